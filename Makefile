@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+MODULE_DIR ?= build/modules
+USERSPACE_DIR ?= build
+JOBS ?= $(shell nproc)
+
+DEFAULT_KERNEL := 6.12
+OTHER_KERNELS := 6.1 7.3
+LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
+LAB := tools/lab/lab
+
+.PHONY: help modules userspace deps demo test test-full shell lint format clean
+
+help:
+	@echo 'In the lab (two QEMU guests; installs what it needs):'
+	@echo '  make demo        export a disk over SRP, and run verified I/O on it'
+	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
+	@echo '  make test-full   all tests on all kernels'
+	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
+	@echo '  make lint        style and static checks; make format mends the layout'
+	@echo '    KERNEL=6.1|6.12|7.3   only this kernel'
+	@echo '    TEST=srp/login        only these tests or groups'
+	@echo 'On this machine:'
+	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
+	@echo '  make deps        install what make userspace needs'
+	@echo '  make userspace   build the programs into $(USERSPACE_DIR)'
+	@echo '  make clean'
+
+# Kbuild writes beside the sources, so it gets a tree of links to them.
+modules:
+	@test -e '$(KDIR)/Makefile' || { echo "no kernel headers in $(KDIR): set KDIR" >&2; exit 1; }
+	@mkdir -p '$(MODULE_DIR)'
+	@find '$(MODULE_DIR)' -xtype l -delete
+	@cp -rsf '$(CURDIR)'/Kbuild '$(CURDIR)'/drivers '$(CURDIR)'/include '$(MODULE_DIR)'
+	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' modules
+	@cp -u '$(MODULE_DIR)'/drivers/strait/*/*.ko '$(MODULE_DIR)'
+
+deps:
+	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
+		--no-install-recommends g++ make cmake libgtest-dev librdmacm-dev libibverbs-dev'
+
+userspace:
+	cmake -S . -B '$(USERSPACE_DIR)' $(CMAKE_FLAGS)
+	cmake --build '$(USERSPACE_DIR)' -j $(JOBS)
+
+demo:
+	@$(LAB) prepare $(LAB_KERNEL)
+	@$(LAB) run tools/lab/demo $(LAB_KERNEL)
+
+shell:
+	@$(LAB) prepare $(LAB_KERNEL)
+	@$(LAB) run tools/lab/shell $(LAB_KERNEL) $(or $(GUEST),initiator)
+
+test:
+	@$(LAB) prepare $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS))
+	@$(LAB) run tests/run $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
+
+test-full:
+	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)
+	@$(LAB) run tests/run $(DEFAULT_KERNEL) $(OTHER_KERNELS)
+
+lint:
+	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)
+	@$(LAB) prepare-lint
+	@$(LAB) run tools/lint $(DEFAULT_KERNEL) $(OTHER_KERNELS)
+
+format:
+	@$(LAB) prepare
+	@$(LAB) run tools/lint --format
+
+clean:
+	rm -rf build
