@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Differences between kernels in LIO. */
+#ifndef STRAIT_COMPAT_LIO_H
+#define STRAIT_COMPAT_LIO_H
+
+#include <linux/workqueue.h>
+#include <target/target_core_base.h>
+#include <target/target_core_fabric.h>
+
+#ifdef STRAIT_HAVE_SUBMIT_TYPE
+
+static inline void compat_complete_template(struct target_core_fabric_ops *ops)
+{
+	ops->direct_submit_supp = 1;
+	ops->default_submit_type = TARGET_DIRECT_SUBMIT;
+}
+
+#else /* Submission is always direct, and these callbacks are mandatory. */
+
+static inline int compat_tpg_false(struct se_portal_group *tpg)
+{
+	return 0;
+}
+
+static inline u32 compat_tpg_index(struct se_portal_group *tpg)
+{
+	return 1;
+}
+
+static inline u32 compat_session_index(struct se_session *sess)
+{
+	return 0;
+}
+
+static inline void compat_acl_defaults(struct se_node_acl *acl)
+{
+}
+
+static inline void compat_complete_template(struct target_core_fabric_ops *ops)
+{
+	ops->tpg_check_demo_mode = compat_tpg_false;
+	ops->tpg_check_demo_mode_cache = compat_tpg_false;
+	ops->tpg_check_demo_mode_write_protect = compat_tpg_false;
+	ops->tpg_check_prod_mode_write_protect = compat_tpg_false;
+	ops->tpg_get_inst_index = compat_tpg_index;
+	ops->sess_get_index = compat_session_index;
+	ops->set_default_node_attributes = compat_acl_defaults;
+}
+
+#endif
+
+/* What LIO counts when it looks a command's LUN up. */
+static inline void compat_count_lookup(struct se_dev_entry *deve,
+				       struct se_device *dev, bool write,
+				       u32 bytes)
+{
+#ifdef STRAIT_HAVE_PERCPU_IO_STATS
+	this_cpu_inc(deve->stats->total_cmds);
+	this_cpu_inc(dev->stats->total_cmds);
+	if (write) {
+		this_cpu_add(deve->stats->write_bytes, bytes);
+		this_cpu_add(dev->stats->write_bytes, bytes);
+	} else {
+		this_cpu_add(deve->stats->read_bytes, bytes);
+		this_cpu_add(dev->stats->read_bytes, bytes);
+	}
+#else
+	atomic_long_inc(&deve->total_cmds);
+	atomic_long_inc(&dev->num_cmds);
+	atomic_long_add(bytes, write ? &deve->write_bytes : &deve->read_bytes);
+	atomic_long_add(bytes, write ? &dev->write_bytes : &dev->read_bytes);
+#endif
+}
+
+/* What LIO counts for the port that a LUN is on. */
+static inline void compat_count_port(struct se_lun *lun, u64 commands, u64 sent,
+				     u64 received)
+{
+#ifdef STRAIT_HAVE_PERCPU_LUN_STATS
+	this_cpu_add(lun->lun_stats->cmd_pdus, commands);
+	this_cpu_add(lun->lun_stats->tx_data_octets, sent);
+	this_cpu_add(lun->lun_stats->rx_data_octets, received);
+#else
+	atomic_long_add(commands, &lun->lun_stats.cmd_pdus);
+	if (sent)
+		atomic_long_add(sent, &lun->lun_stats.tx_data_octets);
+	if (received)
+		atomic_long_add(received, &lun->lun_stats.rx_data_octets);
+#endif
+}
+
+/*
+ * An ORDERED command starts when nobody holds the device's non_ordered count.
+ *
+ * compat_ordering_busy():   an ORDERED command waits or runs.
+ * compat_ordering_hold():   take the count, unless ordering is busy.
+ * compat_ordering_put():    drop it, and let delayed commands start.
+ * compat_ordering_settle(): end an aborted command's part in all this.
+ */
+#ifdef STRAIT_HAVE_PERCPU_NON_ORDERED
+
+static inline bool compat_ordering_busy(struct se_device *dev)
+{
+	return percpu_ref_is_dying(&dev->non_ordered);
+}
+
+static inline bool compat_ordering_hold(struct se_device *dev)
+{
+	return percpu_ref_tryget_live(&dev->non_ordered);
+}
+
+static inline void compat_ordering_put(struct se_device *dev)
+{
+	percpu_ref_put(&dev->non_ordered);
+}
+
+static inline void compat_ordering_settle(struct se_cmd *se)
+{
+	struct se_device *dev = se->se_dev;
+	unsigned long flags;
+
+	if (!(se->se_cmd_flags & SCF_TASK_ORDERED_SYNC)) {
+		if (se->sam_task_attr == TCM_SIMPLE_TAG)
+			compat_ordering_put(dev);
+		return;
+	}
+
+	spin_lock_irqsave(&dev->delayed_cmd_lock, flags);
+	dev->ordered_sync_in_progress = false;
+	if (!list_empty(&dev->delayed_cmd_list))
+		schedule_work(&dev->delayed_cmd_work);
+	else
+		percpu_ref_resurrect(&dev->non_ordered);
+	spin_unlock_irqrestore(&dev->delayed_cmd_lock, flags);
+}
+
+#else
+
+static inline bool compat_ordering_busy(struct se_device *dev)
+{
+	return atomic_read(&dev->delayed_cmd_count) ||
+	       READ_ONCE(dev->ordered_sync_in_progress);
+}
+
+static inline void compat_ordering_put(struct se_device *dev)
+{
+	atomic_dec_mb(&dev->non_ordered);
+	if (atomic_read(&dev->delayed_cmd_count))
+		schedule_work(&dev->delayed_cmd_work);
+}
+
+static inline bool compat_ordering_hold(struct se_device *dev)
+{
+	atomic_inc_mb(&dev->non_ordered);
+	if (likely(!compat_ordering_busy(dev)))
+		return true;
+	compat_ordering_put(dev);
+	return false;
+}
+
+static inline void compat_ordering_settle(struct se_cmd *se)
+{
+	struct se_device *dev = se->se_dev;
+
+	if (se->sam_task_attr != TCM_ORDERED_TAG) {
+		compat_ordering_put(dev);
+		return;
+	}
+
+	spin_lock(&dev->delayed_cmd_lock);
+	dev->ordered_sync_in_progress = false;
+	spin_unlock(&dev->delayed_cmd_lock);
+	if (atomic_read(&dev->delayed_cmd_count))
+		schedule_work(&dev->delayed_cmd_work);
+}
+
+#endif
+
+#endif /* STRAIT_COMPAT_LIO_H */

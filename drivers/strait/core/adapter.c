@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Adapters. One that no channel uses costs nothing: its protection domain and
+ * its pool come with the first channel and go with the last.
+ */
+#include "core.h"
+
+/* Protects the list, and what struct strait_adapter says that it does. */
+static DEFINE_MUTEX(adapters_mutex);
+static LIST_HEAD(adapters);
+
+static int open_adapter(struct strait_adapter *adapter)
+{
+	int err;
+
+	adapter->pd = ib_alloc_pd(adapter->ibdev, 0);
+	if (IS_ERR(adapter->pd))
+		return PTR_ERR(adapter->pd);
+	err = strait_pool_init(&adapter->pool, adapter->ibdev);
+	if (err)
+		goto dealloc_pd;
+	err = strait_sysfs_add_adapter(adapter);
+	if (err)
+		goto destroy_pool;
+	return 0;
+
+destroy_pool:
+	strait_pool_destroy(&adapter->pool);
+dealloc_pd:
+	ib_dealloc_pd(adapter->pd);
+	return err;
+}
+
+static void close_adapter(struct strait_adapter *adapter)
+{
+	kobject_del(adapter->kobj);
+	kobject_put(adapter->kobj);
+	strait_pool_destroy(&adapter->pool);
+	ib_dealloc_pd(adapter->pd);
+}
+
+struct strait_adapter *strait_adapter_get(struct ib_device *ibdev)
+{
+	struct strait_adapter *adapter;
+	int err = -ENODEV;
+
+	mutex_lock(&adapters_mutex);
+	list_for_each_entry(adapter, &adapters, link) {
+		if (adapter->ibdev != ibdev)
+			continue;
+		err = adapter->users ? 0 : open_adapter(adapter);
+		if (!err)
+			adapter->users++;
+		break;
+	}
+	mutex_unlock(&adapters_mutex);
+
+	return err ? ERR_PTR(err) : adapter;
+}
+
+void strait_adapter_put(struct strait_adapter *adapter)
+{
+	mutex_lock(&adapters_mutex);
+	if (!--adapter->users) {
+		close_adapter(adapter);
+		if (adapter->leaving)
+			complete(&adapter->unused);
+	}
+	mutex_unlock(&adapters_mutex);
+}
+
+void strait_adapter_add_channel(struct strait_channel *ch)
+{
+	mutex_lock(&adapters_mutex);
+	list_add_tail(&ch->adapter_link, &ch->adapter->channels);
+	if (ch->adapter->leaving)
+		strait_channel_close(ch);
+	mutex_unlock(&adapters_mutex);
+}
+
+void strait_adapter_remove_channel(struct strait_channel *ch)
+{
+	mutex_lock(&adapters_mutex);
+	list_del(&ch->adapter_link);
+	mutex_unlock(&adapters_mutex);
+}
+
+static struct ib_client client;
+
+static int add_device(struct ib_device *ibdev)
+{
+	struct strait_adapter *adapter = kzalloc(sizeof(*adapter), GFP_KERNEL);
+
+	if (!adapter)
+		return -ENOMEM;
+	adapter->ibdev = ibdev;
+	INIT_LIST_HEAD(&adapter->channels);
+	init_completion(&adapter->unused);
+	ib_set_client_data(ibdev, &client, adapter);
+
+	mutex_lock(&adapters_mutex);
+	list_add_tail(&adapter->link, &adapters);
+	mutex_unlock(&adapters_mutex);
+	return 0;
+}
+
+/* Runs before rdma_cm hears of the removal, since rdma_cm registered first. */
+static void remove_device(struct ib_device *ibdev, void *data)
+{
+	struct strait_adapter *adapter = data;
+	struct strait_channel *ch;
+	bool in_use;
+
+	mutex_lock(&adapters_mutex);
+	list_del(&adapter->link);
+	adapter->leaving = true;
+	in_use = adapter->users;
+	list_for_each_entry(ch, &adapter->channels, adapter_link)
+		strait_channel_close(ch);
+	mutex_unlock(&adapters_mutex);
+
+	if (in_use)
+		wait_for_completion(&adapter->unused);
+	kfree(adapter);
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = add_device,
+	.remove = remove_device,
+};
+
+int strait_adapters_init(void)
+{
+	return ib_register_client(&client);
+}
+
+void strait_adapters_exit(void)
+{
+	ib_unregister_client(&client);
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The chunks that transfers above one page draw on.
+ *
+ * A pool starts with enough for the largest transfer, so that it can always
+ * make progress, and grows on demand up to its limit. A transfer gets all of
+ * its chunks or none, and waiters are served in order. No session may hold more
+ * than its quota, so one that is stuck on a dead disk cannot starve the rest.
+ *
+ * In the steady state a channel recycles chunks through its stash and never
+ * takes the lock. While somebody waits in vain the pool is "contended", and
+ * every stash hands back what it has.
+ */
+#include <linux/sched/mm.h>
+
+#include "core.h"
+
+#define RESERVE_CHUNKS (STRAIT_MAX_TRANSFER / STRAIT_CHUNK_SIZE)
+#define STASH_CHUNKS (SZ_2M / STRAIT_CHUNK_SIZE)
+#define GROWTH_CHUNKS (SZ_1M / STRAIT_CHUNK_SIZE)
+#define SESSIONS_TO_FILL 4
+
+static void push(struct strait_buffer **chain, struct strait_buffer *buf)
+{
+	buf->next = *chain;
+	*chain = buf;
+}
+
+static struct strait_buffer *pop(struct strait_buffer **chain)
+{
+	struct strait_buffer *buf = *chain;
+
+	*chain = buf->next;
+	return buf;
+}
+
+static int add_chunk(struct strait_pool *pool)
+{
+	int node = ibdev_to_node(pool->ibdev);
+	struct strait_chunk *chunk;
+
+	chunk = kzalloc_node(sizeof(*chunk), GFP_KERNEL, node);
+	if (!chunk)
+		return -ENOMEM;
+	if (strait_buffer_alloc(&chunk->buf, pool->ibdev, STRAIT_CHUNK_SIZE,
+				DMA_BIDIRECTIONAL, node)) {
+		kfree(chunk);
+		return -ENOMEM;
+	}
+
+	spin_lock(&pool->lock);
+	push(&pool->free, &chunk->buf);
+	pool->nr_free++;
+	WRITE_ONCE(pool->nr_total, pool->nr_total + 1);
+	spin_unlock(&pool->lock);
+	return 0;
+}
+
+/* The oldest waiter that its session's quota does not hold back. */
+static struct strait_stash *next_waiter(struct strait_pool *pool)
+{
+	struct strait_stash *stash;
+
+	list_for_each_entry(stash, &pool->waiters, wait_link)
+		if (stash->ch->session->chunks + stash->wanted <= pool->quota)
+			return stash;
+	return NULL;
+}
+
+/* Does whatever gets the waiters moving. Follows every change. */
+static void review(struct strait_pool *pool)
+{
+	struct strait_stash *stash = next_waiter(pool);
+
+	lockdep_assert_held(&pool->lock);
+
+	if (list_empty(&pool->waiters)) {
+		pool->exhausted = false;
+		if (pool->contended)
+			WRITE_ONCE(pool->contended, false);
+	} else if (stash && stash->wanted <= pool->nr_free) {
+		strait_channel_kick(stash->ch, STRAIT_EVENT_RETRY);
+	} else if (stash && pool->nr_total < pool->limit && !pool->exhausted) {
+		queue_work(strait_control_wq, &pool->grow_work);
+	} else if (!pool->contended) {
+		WRITE_ONCE(pool->contended, true);
+		list_for_each_entry(stash, &pool->stashes, link)
+			strait_channel_kick(stash->ch, STRAIT_EVENT_RETRY);
+	}
+}
+
+static void grow(struct work_struct *work)
+{
+	struct strait_pool *pool =
+		container_of(work, struct strait_pool, grow_work);
+	u32 count = min_t(u32, GROWTH_CHUNKS, pool->limit - pool->nr_total);
+	unsigned int noio = memalloc_noio_save();
+	int err = 0;
+
+	while (count-- && !err)
+		err = add_chunk(pool);
+	memalloc_noio_restore(noio);
+
+	spin_lock(&pool->lock);
+	pool->exhausted = err;
+	review(pool);
+	spin_unlock(&pool->lock);
+}
+
+int strait_pool_init(struct strait_pool *pool, struct ib_device *ibdev)
+{
+	memset(pool, 0, sizeof(*pool));
+	pool->ibdev = ibdev;
+	pool->limit = READ_ONCE(strait_settings.pool_mib) *
+		      (SZ_1M / STRAIT_CHUNK_SIZE);
+	pool->quota =
+		max_t(u32, pool->limit / SESSIONS_TO_FILL, RESERVE_CHUNKS);
+	spin_lock_init(&pool->lock);
+	INIT_LIST_HEAD(&pool->stashes);
+	INIT_LIST_HEAD(&pool->waiters);
+	INIT_WORK(&pool->grow_work, grow);
+
+	while (pool->nr_total < RESERVE_CHUNKS) {
+		if (add_chunk(pool)) {
+			strait_pool_destroy(pool);
+			return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+void strait_pool_destroy(struct strait_pool *pool)
+{
+	cancel_work_sync(&pool->grow_work);
+	WARN_ON(pool->nr_free != pool->nr_total);
+
+	while (pool->free) {
+		struct strait_buffer *buf = pop(&pool->free);
+
+		strait_buffer_free(buf, pool->ibdev, DMA_BIDIRECTIONAL);
+		kfree(to_strait_chunk(buf));
+	}
+}
+
+/* Moves chunks either way until the stash has @count. */
+static void rebalance(struct strait_stash *stash, u32 count)
+{
+	struct strait_pool *pool = stash->pool;
+
+	lockdep_assert_held(&pool->lock);
+
+	pool->nr_free += stash->count - count;
+	stash->ch->session->chunks += count - stash->count;
+	for (; stash->count > count; stash->count--)
+		push(&pool->free, pop(&stash->chunks));
+	for (; stash->count < count; stash->count++)
+		push(&stash->chunks, pop(&pool->free));
+}
+
+static void leave_queue(struct strait_stash *stash)
+{
+	list_del_init(&stash->wait_link);
+	stash->wanted = 0;
+}
+
+void strait_stash_init(struct strait_stash *stash, struct strait_pool *pool,
+		       struct strait_channel *ch)
+{
+	stash->pool = pool;
+	stash->ch = ch;
+	INIT_LIST_HEAD(&stash->wait_link);
+
+	spin_lock(&pool->lock);
+	list_add_tail(&stash->link, &pool->stashes);
+	spin_unlock(&pool->lock);
+}
+
+void strait_stash_destroy(struct strait_stash *stash)
+{
+	struct strait_pool *pool = stash->pool;
+
+	spin_lock(&pool->lock);
+	list_del(&stash->link);
+	leave_queue(stash);
+	rebalance(stash, 0);
+	review(pool);
+	spin_unlock(&pool->lock);
+}
+
+/* Joins the queue, and leaves it with @count chunks if its turn has come. */
+static bool refill(struct strait_stash *stash, u32 count)
+{
+	struct strait_pool *pool = stash->pool;
+	bool was_waiting = stash->wanted;
+	bool served;
+
+	spin_lock(&pool->lock);
+	rebalance(stash, 0);
+	if (!was_waiting)
+		list_add_tail(&stash->wait_link, &pool->waiters);
+	stash->wanted = count;
+
+	served = next_waiter(pool) == stash && count <= pool->nr_free;
+	if (served) {
+		leave_queue(stash);
+		rebalance(stash, count);
+	}
+	review(pool);
+	spin_unlock(&pool->lock);
+
+	if (!served && !was_waiting)
+		strait_count(stash->ch, STRAIT_COUNT_BUFFER_WAITS, 1);
+	return served;
+}
+
+/* A disk may leave a buffer unfilled, so no other session's bytes may stay. */
+static void change_hands(struct strait_chunk *chunk, u64 owner, u32 bytes)
+{
+	if (chunk->owner != owner) {
+		memset(chunk->buf.vaddr, 0, chunk->dirty);
+		chunk->owner = owner;
+		chunk->dirty = 0;
+	}
+	chunk->dirty = max(chunk->dirty, bytes);
+}
+
+/**
+ * strait_stash_get() - take chunks for a transfer
+ * @stash: the channel's
+ * @bytes: at most %STRAIT_MAX_TRANSFER
+ *
+ * Return: a chain, or NULL. After NULL the channel is kicked when its turn has
+ * come, and must then ask again or call strait_stash_stop_waiting().
+ */
+struct strait_buffer *strait_stash_get(struct strait_stash *stash, u32 bytes)
+{
+	u32 count = DIV_ROUND_UP(bytes, STRAIT_CHUNK_SIZE);
+	struct strait_buffer *chain, *buf;
+
+	if ((stash->count < count || stash->wanted ||
+	     READ_ONCE(stash->pool->contended)) &&
+	    !refill(stash, count))
+		return NULL;
+
+	chain = stash->chunks;
+	stash->count -= count;
+	do {
+		u32 part = min_t(u32, bytes, STRAIT_CHUNK_SIZE);
+
+		buf = pop(&stash->chunks);
+		change_hands(to_strait_chunk(buf), stash->ch->session->id,
+			     part);
+		bytes -= part;
+	} while (bytes);
+	buf->next = NULL;
+	return chain;
+}
+
+void strait_stash_put(struct strait_stash *stash, struct strait_buffer *chain)
+{
+	for (; chain; stash->count++)
+		push(&stash->chunks, pop(&chain));
+}
+
+void strait_stash_stop_waiting(struct strait_stash *stash)
+{
+	spin_lock(&stash->pool->lock);
+	leave_queue(stash);
+	review(stash->pool);
+	spin_unlock(&stash->pool->lock);
+}
+
+/* Gives back what the stash should not keep. Ends every run of a channel. */
+void strait_stash_trim(struct strait_stash *stash)
+{
+	struct strait_pool *pool = stash->pool;
+	u32 keep = READ_ONCE(pool->contended) ? 0 : STASH_CHUNKS;
+
+	if (stash->count <= keep)
+		return;
+
+	spin_lock(&pool->lock);
+	rebalance(stash, keep);
+	review(pool);
+	spin_unlock(&pool->lock);
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /sys/kernel/strait, as Documentation/ABI describes it. The kobjects of
+ * sessions and channels also own their memory.
+ */
+#include <rdma/rdma_cm.h>
+
+#include "compat-kernel.h"
+#include "core.h"
+
+static struct kobject *root_dir, *adapters_dir, *sessions_dir;
+
+static const struct kobj_type session_type;
+
+static struct strait_session *to_session(struct kobject *kobj)
+{
+	return container_of(kobj, struct strait_session, kobj);
+}
+
+static struct strait_channel *to_channel(struct kobject *kobj)
+{
+	return container_of(kobj, struct strait_channel, kobj);
+}
+
+/* Defines a read-only file that prints one line. */
+#define STRAIT_ATTR(name, format, ...)                                     \
+	static ssize_t name##_show(struct kobject *kobj,                   \
+				   struct kobj_attribute *attr, char *buf) \
+	{                                                                  \
+		return sysfs_emit(buf, format "\n", __VA_ARGS__);          \
+	}                                                                  \
+	static struct kobj_attribute name##_attr = __ATTR_RO(name)
+
+/* Sessions and channels have the same statistics. */
+
+struct stat_attribute {
+	struct kobj_attribute attr;
+	size_t offset; /* in struct strait_stats */
+};
+
+static const struct strait_stats *stats_of(struct kobject *kobj,
+					   struct strait_stats *scratch)
+{
+	if (kobj->ktype != &session_type)
+		return &to_channel(kobj)->stats;
+	strait_session_stats(to_session(kobj), scratch);
+	return scratch;
+}
+
+static ssize_t stat_show(struct kobject *kobj, struct kobj_attribute *attr,
+			 char *buf)
+{
+	size_t offset = container_of(attr, struct stat_attribute, attr)->offset;
+	struct strait_stats scratch;
+	const u64 *value = (const void *)stats_of(kobj, &scratch) + offset;
+
+	return sysfs_emit(buf, "%llu\n", READ_ONCE(*value));
+}
+
+static u64 express_percent(struct kobject *kobj)
+{
+	struct strait_stats scratch;
+	const u64 *count = stats_of(kobj, &scratch)->count;
+	u64 express = READ_ONCE(count[STRAIT_COUNT_EXPRESS]);
+	u64 commands = READ_ONCE(count[STRAIT_COUNT_COMMANDS]);
+
+	return express * 100 / max3(commands, express, 1ULL);
+}
+
+STRAIT_ATTR(express_percent, "%llu", express_percent(kobj));
+
+#define DEFINE_STAT(name, field)                              \
+	static struct stat_attribute name##_stat = {          \
+		.attr = __ATTR(name, 0444, stat_show, NULL),  \
+		.offset = offsetof(struct strait_stats, field) \
+	};
+#define DEFINE_COUNTER(id, name) DEFINE_STAT(name, count[STRAIT_COUNT_##id])
+#define DEFINE_REFUSAL(id, name) DEFINE_STAT(name, refused[STRAIT_REFUSED_##id])
+#define LIST_STAT(id, name) (&name##_stat.attr.attr),
+
+/* clang-format off */
+STRAIT_COUNTERS(DEFINE_COUNTER)
+STRAIT_REFUSALS(DEFINE_REFUSAL)
+
+static struct attribute *counter_attrs[] = {
+	&express_percent_attr.attr,
+	STRAIT_COUNTERS(LIST_STAT)
+	NULL
+};
+
+static struct attribute *refusal_attrs[] = {
+	STRAIT_REFUSALS(LIST_STAT)
+	NULL
+};
+
+/* clang-format on */
+
+static const struct attribute_group counter_group = {
+	.name = "stats",
+	.attrs = counter_attrs,
+};
+
+static const struct attribute_group refusal_group = {
+	.name = "refused",
+	.attrs = refusal_attrs,
+};
+
+/* Sessions */
+
+STRAIT_ATTR(protocol, "%s", to_session(kobj)->protocol->name);
+STRAIT_ATTR(initiator, "%s", to_session(kobj)->initiator);
+STRAIT_ATTR(target, "%s", to_session(kobj)->target);
+STRAIT_ATTR(acl, "%s", to_session(kobj)->acl);
+
+static struct attribute *session_attrs[] = {
+	&protocol_attr.attr, &initiator_attr.attr,
+	&target_attr.attr,   &acl_attr.attr,
+	NULL,
+};
+
+static const struct attribute_group session_group = { .attrs = session_attrs };
+
+static const struct attribute_group *session_groups[] = {
+	&session_group,
+	&counter_group,
+	&refusal_group,
+	NULL,
+};
+
+static void release_session(struct kobject *kobj)
+{
+	strait_session_free(to_session(kobj));
+}
+
+static const struct kobj_type session_type = {
+	.release = release_session,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = session_groups,
+};
+
+int strait_sysfs_add_session(struct strait_session *session)
+{
+	return kobject_init_and_add(&session->kobj, &session_type, sessions_dir,
+				    "%llu", session->id);
+}
+
+/* Channels */
+
+STRAIT_ATTR(state, "%s",
+	    READ_ONCE(to_channel(kobj)->closing) ? "closing" : "open");
+STRAIT_ATTR(peer, "%pISc", &to_channel(kobj)->cm_id->route.addr.dst_addr);
+STRAIT_ATTR(adapter, "%s", dev_name(&to_channel(kobj)->ibdev->dev));
+STRAIT_ATTR(port, "%u", to_channel(kobj)->cm_id->port_num);
+STRAIT_ATTR(qp, "%u", to_channel(kobj)->qp->qp_num);
+STRAIT_ATTR(cpu, "%d", to_channel(kobj)->poller->cpu);
+STRAIT_ATTR(send_queue_size, "%u", to_channel(kobj)->sq.size);
+
+static struct attribute *channel_attrs[] = {
+	&state_attr.attr,
+	&peer_attr.attr,
+	&adapter_attr.attr,
+	&port_attr.attr,
+	&qp_attr.attr,
+	&cpu_attr.attr,
+	&send_queue_size_attr.attr,
+	NULL,
+};
+
+static const struct attribute_group channel_group = { .attrs = channel_attrs };
+
+static const struct attribute_group *channel_groups[] = {
+	&channel_group,
+	&counter_group,
+	&refusal_group,
+	NULL,
+};
+
+static void release_channel(struct kobject *kobj)
+{
+	kfree(to_channel(kobj));
+}
+
+static const struct kobj_type channel_type = {
+	.release = release_channel,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = channel_groups,
+};
+
+void strait_sysfs_init_channel(struct strait_channel *ch)
+{
+	kobject_init(&ch->kobj, &channel_type);
+}
+
+int strait_sysfs_add_channel(struct strait_channel *ch)
+{
+	return kobject_add(&ch->kobj, &ch->session->kobj, "channel%u",
+			   ch->index);
+}
+
+/* Adapters, while they have channels */
+
+struct adapter_dir {
+	struct kobject kobj;
+	const struct strait_pool *pool;
+};
+
+static struct adapter_dir *to_adapter_dir(struct kobject *kobj)
+{
+	return container_of(kobj, struct adapter_dir, kobj);
+}
+
+STRAIT_ATTR(pool_bytes, "%llu",
+	    (u64)READ_ONCE(to_adapter_dir(kobj)->pool->nr_total) *
+		    STRAIT_CHUNK_SIZE);
+STRAIT_ATTR(pool_limit_bytes, "%llu",
+	    (u64)to_adapter_dir(kobj)->pool->limit * STRAIT_CHUNK_SIZE);
+
+static struct attribute *adapter_dir_attrs[] = {
+	&pool_bytes_attr.attr,
+	&pool_limit_bytes_attr.attr,
+	NULL,
+};
+ATTRIBUTE_GROUPS(adapter_dir);
+
+static void release_adapter_dir(struct kobject *kobj)
+{
+	kfree(to_adapter_dir(kobj));
+}
+
+static const struct kobj_type adapter_type = {
+	.release = release_adapter_dir,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = adapter_dir_groups,
+};
+
+int strait_sysfs_add_adapter(struct strait_adapter *adapter)
+{
+	struct adapter_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
+	int err;
+
+	if (!dir)
+		return -ENOMEM;
+	dir->pool = &adapter->pool;
+	adapter->kobj = &dir->kobj;
+
+	err = kobject_init_and_add(&dir->kobj, &adapter_type, adapters_dir,
+				   "%s", dev_name(&adapter->ibdev->dev));
+	if (err)
+		kobject_put(&dir->kobj);
+	return err;
+}
+
+/* The top */
+
+static const char *lane_status(void)
+{
+	if (READ_ONCE(strait_settings.express))
+		return STRAIT_KERNEL_TESTED ? "open" : "open: untested kernel";
+	return STRAIT_KERNEL_TESTED ? "shut: switched off" :
+				      "shut: untested kernel";
+}
+
+STRAIT_ATTR(express_lane, "%s", lane_status());
+
+int strait_sysfs_init(void)
+{
+	root_dir = kobject_create_and_add(KBUILD_MODNAME, kernel_kobj);
+	if (!root_dir)
+		return -ENOMEM;
+
+	adapters_dir = kobject_create_and_add("adapters", root_dir);
+	sessions_dir = kobject_create_and_add("sessions", root_dir);
+	if (!adapters_dir || !sessions_dir ||
+	    sysfs_create_file(root_dir, &express_lane_attr.attr)) {
+		strait_sysfs_exit();
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void strait_sysfs_exit(void)
+{
+	kobject_put(sessions_dir);
+	kobject_put(adapters_dir);
+	kobject_put(root_dir);
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Login: parse, find the port, authorise, join a session, connect, accept.
+ * Each step returns 0 or SRP's reason for refusing, with the cause in words.
+ */
+#include <linux/inet.h>
+#include <linux/unaligned.h>
+#include <rdma/ib_cache.h>
+#include <rdma/ib_cm.h>
+#include <target/target_core_fabric.h>
+
+#include "srp.h"
+
+/* A command with one descriptor. */
+#define MIN_MESSAGE_SIZE 64
+/* What every receive of a channel may come to, whatever srp_max_req_size says. */
+#define MAX_MESSAGE_SIZE (SZ_128K + MAX_HEAD_SIZE)
+#define MAX_HEAD_SIZE 512
+#define PLAIN_HEAD_SIZE 128
+/* A response without sense, rounded up to what adapters deal in. */
+#define INLINE_SIZE 64
+#define RNR_RETRY_FOR_EVER 7
+
+struct login {
+	struct rdma_cm_id *cm_id;
+	const struct rdma_conn_param *offer;
+	struct srp_wire_login request;
+	char initiator[SRP_ID_NAME_SIZE];
+	char address[INET6_ADDRSTRLEN];
+
+	struct srp_port *port;
+	struct srp_admission admission;
+	struct srp_session *session;
+	struct srp_conn *conn;
+	u8 flags; /* for the reply */
+	char cause[256];
+};
+
+static __printf(3, 4) u32 refuse(struct login *login, u32 reason,
+				 const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(login->cause, sizeof(login->cause), fmt, args);
+	va_end(args);
+	return reason;
+}
+
+/* An IPv4 peer of an IPv6 listener still goes by its IPv4 address. */
+static void format_address(char *text, const struct sockaddr_storage *address)
+{
+	const struct in6_addr *in6 =
+		&((const struct sockaddr_in6 *)address)->sin6_addr;
+
+	if (address->ss_family == AF_INET6 && ipv6_addr_v4mapped(in6))
+		snprintf(text, INET6_ADDRSTRLEN, "%pI4", &in6->s6_addr32[3]);
+	else
+		snprintf(text, INET6_ADDRSTRLEN, "%pIS", address);
+}
+
+static u32 parse(struct login *login)
+{
+	u32 limit = min_t(u32, srp_max_req_size, MAX_MESSAGE_SIZE);
+	struct srp_wire_login *request = &login->request;
+	const char *fault;
+
+	fault = srp_wire_decode_login(login->offer->private_data,
+				      login->offer->private_data_len, request);
+	srp_format_id(login->initiator, request->initiator_id);
+	format_address(login->address, &login->cm_id->route.addr.dst_addr);
+	if (fault)
+		return refuse(login, SRP_LOGIN_REJ_UNABLE_ESTABLISH_CHANNEL,
+			      "%s", fault);
+
+	if (!login->offer->initiator_depth)
+		return refuse(login, SRP_LOGIN_REJ_UNABLE_ESTABLISH_CHANNEL,
+			      "it allows no RDMA READ");
+	if (request->message_size < MIN_MESSAGE_SIZE ||
+	    request->message_size > limit)
+		return refuse(login, SRP_LOGIN_REJ_REQ_IT_IU_LENGTH_TOO_LARGE,
+			      "it wants requests of %u bytes, and %u to %u are possible (srp_max_req_size)",
+			      request->message_size, MIN_MESSAGE_SIZE, limit);
+	if (request->formats &
+	    ~(SRP_BUF_FORMAT_DIRECT | SRP_BUF_FORMAT_INDIRECT))
+		return refuse(login, SRP_LOGIN_REJ_UNSUPPORTED_DESCRIPTOR_FMT,
+			      "it needs unknown buffer formats (%#x)",
+			      request->formats);
+	return 0;
+}
+
+static u32 find_port(struct login *login)
+{
+	const u8 *target_id = login->request.target_id;
+	struct rdma_cm_id *cm_id = login->cm_id;
+	char name[SRP_ID_NAME_SIZE];
+	union ib_gid gid = {};
+
+	if (!rdma_query_gid(cm_id->device, cm_id->port_num, 0, &gid))
+		login->port = srp_port_find(&gid);
+	srp_format_id(name, gid.raw);
+
+	if (!login->port)
+		return refuse(login, SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES,
+			      "there is no target srpt/%s", name);
+	if (!login->port->enabled)
+		return refuse(login, SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES,
+			      "target %s is not enabled", name);
+	if (get_unaligned_be64(target_id) != srp_service_guid ||
+	    get_unaligned_be64(target_id + 8) != srp_service_guid)
+		return refuse(login, SRP_LOGIN_REJ_UNABLE_ASSOCIATE_CHANNEL,
+			      "it asks for target port 0x%16phN; id_ext and ioc_guid must both be %016llx",
+			      target_id, srp_service_guid);
+	return 0;
+}
+
+static bool admits(struct login *login, struct srp_group *group,
+		   const char *acl)
+{
+	if (!target_tpg_has_node_acl(&group->tpg, acl))
+		return false;
+	login->admission = (struct srp_admission){ group, acl };
+	return true;
+}
+
+/* In ib_srpt's order, but the address is the initiator's and not our own. */
+static u32 authorise(struct login *login)
+{
+	struct srp_target *by_guid = login->port->targets[SRP_BY_GUID];
+	struct srp_target *by_gid = login->port->targets[SRP_BY_GID];
+	struct srp_group *group;
+
+	if (by_guid)
+		list_for_each_entry(group, &by_guid->groups, link)
+			if (admits(login, group, login->address))
+				return 0;
+	if (by_gid)
+		list_for_each_entry(group, &by_gid->groups, link)
+			if (admits(login, group, login->initiator) ||
+			    admits(login, group, login->initiator + 2))
+				return 0;
+
+	return refuse(login, SRP_LOGIN_REJ_CHANNEL_LIMIT_REACHED,
+		      "no ACL matches; the ACL %s under srpt/%s would admit it",
+		      by_gid ? login->initiator : login->address,
+		      login->port->names[by_gid ? SRP_BY_GID : SRP_BY_GUID]);
+}
+
+static u32 join_session(struct login *login)
+{
+	unsigned int limit = max(READ_ONCE(srp_max_channels), 1U);
+	struct ib_device *ibdev = login->cm_id->device;
+	const u8 *id = login->request.initiator_id;
+	struct srp_session *session;
+
+	if (login->request.keep_channels)
+		login->flags = SRP_LOGIN_RSP_MULTICHAN_MAINTAINED;
+	else if (srp_sessions_close(login->port, id))
+		login->flags = SRP_LOGIN_RSP_MULTICHAN_TERMINATED;
+
+	session = srp_session_find(login->port, ibdev, id, &login->admission);
+	if (session && session->nr_conns >= limit)
+		return refuse(login,
+			      limit == 1 ?
+				      SRP_LOGIN_REJ_MULTI_CHANNEL_UNSUPPORTED :
+				      SRP_LOGIN_REJ_CHANNEL_LIMIT_REACHED,
+			      "its session has max_channels (%u) already",
+			      limit);
+
+	if (!session)
+		session = srp_session_create(login->port, ibdev, id,
+					     &login->admission);
+	if (IS_ERR(session))
+		return refuse(login, SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES,
+			      "cannot set up a session (%pe)", session);
+	login->session = session;
+	return 0;
+}
+
+static bool grants_immediate(const struct srp_wire_login *request)
+{
+	return request->wants_immediate &&
+	       request->immediate_offset >=
+		       SRP_FIXED_SIZE + sizeof(struct srp_imm_buf) &&
+	       request->immediate_offset <= MAX_HEAD_SIZE &&
+	       request->immediate_offset < request->message_size;
+}
+
+static u32 connect(struct login *login)
+{
+	struct srp_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+	struct strait_channel_params params = {
+		.conn = conn,
+		.cm_id = login->cm_id,
+		/* The answer to a credit request needs no credit. */
+		.depth = SRP_CREDITS + 1,
+		.message_size = login->request.message_size,
+		.head_size = PLAIN_HEAD_SIZE,
+		.reply_size = SRP_MAX_REPLY,
+		.inline_size = INLINE_SIZE,
+		.max_send_wr = login->port->sq_size,
+	};
+	struct strait_channel *ch = ERR_PTR(-ENOMEM);
+
+	if (conn) {
+		conn->session = login->session;
+		conn->max_sense =
+			login->port->max_rsp_size - sizeof(struct srp_rsp);
+		conn->immediate = grants_immediate(&login->request);
+		if (conn->immediate) {
+			params.head_size = login->request.immediate_offset;
+			login->flags |= SRP_LOGIN_RSP_IMMED_SUPP;
+		}
+		ch = strait_channel_create(login->session->core, &params);
+	}
+	if (IS_ERR(ch)) {
+		kfree(conn);
+		return refuse(login, SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES,
+			      "cannot set up a channel (%pe)", ch);
+	}
+
+	conn->ch = ch;
+	list_add_tail(&conn->link, &login->session->conns);
+	login->session->nr_conns++;
+	login->cm_id->context = conn;
+	login->conn = conn;
+	return 0;
+}
+
+static void accept(struct login *login)
+{
+	const struct ib_device_attr *attrs = &login->cm_id->device->attrs;
+	/*
+	 * The reply size echoes the request as ib_srpt's does: an initiator
+	 * cannot cope with its growing when it reconnects to the other driver.
+	 */
+	struct srp_wire_accept terms = {
+		.tag = login->request.tag,
+		.credits = SRP_CREDITS,
+		.message_size = login->request.message_size,
+		.reply_size = max(login->request.message_size, SRP_MAX_REPLY),
+		.flags = login->flags,
+	};
+	struct srp_login_rsp rsp;
+	struct rdma_conn_param param = {
+		.private_data = &rsp,
+		.private_data_len = sizeof(rsp),
+		.initiator_depth = min_t(u32, login->offer->initiator_depth,
+					 attrs->max_qp_init_rd_atom),
+		.responder_resources = min_t(u32,
+					     login->offer->responder_resources,
+					     attrs->max_qp_rd_atom),
+		.rnr_retry_count = RNR_RETRY_FOR_EVER,
+		.flow_control = 1,
+	};
+	int err;
+
+	srp_wire_encode_accept(&rsp, &terms);
+	err = rdma_accept(login->cm_id, &param);
+	if (err)
+		strait_channel_fail(login->conn->ch,
+				    "cannot accept the login (%pe)",
+				    ERR_PTR(err));
+}
+
+static void reject(struct login *login, u32 reason)
+{
+	struct srp_login_rej rej;
+
+	pr_warn_ratelimited("refused login of %s at %s: %s\n", login->initiator,
+			    login->address, login->cause);
+	srp_wire_encode_reject(&rej, login->request.tag, reason);
+	rdma_reject(login->cm_id, &rej, sizeof(rej),
+		    IB_CM_REJ_CONSUMER_DEFINED);
+}
+
+/**
+ * srp_login() - answer a connect request, from its CM handler
+ * @cm_id: the new ID
+ * @offer: the peer's parameters, with the depths as we would use them
+ *
+ * Return: 0 if a channel now owns @cm_id; otherwise the CM is to destroy it.
+ */
+int srp_login(struct rdma_cm_id *cm_id, const struct rdma_conn_param *offer)
+{
+	static u32 (*const steps[])(struct login *login) = {
+		parse, find_port, authorise, join_session, connect,
+	};
+	struct login login = { .cm_id = cm_id, .offer = offer };
+	u32 reason = 0;
+	int i;
+
+	mutex_lock(&srp_mutex);
+	for (i = 0; i < ARRAY_SIZE(steps) && !reason; i++)
+		reason = steps[i](&login);
+
+	if (reason)
+		reject(&login, reason);
+	else
+		accept(&login);
+
+	if (login.session)
+		srp_session_put(login.session);
+	else
+		mutex_unlock(&srp_mutex);
+	return reason ? -ECONNREFUSED : 0;
+}

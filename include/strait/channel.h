@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sessions and their channels, as a protocol sees them. */
+#ifndef STRAIT_CHANNEL_H
+#define STRAIT_CHANNEL_H
+
+#include <linux/compiler.h>
+#include <strait/request.h>
+
+struct rdma_cm_id;
+struct se_session;
+struct strait_channel;
+struct strait_session;
+
+/**
+ * struct strait_protocol - what the core asks of a protocol
+ * @name: for the log and sysfs
+ * @receive: decode a message; see request.h. In the poller.
+ * @table_fetched: as @receive, after strait_request_fetch_table(). The table
+ *	is valid during the call only.
+ * @reply: encode a request's outcome and return its length, or 0 to send
+ *	nothing. Called once for every request while the channel is open, in
+ *	the order of the wire and in the poller. The request's receive is
+ *	available to the initiator again by the time that the reply arrives.
+ * @closed: the channel and its CM ID are gone. May sleep.
+ */
+struct strait_protocol {
+	const char *name;
+	void (*receive)(struct strait_request *req);
+	void (*table_fetched)(struct strait_request *req,
+			      const struct strait_message *table);
+	u32 (*reply)(struct strait_request *req, void *buffer);
+	void (*closed)(void *conn);
+};
+
+/**
+ * struct strait_session_params - who talks to whom
+ * @protocol: outlives the session
+ * @se_sess: LIO's session; outlives every channel
+ * @initiator: the initiator port's name
+ * @target: the target port's name
+ *
+ * A command waits until closed channels with the same two names have no write
+ * left under way to its LUN, so a write from before a reconnect cannot land on
+ * top of a later one.
+ */
+struct strait_session_params {
+	const struct strait_protocol *protocol;
+	struct se_session *se_sess;
+	const char *initiator;
+	const char *target;
+};
+
+/**
+ * struct strait_channel_params - the shape of a channel
+ * @conn: the protocol's own, passed back in every request
+ * @cm_id: from a connect request whose handler is still running
+ * @depth: how many messages the initiator may have unanswered
+ * @message_size: the longest message that it may send
+ * @head_size: see &struct strait_message
+ * @reply_size: the longest reply
+ * @inline_size: the usual reply, which is worth sending inline
+ * @max_send_wr: an upper limit for the send queue
+ */
+struct strait_channel_params {
+	void *conn;
+	struct rdma_cm_id *cm_id;
+	u32 depth;
+	u32 message_size;
+	u32 head_size;
+	u32 reply_size;
+	u32 inline_size;
+	u32 max_send_wr;
+};
+
+/* Both may sleep. A session is destroyed after its last channel has closed. */
+struct strait_session *
+strait_session_create(const struct strait_session_params *params);
+void strait_session_destroy(struct strait_session *session);
+
+/*
+ * Makes a queue pair with its receives posted, ready for rdma_accept(). On
+ * success the channel owns the CM ID, and lasts until &strait_protocol.closed.
+ * All channels of a session are on one adapter. May sleep.
+ */
+struct strait_channel *
+strait_channel_create(struct strait_session *session,
+		      const struct strait_channel_params *params);
+
+/* Starts the teardown and returns at once. Any context, any number of times. */
+void strait_channel_close(struct strait_channel *ch);
+
+/* As strait_channel_close(), with a log line unless it is closing already. */
+__printf(2, 3) void strait_channel_fail(struct strait_channel *ch,
+					const char *fmt, ...);
+
+/* For unloading: waits until calls to &strait_protocol.closed have returned. */
+void strait_channels_sync(void);
+
+#endif /* STRAIT_CHANNEL_H */

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a protocol module needs to take the place of a kernel driver. */
+#ifndef STRAIT_FABRIC_H
+#define STRAIT_FABRIC_H
+
+#include <linux/notifier.h>
+
+struct target_core_fabric_ops;
+
+/* Fills in the callbacks that carry commands; configfs is the caller's. */
+void strait_fabric_complete_template(struct target_core_fabric_ops *ops);
+
+/**
+ * struct strait_rival - a kernel driver that must not be loaded beside ours
+ * @name: its module
+ * @replacement: our module
+ * @notifier: the core's
+ */
+struct strait_rival {
+	const char *name;
+	const char *replacement;
+	struct notifier_block notifier;
+};
+
+/* Keeps the rival from loading; -EBUSY and a log line if it is there. */
+int strait_rival_exclude(struct strait_rival *rival);
+void strait_rival_readmit(struct strait_rival *rival);
+
+#endif /* STRAIT_FABRIC_H */

@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One request from an initiator, as a protocol sees it.
+ *
+ * The core passes a request to &strait_protocol.receive, which decodes the
+ * message and gives the request back through exactly one of the calls below
+ * that say "takes the request". When it has ended, &strait_protocol.reply
+ * encodes its outcome. All of this happens in the channel's poller.
+ */
+#ifndef STRAIT_REQUEST_H
+#define STRAIT_REQUEST_H
+
+#include <linux/dma-direction.h>
+#include <linux/sizes.h>
+#include <strait/message.h>
+
+#define STRAIT_MAX_TRANSFER SZ_16M
+#define STRAIT_MAX_CDB 32
+#define STRAIT_MAX_SENSE 96
+/* As many as ib_srp lists by default. */
+#define STRAIT_INLINE_EXTENTS 12
+/* The largest descriptor table that strait_request_fetch_table() takes. */
+#define STRAIT_MAX_TABLE SZ_32K
+
+/**
+ * enum strait_outcome - how a request ended
+ * @STRAIT_OUTCOME_SILENT: aborted or discarded; the initiator is owed no answer
+ * @STRAIT_OUTCOME_STATUS: a command with a SCSI status
+ * @STRAIT_OUTCOME_TMF: a task-management function with a response
+ */
+enum strait_outcome {
+	STRAIT_OUTCOME_SILENT,
+	STRAIT_OUTCOME_STATUS,
+	STRAIT_OUTCOME_TMF,
+};
+
+/**
+ * enum strait_rejection - why a well-formed command cannot be started
+ * @STRAIT_REJECT_BUSY: out of memory for now
+ * @STRAIT_REJECT_CDB: a CDB that is too long
+ * @STRAIT_REJECT_BUFFER: a buffer that is too large, or bidirectional
+ */
+enum strait_rejection {
+	STRAIT_REJECT_BUSY,
+	STRAIT_REJECT_CDB,
+	STRAIT_REJECT_BUFFER,
+};
+
+/**
+ * struct strait_request - a command or a task-management function
+ * @conn: the protocol's connection; set by the core
+ * @message: valid until the request has been replied to; set by the core
+ * @tag: the initiator's name for the request
+ * @lun: as the initiator numbers it
+ * @cdb: padded with zeroes
+ * @dir: in LIO's sense, so a write is %DMA_TO_DEVICE
+ * @task_attr: one of LIO's TCM_*_TAG
+ * @length: of the initiator's buffer; the extents add up to it
+ * @immediate: the data of this write is the message's tail, and has no extents
+ * @extents: room for the first few; strait_request_extents() gives more
+ * @outcome: says which of the following are valid; set by the core
+ * @status: a SAM status, or for task management one of LIO's TMR_* responses
+ * @overflow: @residual is what did not fit, rather than what was left over
+ * @residual: bytes
+ * @sense_length: bytes in @sense
+ * @sense: sense data
+ */
+struct strait_request {
+	void *conn;
+	struct strait_message message;
+
+	u64 tag;
+	u64 lun;
+	u8 cdb[STRAIT_MAX_CDB];
+	enum dma_data_direction dir;
+	int task_attr;
+	u32 length;
+	bool immediate;
+	struct strait_extent extents[STRAIT_INLINE_EXTENTS];
+
+	enum strait_outcome outcome;
+	u8 status;
+	bool overflow;
+	u32 residual;
+	u32 sense_length;
+	u8 sense[STRAIT_MAX_SENSE];
+};
+
+/* Room for @count extents, for the caller to fill; NULL if memory is short. */
+struct strait_extent *strait_request_extents(struct strait_request *req,
+					     u32 count);
+
+/* Takes the request, and runs it as a SCSI command. */
+void strait_request_submit(struct strait_request *req);
+
+/*
+ * Takes the request, which is complete but for its extents, reads @table from
+ * the initiator, and passes both to &strait_protocol.table_fetched.
+ */
+void strait_request_fetch_table(struct strait_request *req,
+				const struct strait_extent *table);
+
+/*
+ * Takes the request, and runs it as task management: @function is one of LIO's
+ * TMR_* functions, and @task_tag names the victim of an ABORT TASK. It ends
+ * only after every command that it covers has ended, on every channel.
+ */
+void strait_request_manage(struct strait_request *req, u8 function,
+			   u64 task_tag);
+
+/* Takes the request, and answers it without running it. */
+void strait_request_reject(struct strait_request *req,
+			   enum strait_rejection why);
+
+/* Takes the request, and ends it silently. */
+void strait_request_discard(struct strait_request *req);
+
+#endif /* STRAIT_REQUEST_H */
