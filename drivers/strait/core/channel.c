@@ -87,7 +87,7 @@ static void start_commands(struct strait_channel *ch, int events)
 
 	if (ch->worker_due) {
 		ch->worker_due = false;
-		queue_work(strait_io_wq, &ch->worker);
+		strait_lio_wake_worker(ch);
 	}
 }
 
@@ -173,7 +173,8 @@ static void drain(struct work_struct *work)
 
 static void cq_notified(struct ib_cq *cq, void *context)
 {
-	strait_channel_kick(context, STRAIT_EVENT_CQ);
+	if (!strait_lio_take_notification(context))
+		strait_channel_kick(context, STRAIT_EVENT_CQ);
 }
 
 static void qp_event(struct ib_event *event, void *context)
@@ -254,6 +255,7 @@ static void release_resources(struct strait_channel *ch)
 		rdma_destroy_qp(ch->cm_id);
 	if (ch->cq)
 		ib_free_cq(ch->cq);
+	cancel_work_sync(&ch->worker);
 	strait_send_destroy(ch);
 	strait_recv_destroy(ch);
 	strait_cmds_free(ch);
@@ -290,7 +292,6 @@ static void free_channel(struct work_struct *work)
 	struct strait_adapter *adapter = ch->adapter;
 
 	flush_work(&ch->drain_work);
-	cancel_work_sync(&ch->worker);
 	strait_disks_free(ch);
 
 	kobject_del(&ch->kobj);

@@ -226,6 +226,7 @@ static __always_inline void run(struct strait_cmd *cmd)
 
 	if (likely(verdict == STRAIT_ADMITTED)) {
 		strait_count(ch, STRAIT_COUNT_EXPRESS, 1);
+		WRITE_ONCE(ch->lio_streak, 0);
 		strait_disk_submit(cmd);
 		return;
 	}
@@ -236,6 +237,7 @@ static __always_inline void run(struct strait_cmd *cmd)
 		return strait_cmd_returned(cmd, NULL);
 
 	ch->nr_ordered_running += is_ordered(cmd);
+	WRITE_ONCE(ch->lio_streak, ch->lio_streak + 1);
 	llist_add(&cmd->node, &ch->for_worker);
 	ch->worker_due = true;
 }

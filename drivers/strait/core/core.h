@@ -35,6 +35,8 @@ struct strait_settings {
 extern struct strait_settings strait_settings;
 /* For what blocks on behalf of a poller, on the poller's CPU. */
 extern struct workqueue_struct *strait_io_wq;
+/* For a poller's rounds, which must not queue behind what blocks. */
+extern struct workqueue_struct *strait_poll_wq;
 /* For what blocks and is rare: teardown and growing a pool. */
 extern struct workqueue_struct *strait_control_wq;
 
@@ -61,10 +63,13 @@ struct strait_wr {
 	struct ib_sge sge[STRAIT_MAX_SGE];
 };
 
-/* One thread, on one CPU, for any number of channels. */
+/* Runs any number of channels, on one CPU; see poller.c. */
 struct strait_poller {
 	struct llist_head ready; /* channels; anyone may add */
 	struct llist_head done; /* commands; anyone may add */
+	struct llist_head from_lio; /* the same, for @round_work */
+	struct work_struct round_work;
+	atomic_t attended; /* 1 while somebody acts as this poller */
 	struct task_struct *task;
 	int cpu;
 	unsigned int channels; /* under poller.c's mutex */
@@ -219,12 +224,15 @@ struct strait_channel {
 	u32 nr_fetching;
 	u32 nr_ordered_fetching;
 	u32 nr_ordered_running;
+	u32 lio_streak; /* commands since the last express one; read as a hint */
 	bool worker_due;
 	struct strait_disk *last_disk;
 	struct strait_stats stats;
 
 	struct llist_head for_worker;
 	struct work_struct worker; /* hands commands to LIO, in order */
+	atomic_t worker_state; /* see lio.c */
+	struct strait_disk *last_learned; /* the worker's */
 	struct xarray disks; /* by dev_index; the worker adds, nobody removes */
 
 	/* Under strait_sessions_lock. */
@@ -411,6 +419,8 @@ void strait_tmf_put(struct strait_cmd *cmd);
 
 /* lio.c */
 extern const struct target_core_fabric_ops strait_cmd_ops;
+bool strait_lio_take_notification(struct strait_channel *ch);
+void strait_lio_wake_worker(struct strait_channel *ch);
 void strait_lio_worker(struct work_struct *work);
 void strait_lio_submit_tmf(struct strait_cmd *cmd, u8 function, u64 task_tag);
 
@@ -431,7 +441,9 @@ struct strait_poller *strait_poller_get(int node);
 void strait_poller_put(struct strait_poller *poller);
 void strait_pollers_exit(void);
 void strait_channel_kick(struct strait_channel *ch, enum strait_event event);
+void strait_channel_poll_here(struct strait_channel *ch);
 void strait_cmd_hand_back(struct strait_cmd *cmd);
+void strait_cmd_hand_back_from_lio(struct strait_cmd *cmd);
 
 /* receive.c */
 int strait_recv_init(struct strait_channel *ch,

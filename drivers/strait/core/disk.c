@@ -206,8 +206,13 @@ struct strait_disk *strait_disk_find(struct strait_channel *ch,
 struct strait_disk *strait_disk_learn(struct strait_channel *ch,
 				      struct se_device *dev)
 {
-	struct strait_disk *disk = xa_load(&ch->disks, dev->dev_index);
+	struct strait_disk *disk = ch->last_learned;
 
+	if (likely(describes(disk, dev)))
+		return disk;
+
+	disk = xa_load(&ch->disks, dev->dev_index);
+	ch->last_learned = disk;
 	if (disk)
 		return describes(disk, dev) ? disk : NULL;
 

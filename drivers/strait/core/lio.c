@@ -6,16 +6,29 @@
  * is done by the channel's worker. The data is in our buffers on both ways, so
  * LIO's callbacks only note the outcome. We keep no reference of our own: when
  * LIO releases the command, it goes back to the poller to be answered.
+ *
+ * That would be two more wake-ups than LIO needs by itself. So work items stand
+ * in for the poller at both ends: one sends the replies, and on a channel whose
+ * commands all come this way, an idle worker takes the CQ's notification.
  */
 #include <linux/blkdev.h>
 #include <scsi/scsi_proto.h>
 #include <strait/fabric.h>
 #include <target/target_core_backend.h>
 
+#include "compat-kernel.h"
 #include "compat-lio.h"
 #include "core.h"
 
 #define ASC_COMMUNICATION_FAILURE 0x08
+/* After this many commands in a row, the next is likely to be for LIO too. */
+#define LIKELY_STREAK 8
+
+enum worker_state {
+	WORKER_IDLE,
+	WORKER_NOTIFIED, /* queued, and owes the channel a poll */
+	WORKER_BUSY, /* may be blocked */
+};
 
 static struct strait_cmd *from_se(struct se_cmd *se)
 {
@@ -98,7 +111,7 @@ static void release_cmd(struct se_cmd *se)
 	if (cmd->sg != cmd->inline_sg)
 		kfree(cmd->sg);
 	cmd->sg = NULL;
-	strait_cmd_hand_back(cmd);
+	strait_cmd_hand_back_from_lio(cmd);
 }
 
 static int get_cmd_state(struct se_cmd *se)
@@ -219,24 +232,59 @@ static void submit(struct strait_cmd *cmd)
 	target_submit(se);
 }
 
+static void submit_all(struct strait_channel *ch)
+{
+	struct llist_node *list = llist_del_all(&ch->for_worker), *node;
+	struct strait_cmd *cmd, *next;
+	struct blk_plug plug;
+	u32 count = 0;
+
+	list = llist_reverse_order(list);
+	llist_for_each(node, list)
+		count++;
+
+	blk_start_plug(&plug);
+	compat_plug_expect(&plug, count);
+	llist_for_each_entry_safe(cmd, next, list, node) {
+		submit(cmd);
+		if (!READ_ONCE(strait_settings.batch)) {
+			blk_finish_plug(&plug);
+			blk_start_plug(&plug);
+		}
+		cond_resched();
+	}
+	blk_finish_plug(&plug);
+}
+
 void strait_lio_worker(struct work_struct *work)
 {
 	struct strait_channel *ch =
 		container_of(work, struct strait_channel, worker);
-	struct llist_node *list = llist_del_all(&ch->for_worker);
-	bool batch = READ_ONCE(strait_settings.batch);
-	struct strait_cmd *cmd, *next;
-	struct blk_plug plug;
 
-	list = llist_reverse_order(list);
-	if (batch)
-		blk_start_plug(&plug);
-	llist_for_each_entry_safe(cmd, next, list, node) {
-		submit(cmd);
-		cond_resched();
-	}
-	if (batch)
-		blk_finish_plug(&plug);
+	if (atomic_xchg(&ch->worker_state, WORKER_BUSY) == WORKER_NOTIFIED)
+		strait_channel_poll_here(ch);
+	while (!llist_empty(&ch->for_worker))
+		submit_all(ch);
+	atomic_set(&ch->worker_state, WORKER_IDLE);
+}
+
+/* Called by the poller, after it has added commands. */
+void strait_lio_wake_worker(struct strait_channel *ch)
+{
+	if (current_work() != &ch->worker)
+		queue_work_on(ch->poller->cpu, strait_io_wq, &ch->worker);
+}
+
+/* Return: whether the worker will see to the CQ. Any context. */
+bool strait_lio_take_notification(struct strait_channel *ch)
+{
+	if (READ_ONCE(ch->lio_streak) < LIKELY_STREAK ||
+	    atomic_cmpxchg(&ch->worker_state, WORKER_IDLE, WORKER_NOTIFIED) !=
+		    WORKER_IDLE)
+		return false;
+
+	queue_work_on(ch->poller->cpu, strait_io_wq, &ch->worker);
+	return true;
 }
 
 /*

@@ -17,6 +17,7 @@ struct strait_settings strait_settings __read_mostly = {
 };
 
 struct workqueue_struct *strait_io_wq __read_mostly;
+struct workqueue_struct *strait_poll_wq __read_mostly;
 struct workqueue_struct *strait_control_wq __read_mostly;
 
 #define MIN_POOL_MIB (STRAIT_MAX_TRANSFER / SZ_1M)
@@ -59,12 +60,16 @@ static int __init strait_init(void)
 	BUILD_BUG_ON(!IS_ENABLED(CONFIG_64BIT));
 
 	strait_io_wq =
-		alloc_workqueue("strait_io", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
+		alloc_workqueue("strait_io", WQ_MEM_RECLAIM | WQ_PERCPU, WQ_MAX_ACTIVE);
 	if (!strait_io_wq)
 		return err;
+	strait_poll_wq =
+		alloc_workqueue("strait_poll", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
+	if (!strait_poll_wq)
+		goto destroy_io_wq;
 	strait_control_wq = alloc_workqueue("strait_control", WQ_UNBOUND, 0);
 	if (!strait_control_wq)
-		goto destroy_io_wq;
+		goto destroy_poll_wq;
 	err = strait_sysfs_init();
 	if (err)
 		goto destroy_control_wq;
@@ -80,6 +85,8 @@ remove_sysfs:
 	strait_sysfs_exit();
 destroy_control_wq:
 	destroy_workqueue(strait_control_wq);
+destroy_poll_wq:
+	destroy_workqueue(strait_poll_wq);
 destroy_io_wq:
 	destroy_workqueue(strait_io_wq);
 	return err;
@@ -91,6 +98,7 @@ static void __exit strait_exit(void)
 	destroy_workqueue(strait_control_wq);
 	destroy_workqueue(strait_io_wq);
 	strait_pollers_exit();
+	destroy_workqueue(strait_poll_wq);
 	strait_sysfs_exit();
 }
 

@@ -3,9 +3,13 @@
  * Pollers: a thread on each CPU that has channels. A poller never waits for a
  * disk or for LIO, because both may be waiting for it.
  *
- * Work reaches a poller through two lock-free lists. Whoever adds to an empty
+ * Work reaches a poller through lock-free lists. Whoever adds to an empty
  * list wakes the thread, and touches nothing but the poller afterwards: the
  * channel may be gone by then, while pollers last until the module is unloaded.
+ *
+ * "The poller" is whoever has set @attended. That is the thread, except that a
+ * work item on LIO's path may stand in for a round: it is awake anyway, and
+ * waking the thread would cost more than the command itself.
  */
 #include <linux/cpu.h>
 #include <linux/kthread.h>
@@ -22,7 +26,8 @@ static void deliver(struct strait_poller *poller, struct llist_node *node,
 {
 	/* Keeps strait_pollers_exit() from freeing the poller in between. */
 	rcu_read_lock();
-	if (llist_add(node, list))
+	/* The add is a full barrier, and pairs with the one in leave(). */
+	if (llist_add(node, list) && !atomic_read(&poller->attended))
 		wake_up_process(poller->task);
 	rcu_read_unlock();
 }
@@ -45,9 +50,23 @@ void strait_cmd_hand_back(struct strait_cmd *cmd)
 	deliver(poller, &cmd->node, &poller->done);
 }
 
-static void take_back_commands(struct strait_poller *poller)
+/*
+ * The same from one of LIO's completion work items. Ours runs after the others
+ * on this CPU, in the same thread, and so answers them all in one batch.
+ */
+void strait_cmd_hand_back_from_lio(struct strait_cmd *cmd)
 {
-	struct llist_node *node = llist_del_all(&poller->done);
+	struct strait_poller *poller = cmd->ch->poller;
+
+	rcu_read_lock();
+	if (llist_add(&cmd->node, &poller->from_lio))
+		queue_work(strait_poll_wq, &poller->round_work);
+	rcu_read_unlock();
+}
+
+static void take_back_commands(struct llist_head *list)
+{
+	struct llist_node *node = llist_del_all(list);
 
 	for (node = llist_reverse_order(node); node;) {
 		struct strait_cmd *cmd, *next = NULL;
@@ -79,7 +98,59 @@ static void run_channels(struct strait_poller *poller)
 
 static bool has_work(struct strait_poller *poller)
 {
-	return !llist_empty(&poller->done) || !llist_empty(&poller->ready);
+	return !llist_empty(&poller->done) || !llist_empty(&poller->from_lio) || !llist_empty(&poller->ready);
+}
+
+static void poll_round(struct strait_poller *poller)
+{
+	if (!llist_empty(&poller->done))
+		take_back_commands(&poller->done);
+	if (!llist_empty(&poller->from_lio))
+		take_back_commands(&poller->from_lio);
+	run_channels(poller);
+}
+
+static bool attend(struct strait_poller *poller)
+{
+	return !atomic_cmpxchg(&poller->attended, 0, 1);
+}
+
+/* Work that came in meanwhile woke nobody, so the caller has to look for it. */
+static void leave(struct strait_poller *poller)
+{
+	atomic_xchg(&poller->attended, 0);
+}
+
+/* Ends a stand-in's turn: one round, and what remains is for the thread. */
+static void stand_in(struct strait_poller *poller)
+{
+	unsigned int noio = memalloc_noio_save();
+
+	poll_round(poller);
+	memalloc_noio_restore(noio);
+
+	leave(poller);
+	if (has_work(poller))
+		wake_up_process(poller->task);
+}
+
+static void round_work(struct work_struct *work)
+{
+	struct strait_poller *poller =
+		container_of(work, struct strait_poller, round_work);
+
+	if (attend(poller))
+		stand_in(poller);
+}
+
+/* Has the channel's CQ polled, by the calling work item if the poller is idle. */
+void strait_channel_poll_here(struct strait_channel *ch)
+{
+	bool attending = attend(ch->poller);
+
+	strait_channel_kick(ch, STRAIT_EVENT_CQ);
+	if (attending)
+		stand_in(ch->poller);
 }
 
 static int poll_loop(void *data)
@@ -90,18 +161,17 @@ static int poll_loop(void *data)
 
 	for (;;) {
 		set_current_state(TASK_IDLE);
-		if (!has_work(poller)) {
+		if (!has_work(poller) || !attend(poller)) {
 			if (kthread_should_stop())
 				break;
 			schedule();
-		} else {
-			__set_current_state(TASK_RUNNING);
-			cond_resched();
+			continue;
 		}
+		__set_current_state(TASK_RUNNING);
 
-		if (!llist_empty(&poller->done))
-			take_back_commands(poller);
-		run_channels(poller);
+		for (poll_round(poller); has_work(poller); poll_round(poller))
+			cond_resched();
+		leave(poller);
 	}
 
 	__set_current_state(TASK_RUNNING);
@@ -125,6 +195,7 @@ static struct strait_poller *start_poller(int cpu)
 		return ERR_CAST(task);
 	}
 	poller->cpu = cpu;
+	INIT_WORK(&poller->round_work, round_work);
 	poller->task = task;
 	/* Not a per-CPU kthread, so it moves on if its CPU goes offline. */
 	kthread_bind(task, cpu);
@@ -184,12 +255,13 @@ void strait_pollers_exit(void)
 	int cpu;
 
 	synchronize_rcu();
+	flush_workqueue(strait_poll_wq);
+
 	for_each_possible_cpu(cpu) {
 		struct strait_poller *poller = per_cpu(pollers, cpu);
 
-		if (poller) {
+		if (poller)
 			kthread_stop(poller->task);
-			kfree(poller);
-		}
+		kfree(poller);
 	}
 }
