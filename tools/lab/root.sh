@@ -15,7 +15,7 @@ in_root() {
 	done
 	bwrap --unshare-user --uid 0 --gid 0 --unshare-net --unshare-pid --die-with-parent \
 		"$bind" "$ROOT" / --dev /dev --dev-bind-try /dev/kvm /dev/kvm --proc /proc \
-		--tmpfs /tmp --bind "$PROJECT" /src --chdir /src \
+		--tmpfs /tmp --tmpfs /var/tmp --bind "$PROJECT" /src --chdir /src \
 		--clearenv --setenv PATH /usr/sbin:/usr/bin --setenv HOME /tmp \
 		--setenv LC_ALL C.UTF-8 "${options[@]}" "$@"
 }

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+cmake_minimum_required(VERSION 3.25)
+project(strait LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options(-Wall -Wextra -Wshadow -Werror "$<$<COMPILE_LANGUAGE:CXX>:-Wconversion>")
+
+add_subdirectory(tests)

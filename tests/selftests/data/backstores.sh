@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each kind of backstore keeps data, and only iblock takes the express lane.
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+SIZES=(512 4096 12288 524288)
+
+setup() {
+	target load_module strait_srp
+	target backstore fileio file "fd_dev_name=/tmp/file,fd_dev_size=$((32 << 20))"
+	target backstore fileio async "fd_dev_name=$DISK_SPARE,fd_async_io=1,fd_buffered_io=1"
+	target backstore rd_mcp ram rd_pages=8192
+	target iblock block "$DISK_512"
+	target mapped_disk linear "$DISK_4096"
+	target iblock linear /dev/mapper/linear
+	target modprobe scsi_debug dev_size_mb=32 delay=1 max_queue=2 max_luns=1
+	target modprobe sd_mod
+	target await test -b /dev/sda
+	target iblock narrow /dev/sda
+	serve file async ram block linear narrow
+	connect 1
+}
+
+through_lio() {
+	counts stats/express 0 raises refused/backstore verified_io "$(disk 1 "$1")" "$2" "${SIZES[@]}"
+}
+
+buffered_file() {
+	through_lio 0 ''
+	random_file data 4096
+	expect good send "$(disk 1 0)" "cdb=$(write10 8 8),out=/tmp/data"
+	expect "$(file_digest data)" target sh -c 'dd if=/tmp/file bs=4k skip=1 count=1 status=none | cksum'
+}
+
+# express LUN BACKING SIZE...
+express() {
+	counts refused/backstore 0 raises stats/express verified_io "$(disk 1 "$1")" "${@:2}"
+}
+
+iblock_without_the_lane() {
+	target setting express N
+	counts stats/express 0 verified_io "$(disk 1 3)" "$DISK_512" "${SIZES[@]}"
+	target setting express Y
+}
+
+# The disk has two tags, so most of the 32 commands at a time cannot start at once.
+full_queue() {
+	raises stats/express_deferred express 5 /dev/sda 4096 65536
+}
+
+add_case "fileio on a file" buffered_file
+add_case "fileio, asynchronous, on a disk" through_lio 1 "$DISK_SPARE"
+add_case "ramdisk" through_lio 2 ''
+add_case "iblock" express 3 "$DISK_512" "${SIZES[@]}"
+add_case "iblock with the lane shut" iblock_without_the_lane
+add_case "iblock on device-mapper" express 4 "$DISK_4096" 4096 524288
+add_case "iblock on a disk whose queue is full" full_queue
+run_cases setup

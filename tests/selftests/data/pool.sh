@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The shared pool is bounded and fair, and carries no bytes between initiators.
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+MIB=$((1 << 20))
+
+setup() {
+	target load_module strait pool_mib=32
+	serve_slow_and_plain
+	# Its reads succeed without touching the buffer.
+	target modprobe null_blk nr_devices=1 gb=1
+	target iblock null /dev/nullb0
+	target add_lun "$SRP_TPG" 2 null
+	target map_lun "$SRP_TPG" "$(port_id 1)" 2
+	target map_lun "$SRP_TPG" "$(port_id 2)" 2
+	connect 1
+	connect 2
+}
+
+# changes_hands LANE
+changes_hands() {
+	target setting express "$1"
+	random_file secret 262144
+	settle "$(disk 1 2)"
+	settle "$(disk 2 2)"
+	expect good send "$(disk 1 2)" "cdb=$(write10 0 512),out=/tmp/secret"
+	expect good send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144,save=/tmp/own"
+	refuses initiator cmp -n 262144 /tmp/own /dev/zero
+
+	# The first initiator's chunks are now the next to be handed out.
+	disconnect 1
+	target await has_channels 1
+	expect good send "$(disk 2 2)" "cdb=$(read10 0 1024),in=524288,save=/tmp/other"
+	initiator cmp -n 524288 /tmp/other /dev/zero
+	target setting express Y
+	connect 1
+}
+
+# Five reads of 8 MiB want more than the pool, and far more than one session's share of it.
+stuck_session_starves_nobody() {
+	local answers='tag=1 status=0x0; tag=2 status=0x0; tag=3 status=0x0; tag=4 status=0x0'
+	settle "$(disk 2 1)"
+	start_probe login,ext=3 command,cdb=00 wait command,cdb=00 wait pause,name=ready \
+		"command,count=5,cdb=$(read10 0 16384),in=$((8 * MIB))" wait,count=5
+	reach ready
+	target stall slow
+	raises stats/buffer_waits go_on ready
+
+	verified_io "$(disk 2 1)" '' 524288
+	(($(target get /sys/kernel/strait/adapters/rxe0/pool_bytes) <= 32 * MIB))
+	target resume slow
+	expect "$answers; tag=5 status=0x0" eval 'probe_result | tail -n 5 | sort'
+}
+
+add_case "an express read gets no other initiator's bytes" changes_hands Y
+add_case "nor does a read through LIO" changes_hands N
+add_case "a session stuck on a disk starves nobody" stuck_session_starves_nobody
+run_cases setup

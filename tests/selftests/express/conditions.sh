@@ -1,0 +1,137 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Each state of a LUN that shuts the lane, brought about while I/O runs.
+# shellcheck source=tests/selftests/express/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+ACL=$(port_id 1)
+ALUA=$LIO/core/iblock_0/plain/alua/default_tg_pt_gp
+MAPPING=$SRP_TPG/acls/$ACL/lun_1
+PORT=$SRP_TPG/lun/lun_1
+GOOD='read good; write good'
+
+setup() {
+	serve_slow_and_plain
+	target put "$ALUA/nonop_delay_msecs" 0
+	connect 1
+}
+
+# Whichever command comes next takes a unit attention, so those are told apart from the rest.
+stop_load() {
+	initiator job_stop load | sed -E 's/^(read|write) (check 6\/)/\2/' | sort -u
+}
+
+# answer_both ANSWER: what the load reports if its reads and writes both got this for a while.
+answer_both() {
+	echo "read $1; read good; write $1; write good"
+}
+
+switched_off() {
+	under_load "$(disk 1 1)" lane_shut "$GOOD" \
+		'target setting express N; expect "shut: switched off" target get /sys/kernel/strait/express_lane' \
+		"target setting express \$lane"
+}
+
+write_protected() {
+	under_load "$(disk 1 1)" read_only 'read good; write check 7/27/00; write good' \
+		"target put $MAPPING/write_protect 1" "target put $MAPPING/write_protect 0"
+}
+
+unmapped() {
+	under_load "$(disk 1 1)" unmapped "$(answer_both 'check 5/25/00')" \
+		"target unmap_lun $SRP_TPG $ACL 1" "target map_lun $SRP_TPG $ACL 1"
+}
+
+# Mapping another LUN tells the initiator that its list has changed.
+unit_attention() {
+	under_load "$(disk 1 1)" unit_attention "check 6/3f/0e; $GOOD" \
+		"target unmap_lun $SRP_TPG $ACL 0" "target map_lun $SRP_TPG $ACL 0"
+}
+
+# alua STATE ANSWERS
+alua() {
+	under_load "$(disk 1 1)" alua "check 6/2a/06; $2" \
+		"target put $ALUA/alua_access_state $1" "target put $ALUA/alua_access_state 0"
+}
+
+offline() {
+	under_load "$(disk 1 1)" alua "$(answer_both 'check 2/04/12')" \
+		"target put $PORT/alua_tg_pt_offline 1" "target put $PORT/alua_tg_pt_offline 0"
+}
+
+shrunk() {
+	target mapped_disk elastic "$DISK_4096"
+	target iblock elastic /dev/mapper/elastic
+	target add_lun "$SRP_TPG" 2 elastic
+	target map_lun "$SRP_TPG" "$(port_id 2)" 2
+	connect 2
+	under_load "$(disk 2 2)" range "$(answer_both 'check 5/21/00')" \
+		"target remap elastic '0 8 linear $DISK_4096 0'" \
+		"target remap elastic '0 131072 linear $DISK_4096 0'"
+}
+
+# No refusal here: the lane itself has to word the error as LIO does.
+failing_disk() {
+	local lane device
+	device=$(disk 1 0)
+	for lane in N Y; do
+		target setting express $lane
+		settle "$device"
+		start_load "$device"
+		raises stats/errors target remap slow '0 131072 error'
+		load_goes_on
+		target remap slow "0 131072 linear $DISK_512 0"
+		load_goes_on
+		expect "$(answer_both 'check 2/08/00')" stop_load
+	done
+}
+
+# The path of a backstore is only a label once it is enabled.
+repointed_path() {
+	local node=/tmp/node
+	target modprobe null_blk nr_devices=1 gb=1
+	target remove_acl "$SRP_TPG" "$(port_id 3)"
+	target modprobe scsi_debug dev_size_mb=8 max_luns=1
+	target modprobe sd_mod
+	target await test -b /dev/sda
+	target ln -s /dev/sda $node
+	target iblock moved $node
+	target ln -sf /dev/nullb0 $node
+	target add_lun "$SRP_TPG" 3 moved
+	target allow "$SRP_TPG" "$(port_id 3)"
+	connect 3
+	random_file data 4096
+	settle "$(disk 3 3)"
+	counts stats/express 1 expect good send "$(disk 3 3)" "cdb=$(write10 8 8),out=/tmp/data"
+	expect "$(file_digest data)" stored_digest /dev/sda 4096 4096
+}
+
+# The same LUN number comes to mean another backstore, which the lane has yet to look at.
+replaced_backstore() {
+	local device acl
+	device=$(disk 3 3) acl=$(port_id 3)
+	start_load "$device" 10
+	target unmap_lun "$SRP_TPG" "$acl" 3
+	target eval "rm $SRP_TPG/lun/lun_3/store; rmdir $SRP_TPG/lun/lun_3 $LIO/core/iblock_0/moved"
+	stop_load >/dev/null
+	target backstore rd_mcp moved rd_pages=2048
+	target add_lun "$SRP_TPG" 3 moved
+	target map_lun "$SRP_TPG" "$acl" 3
+	counts refused/disk_unknown 1 expect good send "$device" "cdb=$(read10 8 8),in=4096,save=/tmp/new"
+	counts refused/backstore 1 expect good send "$device" "cdb=$(read10 8 8),in=4096"
+	initiator cmp -n 4096 /tmp/new /dev/zero
+}
+
+add_case "the lane is switched off" switched_off
+add_case "the LUN is write-protected" write_protected
+add_case "the LUN is unmapped" unmapped
+add_case "a unit attention is pending" unit_attention
+add_case "ALUA: active, not optimized" alua 1 "$GOOD"
+add_case "ALUA: standby" alua 2 "$(answer_both 'check 2/04/0b')"
+add_case "ALUA: unavailable" alua 3 "$(answer_both 'check 2/04/0c')"
+add_case "ALUA: offline" offline
+add_case "the disk shrinks" shrunk
+add_case "the disk fails" failing_disk
+add_case "the backstore's path names another disk" repointed_path
+add_case "the LUN gets another backstore" replaced_backstore
+run_cases setup

@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Compares the express lane with LIO.
+
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+
+# Waits until the load has had this many more commands answered.
+load_goes_on() {
+	target await exceeds stats/commands $(($(target total stats/commands) + 12))
+}
+
+# under_load DISK REFUSAL ANSWERS IMPOSE LIFT
+# While a load runs, IMPOSE brings a condition about and LIFT ends it. The load must get exactly
+# ANSWERS, with the lane open as with it shut; the open lane must name REFUSAL, and be taken
+# before and afterwards.
+under_load() {
+	local device=$1 refusal=$2 answers=$3 lane
+	for lane in N Y; do
+		target setting express $lane
+		settle "$device"
+		if [ $lane = Y ]; then
+			raises stats/express start_load "$device" 100
+			raises "refused/$refusal" eval "$4"
+		else
+			start_load "$device" 100
+			eval "$4"
+		fi
+		load_goes_on
+		eval "$5"
+		load_goes_on
+		[ $lane = N ] || raises stats/express true
+		expect "$answers" stop_load
+	done
+}
+
+# like_lio DISK REFUSAL ANSWER STEP: one command, refused the lane for this reason.
+like_lio() {
+	target setting express N
+	expect "$3" send "$1" "$4"
+	target setting express Y
+	counts "refused/$2" 1 expect "$3" send "$1" "$4"
+}
+
+# persist DISK ARGUMENT...: PERSISTENT RESERVE OUT.
+persist() {
+	settle "$1"
+	initiator sg_persist --no-inquiry --out "${@:2}" "$1"
+}

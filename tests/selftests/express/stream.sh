@@ -1,0 +1,64 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A seeded stream of commands gets the same from the lane, from LIO and from ib_srpt.
+# shellcheck source=tests/selftests/express/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+SEED=${STRAIT_SEED:-20260101}
+RESULTS=$(mktemp -d)
+
+lio_statistics() {
+	local mapping
+	mapping=$SRP_TPG/acls/$(port_id 1)/lun_$1/statistics/scsi_auth_intr
+	local port=$SRP_TPG/lun/lun_$1/statistics/scsi_tgt_port
+	target cat "$mapping"/{num_cmds,read_mbytes,write_mbytes} \
+		"$port"/{in_cmds,read_mbytes,write_mbytes} \
+		"$LIO/core/iblock_0/disk$1"/statistics/scsi_lu/{num_cmds,read_mbytes,write_mbytes}
+}
+
+# record NAME MODULE [PARAMETER]: the answers, LIO's statistics, and what the disks end up with.
+record() {
+	local lun backing=("$DISK_512" "$DISK_4096")
+	target load_module "${@:2}"
+	[ "$2" = ib_srpt ] || target load_module strait_srp
+	for lun in 0 1; do
+		target dd if=/dev/zero "of=${backing[lun]}" bs=1M count=3 oflag=direct status=none
+		target dd if=/dev/zero "of=${backing[lun]}" bs=1M count=1 seek=255 oflag=direct status=none
+		target iblock disk$lun "${backing[lun]}"
+	done
+	serve disk0 disk1
+	connect 1
+
+	for lun in 0 1; do
+		settle "$(disk 1 $lun)"
+		initiator scsi-tool "$(disk 1 $lun)" "stream,seed=$((SEED + lun)),count=600"
+		stored_digest "${backing[lun]}" 0 $((3 << 20))
+		stored_digest "${backing[lun]}" $((255 << 20)) $((1 << 20))
+		lio_statistics $lun
+	done >"$RESULTS/$1"
+	target total stats/express >"$RESULTS/$1.express"
+	initiator reset_guest
+	target reset_guest
+}
+
+same_as_lane() {
+	record "$@"
+	expect 0 cat "$RESULTS/$1.express"
+	diff "$RESULTS/lane" "$RESULTS/$1" | head -n 20
+}
+
+# The comparison is worth something only if the stream is varied.
+with_the_lane() {
+	local answer
+	record lane strait
+	(($(<"$RESULTS/lane.express") > 400))
+	for answer in 'good residual=0' 'good residual=512' 'check 5/20/00' 'check 5/21/00' \
+		'check 5/24/00' 'check 5/0e/03' 'check e/1d/00'; do
+		grep -q ": $answer" "$RESULTS/lane" || fail "no command got: $answer"
+	done
+}
+
+add_case "the stream takes the lane, and meets many errors" with_the_lane
+add_case "with the lane shut" same_as_lane shut strait express=0
+add_case "with ib_srpt" same_as_lane kernel ib_srpt
+run_cases

@@ -1,0 +1,93 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Whatever waits for a command of LIO's waits for an express write in a stalled disk.
+# shellcheck source=tests/selftests/express/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+IQN=iqn.2026-01.org.example:rival
+
+setup() {
+	serve_slow_and_plain
+	target iscsi_target
+	target add_lun "$ISCSI_TPG" 0 slow
+	target allow "$ISCSI_TPG" $IQN
+	connect 1
+	connect 2
+	initiator eval "iscsi_login $IQN >/tmp/iscsi-disk"
+}
+
+rival_disk() {
+	if [ "$1" = srp ]; then disk 2; else initiator get /tmp/iscsi-disk; fi
+}
+
+# A large write and a small one, from initiator 1.
+stick_writes() {
+	local device before
+	device=$(disk 1)
+	settle "$device"
+	random_file small 4096
+	random_file large 131072
+	before=$(target total stats/express)
+	target stall slow
+	initiator job_start small scsi-tool "$device" "send,cdb=$(write10 0 8),out=/tmp/small"
+	initiator job_start large scsi-tool "$device" "send,cdb=$(write10 256 256),out=/tmp/large"
+	target await exceeds stats/express $((before + 1))
+}
+
+writes_have_landed() {
+	expect "$(file_digest small)" stored_digest "$DISK_512" 0 4096
+	expect "$(file_digest large)" stored_digest "$DISK_512" 131072 131072
+}
+
+# aborts_after_waiting COMMAND...: the rival's request is answered only after the disk resumes.
+aborts_after_waiting() {
+	initiator job_start rival "$@"
+	target await sleeps_in target_put_cmd_and_wait
+	initiator job_running rival
+	target resume slow
+	initiator job_wait rival
+	writes_have_landed
+	expect aborted initiator job_wait small
+	expect aborted initiator job_wait large
+}
+
+lun_reset() {
+	local rival
+	rival=$(rival_disk "$1")
+	stick_writes
+	aborts_after_waiting sg_reset --no-esc --device "$rival"
+	counts refused/unit_attention 1 expect 'check 6/29/03' send "$(disk 1)" "cdb=$(read10 0 8),in=4096"
+}
+
+preempt_and_abort() {
+	local rival victim
+	rival=$(rival_disk "$1") victim=$(disk 1)
+	persist "$victim" --register --param-sark=1
+	persist "$victim" --reserve --param-rk=1 --prout-type=5
+	persist "$rival" --register --param-sark=2
+	stick_writes
+	aborts_after_waiting sg_persist --no-inquiry --out --preempt-abort --param-rk=2 \
+		--param-sark=1 --prout-type=5 "$rival"
+
+	settle "$victim"
+	counts refused/reservation 1 expect conflict send "$victim" "cdb=$(write10 0 8),out=/tmp/small"
+	persist "$rival" --clear --param-rk=2
+}
+
+lun_removal() {
+	stick_writes
+	target job_start removal rm "$SRP_TPG/lun/lun_0/store"
+	target await sleeps_in transport_clear_lun_ref
+	target resume slow
+	target job_wait removal
+	writes_have_landed
+	expect good initiator job_wait small
+	expect good initiator job_wait large
+}
+
+add_case "a LUN reset over SRP" lun_reset srp
+add_case "a LUN reset over iSCSI/TCP" lun_reset iscsi
+add_case "PREEMPT AND ABORT over SRP" preempt_and_abort srp
+add_case "PREEMPT AND ABORT over iSCSI/TCP" preempt_and_abort iscsi
+add_case "removing the LUN" lun_removal
+run_cases setup

@@ -1,0 +1,203 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What a test program needs. It runs on the host, and drives the guests with `target` and
+# `initiator`. It declares its cases, each a function that stops at the first command to fail,
+# and then calls run_cases, which reports in KTAP. Cases run in order and share the guests.
+
+set -uo pipefail
+shopt -s inherit_errexit
+# shellcheck source=tools/lab/remote.sh
+. /src/tools/lab/remote.sh
+
+CASE_NAMES=() CASE_COMMANDS=()
+
+# add_case DESCRIPTION COMMAND...
+add_case() {
+	CASE_NAMES+=("$1")
+	shift
+	CASE_COMMANDS+=("${*@Q}")
+}
+
+# Not for use in a condition, where the shell would ignore `set -e`.
+attempt() {
+	(
+		set -eE
+		trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+		eval "$1"
+	) 2>&1 | sed -u 's/^/# /'
+	ATTEMPT_STATUS=${PIPESTATUS[0]}
+}
+
+# run_cases [SETUP...]: SETUP's variables are not kept; without it no case is reported.
+run_cases() {
+	local i status=0
+	echo "KTAP version 1"
+	echo "1..${#CASE_NAMES[@]}"
+	attempt "${*@Q}"
+	((ATTEMPT_STATUS == 0)) || exit 1
+
+	for i in "${!CASE_NAMES[@]}"; do
+		attempt "${CASE_COMMANDS[i]}"
+		if ((ATTEMPT_STATUS == 0)); then
+			echo "ok $((i + 1)) ${CASE_NAMES[i]}"
+		else
+			echo "not ok $((i + 1)) ${CASE_NAMES[i]}"
+			status=1
+		fi
+	done
+	exit $status
+}
+
+fail() {
+	echo "$*" >&2
+	return 1
+}
+
+# expect TEXT COMMAND...: the command succeeds and prints exactly this. Lines are joined by "; ".
+expect() {
+	local wanted=$1 got
+	shift
+	got=$("$@")
+	got=${got//$'\n'/; }
+	[ "$got" = "$wanted" ] || fail "$*"$'\n'"  gave: $got"$'\n'"wanted: $wanted"
+}
+
+# refuses COMMAND...: it fails, and not for want of a guest.
+refuses() {
+	local status=0
+	"$@" >/dev/null 2>&1 || status=$?
+	((status != 0 && status != 125)) || fail "this should have been refused: $*"
+}
+
+# counts FILE AMOUNT COMMAND...: the command adds exactly this much to a counter of the target.
+counts() {
+	local file=$1 amount=$2 before
+	shift 2
+	before=$(target total "$file")
+	"$@"
+	expect $((before + amount)) target total "$file"
+}
+
+# raises FILE COMMAND...
+raises() {
+	local file=$1 before
+	shift
+	before=$(target total "$file")
+	"$@"
+	target await exceeds "$file" "$before"
+}
+
+expect_log() {
+	target await logged "$1"
+}
+
+# serve BACKSTORE...: exports them as LUNs from 0 on, to initiators 1, 2 and 3.
+serve() {
+	local name lun=0
+	target srp_target
+	for name; do target add_lun "$SRP_TPG" $((lun++)) "$name"; done
+	target allow "$SRP_TPG" "$(port_id 1)" "$(port_id 2)" "$(port_id 3)"
+}
+
+# The commonest set-up: Strait, with one LUN that can be stalled and one that cannot.
+serve_slow_and_plain() {
+	target load_module strait_srp
+	target mapped_disk slow "$DISK_512"
+	target iblock slow /dev/mapper/slow
+	target iblock plain "$DISK_SPARE"
+	serve slow plain
+}
+
+# connect INITIATOR [OPTION...]: the stock initiator logs in, with one channel unless told.
+connect() {
+	initiator srp_login "$1" ch_count=1 "${@:2}" >/dev/null
+}
+
+disconnect() {
+	initiator srp_logout "$1"
+}
+
+# disk INITIATOR [LUN]
+disk() {
+	initiator srp_disk "$@"
+}
+
+# send DISK STEP...: one command for each step; see tests/tools/main.cpp.
+send() {
+	local device=$1
+	shift
+	initiator scsi-tool "$device" "${@/#/send,}"
+}
+
+# Takes the unit attentions that are pending, if any.
+settle() {
+	local attempts=0
+	while [[ $(send "$1" cdb=000000000000) == 'check 6/'* ]]; do ((++attempts < 10)); done
+}
+
+# read10 LBA BLOCKS [FLAGS] and write10 likewise: a CDB.
+read10() {
+	printf '28%02x%08x00%04x00' "${3:-0}" "$1" "$2"
+}
+
+write10() {
+	printf '2a%02x%08x00%04x00' "${3:-0}" "$1" "$2"
+}
+
+# random_file NAME BYTES: /tmp/NAME on the initiator.
+random_file() {
+	initiator dd if=/dev/urandom "of=/tmp/$1" "bs=$2" count=1 iflag=fullblock status=none
+}
+
+file_digest() {
+	initiator sh -c "cksum </tmp/$1"
+}
+
+# stored_digest DEVICE OFFSET BYTES: of what the target's own disk holds.
+stored_digest() {
+	target sh -c "dd if=$1 skip=$2 bs=$3 count=1 iflag=direct,skip_bytes status=none | cksum"
+}
+
+# verified_io DISK BACKING SIZE...: fio writes and verifies, then verifies on the target itself.
+verified_io() {
+	local device=$1 backing=$2 seed=$RANDOM
+	shift 2
+	initiator eval "SEED=$seed verify_job $device $* >/tmp/verify.fio"
+	initiator fio --output=/tmp/fio.log /tmp/verify.fio
+	[ -n "$backing" ] || return 0
+	target eval "SEED=$seed verify_job $backing $* >/tmp/verify.fio"
+	target fio --output=/tmp/fio.log --verify_only /tmp/verify.fio
+}
+
+# start_load DISK [SLOT] and stop_load: see tests/tools/load.cpp.
+start_load() {
+	initiator job_start load scsi-tool "$1" "load,slot=${2:-0}"
+	initiator await job_printed load 'read '
+}
+
+# Prints the distinct answers that the load got, in order of the alphabet.
+stop_load() {
+	initiator job_stop load | sort -u
+}
+
+# start_probe STEP...: a script with pauses, which reach and go_on follow.
+start_probe() {
+	initiator job_start probe probe "$@"
+}
+
+reach() {
+	initiator await job_printed probe "paused $1"
+}
+
+go_on() {
+	initiator touch "/tmp/$1"
+}
+
+# The probe's answers, without its pauses.
+probe_result() {
+	initiator job_wait probe | grep -v '^paused '
+}
+
+# shellcheck disable=SC2034
+ACCEPTED='accepted credits=128 flags=0x80' JOINED='accepted credits=128 flags=0x82'

@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The runner fails a test for a kernel warning, a hang, a leak or a missing verdict.
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+FIXTURES=$(dirname "$(readlink -f "$0")")/fixtures
+# shellcheck source=tools/lab/guests.sh
+. tools/lab/guests.sh
+# shellcheck source=tests/selftests/runner.sh
+. tests/selftests/runner.sh
+
+# The fixtures run in the outer runner's guests. Judging one uses up its part of the consoles.
+setup() {
+	local build=/src/build/lab/warn-$LAB_SERIES
+	mkdir -p "$build"
+	ln -sf "$FIXTURES"/{Kbuild,strait_test_warn.c} "$build"
+	make -s -C "/lib/modules/$(<"/lab/$LAB_SERIES")/build" "M=$build" W=1 modules >/dev/null 2>&1
+}
+
+# judged FIXTURE FAULT_PATTERN [SECONDS]
+judged() {
+	FIXTURE=$1 judge "$FIXTURES/fixture.sh" "${3:-120}" >/dev/null
+	# shellcheck disable=SC2053 # a pattern
+	[[ $FAULT == $2 ]] || fail "the runner said '$FAULT', not '$2'"
+}
+
+# This fixture hangs on the host, so the guests are in fact still sound.
+hang() {
+	judged hangs 'it hung' 2
+	rm "$LAB_RUN/lost"
+}
+
+leak() {
+	judged leaks 'the guests could not be cleaned up'
+	target umount /tmp/busy
+}
+
+# Nothing answers a command that never ends, until it does.
+hung_guest() {
+	local status=0
+	REMOTE_TIMEOUT=2 target sleep 8 2>/dev/null || status=$?
+	((status == 125))
+	test -e "$LAB_RUN/lost"
+	expect '= 0' head -n 1 "$LAB_RUN/target.out"
+	rm "$LAB_RUN/lost"
+}
+
+add_case "a sound test passes" judged passes ''
+add_case "a failed case" judged fails 'a case failed'
+add_case "a failure in the middle of a case" judged fails_midway 'a case failed'
+add_case "no output at all" judged silent 'a verdict is missing: 0 of no plan'
+add_case "an exit before the last case" judged stops_early 'a verdict is missing: 1 of 2'
+add_case "a hung test" hang
+add_case "a hung guest" hung_guest
+add_case "a warning in the target's kernel" judged warns_target 'a kernel warned: target: *WARNING*'
+add_case "a warning in the initiator's kernel" judged warns_initiator 'a kernel warned: initiator: *'
+add_case "something left behind" leak
+run_cases setup

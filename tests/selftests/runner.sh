@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Runs test programs against the guests, and judges them. A pass has to be announced: a program
+# passes only if it reports every case of its plan as ok, ends in time, leaves nothing behind,
+# and neither guest's kernel has complained meanwhile.
+
+SELFTESTS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+SPLAT='WARNING:|BUG[: ]|Oops|Call Trace:|Kernel panic|blocked for more than|detected stall'
+SPLAT+='|list_(add|del) corruption|refcount_t:|UBSAN:|Objects remaining'
+PASSED=0 FAILED=0 REPORTED=0
+
+report() {
+	echo "$1 $((++REPORTED)) $2"
+}
+
+# Prints what the consoles have gained since the last call.
+new_console_lines() {
+	local role seen size
+	for role in target initiator; do
+		seen=0 size=$(stat -c %s "$LAB_LOGS/$role.log")
+		[ ! -e "$LAB_RUN/$role.seen" ] || seen=$(<"$LAB_RUN/$role.seen")
+		head -c "$size" "$LAB_LOGS/$role.log" | tail -c +$((seen + 1)) | tr -d '\r' |
+			sed "s/^/$role: /"
+		echo "$size" >"$LAB_RUN/$role.seen"
+	done
+}
+
+# verdict_fault OUTPUT STATUS: says what is wrong with a program's report, if anything.
+verdict_fault() {
+	local planned reported
+	planned=$(sed -n 's/^1\.\.\([0-9]\+\)$/\1/p' "$1" | head -n 1)
+	reported=$(grep -cE '^(not )?ok [0-9]+' "$1" || true)
+	if (($2 == 124 || $2 == 137)); then
+		echo "it hung"
+	elif ((${planned:-0} == 0 || reported != planned)); then
+		echo "a verdict is missing: $reported of ${planned:-no plan}"
+	elif grep -q '^not ok' "$1"; then
+		echo "a case failed"
+	elif (($2 != 0)); then
+		echo "it exited with status $2"
+	fi
+}
+
+reset_guests() {
+	target resume_all && initiator reset_guest && target reset_guest
+}
+
+# judge PROGRAM SECONDS: shows the program's output, and sets FAULT and CASES_OK.
+judge() {
+	local output status=0 console
+	output=$(mktemp)
+	timeout --kill-after=5 "$2" "$1" 2>&1 </dev/null | tee "$output" | sed -u 's/^/# /' ||
+		status=${PIPESTATUS[0]}
+	FAULT=$(verdict_fault "$output" "$status")
+	CASES_OK=$(grep -c '^ok ' "$output" || true)
+
+	# A program that was killed may have left a guest in the middle of a command.
+	if [ "$FAULT" = "it hung" ]; then
+		touch "$LAB_RUN/lost"
+	elif ! reset_guests >"$output" 2>&1; then
+		sed 's/^/# /' "$output"
+		FAULT=${FAULT:-the guests could not be cleaned up}
+	fi
+
+	console=$(new_console_lines)
+	if grep -qE "$SPLAT" <<<"$console"; then
+		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"
+	fi
+	[ -z "$FAULT" ] || tail -n 80 <<<"$console" | sed 's/^/# /'
+	rm "$output"
+}
+
+# Guests that may be in any state are replaced, and their consoles kept.
+retire_guests() {
+	local role
+	stop_guests
+	for role in target initiator; do mv "$LAB_LOGS/$role.log" "$LAB_LOGS/$1.$role.log"; done
+}
+
+# run_test SERIES NAME
+run_test() {
+	local started
+	((${#GUEST_PIDS[@]})) || start_guests "$1"
+	started=$SECONDS
+	echo "# selftests: $1: $2"
+	LAB_SERIES=$1 judge "$SELFTESTS/$2.sh" "$(sed -n 's/^timeout=//p' "$SELFTESTS/settings")"
+
+	PASSED=$((PASSED + CASES_OK))
+	if [ -z "$FAULT" ]; then
+		report ok "selftests: $1: $2 # $((SECONDS - started)) s"
+	else
+		FAILED=$((FAILED + 1))
+		report 'not ok' "selftests: $1: $2 # $FAULT"
+		retire_guests "${2//\//-}"
+	fi
+}

@@ -1,0 +1,45 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# An idle channel holds no more memory than one of ib_srpt.
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+CHANNELS=32
+RESULTS=$(mktemp -d)
+
+# Free pages include those that wait on the per-CPU lists.
+free_kib() {
+	# shellcheck disable=SC2016 # for awk
+	target awk '/nr_free_pages/ { n += $2 } /^ +count:/ { n += $2 } END { print n * 4 }' /proc/zoneinfo
+}
+
+# measure MODULE: the first channel brings whatever is shared, and is left out.
+measure() {
+	local more=() idle first all
+	while ((${#more[@]} < CHANNELS)); do more+=('login,action=1'); done
+	target load_module "$1"
+	target iblock disk "$DISK_512"
+	serve disk
+	idle=$(free_kib)
+	start_probe login pause,name=first "${more[@]}" pause,name=all
+	reach first
+	first=$(free_kib)
+	go_on first
+	reach all
+	all=$(free_kib)
+	go_on all
+	expect $((CHANNELS + 1)) eval 'probe_result | grep -c ^accepted'
+
+	echo "$1: $(((first - all) / CHANNELS)) KiB a channel; $((idle - first)) KiB for the first"
+	echo $(((first - all) / CHANNELS)) >"$RESULTS/$1"
+	target reset_guest
+}
+
+no_more_than_the_kernel() {
+	measure strait_srp
+	measure ib_srpt
+	(($(<"$RESULTS/strait_srp") > 1024 && $(<"$RESULTS/strait_srp") <= $(<"$RESULTS/ib_srpt")))
+}
+
+add_case "per channel, with default settings" no_more_than_the_kernel
+run_cases

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef STRAIT_TEST_SCSI_H
+#define STRAIT_TEST_SCSI_H
+
+#include <linux/types.h>
+
+struct scsi_lun {
+	u8 scsi_lun[8];
+};
+
+#endif

@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What both guests need: waiting, jobs, and the RDMA link.
+
+put() {
+	echo "$2" >"$1"
+}
+
+get() {
+	echo "$(<"$1")"
+}
+
+# await COMMAND...: until it succeeds.
+await() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		if ((SECONDS > deadline)); then
+			echo "still not true after 60 s: $*" >&2
+			return 1
+		fi
+		sleep 0.1
+	done
+}
+
+none() {
+	local pattern=$1 matches
+	# shellcheck disable=SC2206 # a pattern
+	matches=($pattern)
+	((${#matches[@]} == 0))
+}
+
+# job_start NAME COMMAND...: in the background, with its output kept for job_wait.
+job_start() {
+	local job=/run/jobs/$1
+	shift
+	rm -f "$job".*
+	: >"$job.out"
+	{
+		"$@" >>"$job.out" 2>&1 &
+		echo $! >"$job.pid"
+		local status=0
+		wait $! || status=$?
+		echo $status >"$job.status"
+	} </dev/null >/dev/null 2>&1 &
+	await test -s "$job.pid"
+}
+
+job_running() {
+	[ ! -s "/run/jobs/$1.status" ]
+}
+
+job_output() {
+	get "/run/jobs/$1.out"
+}
+
+job_printed() {
+	[[ $(<"/run/jobs/$1.out") == *"$2"* ]]
+}
+
+# Prints the job's output, and returns its status.
+job_wait() {
+	local job=/run/jobs/$1
+	while job_running "$1"; do sleep 0.1; done
+	job_output "$1"
+	return "$(<"$job.status")"
+}
+
+job_stop() {
+	! job_running "$1" || kill "$(<"/run/jobs/$1.pid")" || true
+	job_wait "$1" || true
+}
+
+stop_jobs() {
+	local file
+	for file in /run/jobs/*.pid; do
+		file=${file##*/}
+		job_stop "${file%.pid}" >/dev/null
+	done
+	rm -f /run/jobs/*
+}
+
+add_adapter() {
+	[ -e /sys/class/infiniband/rxe0 ] || rdma link add rxe0 type rxe netdev eth0
+}
+
+link_up() {
+	ip address add "$1/24" dev eth0
+	ip address add "$2/64" dev eth0 nodad
+	add_adapter
+}
+
+# Reloads the RDMA stack, for ib_core's parameters. Nothing may be using it.
+reload_rdma() {
+	rdma link delete rxe0
+	modprobe -r -a ib_srp ib_iser ib_srpt rdma_ucm rdma_rxe rdma_cm ib_core
+	modprobe ib_core "$@"
+	modprobe -a rdma_rxe rdma_ucm
+	add_adapter
+}
+
+# verify_job DEVICE SIZE...: an fio job that writes and verifies a region for each block size.
+verify_job() {
+	local device=$1 size offset=0 region depth
+	shift
+	cat <<-GLOBAL
+		[global]
+		filename=$device
+		direct=1
+		ioengine=libaio
+		rw=randwrite
+		verify=xxhash
+		verify_fatal=1
+		verify_state_save=0
+		randseed=${SEED:-1}
+		stonewall
+	GLOBAL
+	for size; do
+		region=$((size * 64 < 2 << 20 ? size * 64 : size * 2 < 2 << 20 ? 2 << 20 : size * 2))
+		region=$((region / size * size))
+		depth=$((region / size < 32 ? region / size : 32))
+		printf '[%d]\nbs=%d\noffset=%d\nsize=%d\niodepth=%d\n' \
+			"$size" "$size" $offset $region $depth
+		offset=$(((offset + region + 65535) / 65536 * 65536))
+	done
+}

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Reads what the target guest has to say about itself.
+
+# total FILE: over all sessions, for example stats/express or refused/alua.
+total() {
+	local file sum=0 value
+	for file in "$SESSIONS"/*/"$1"; do
+		read -r value <"$file" && sum=$((sum + value))
+	done
+	echo $sum
+}
+
+# exceeds FILE NUMBER
+exceeds() {
+	(($(total "$1") > $2))
+}
+
+# The folder of the newest session of the initiator NAME.
+session_of() {
+	local session newest=0
+	for session in "$SESSIONS"/*; do
+		[ "$(<"$session/initiator")" != "$1" ] || ((${session##*/} < newest)) ||
+			newest=${session##*/}
+	done
+	((newest)) && echo "$SESSIONS/$newest"
+}
+
+count_channels() {
+	local channels=("$SESSIONS"/*/channel*)
+	echo ${#channels[@]}
+}
+
+has_channels() {
+	(($(count_channels) == $1))
+}
+
+# sleeps_in FUNCTION: whether some task is waiting there.
+sleeps_in() {
+	local file place
+	for file in /proc/[0-9]*/wchan; do
+		place=
+		read -r place 2>/dev/null <"$file" || true
+		[ "$place" != "$1" ] || return 0
+	done
+	return 1
+}
+
+# flushes DEVICE
+flushes() {
+	local fields
+	read -ra fields <"/sys/block/${1##*/}/stat"
+	echo "${fields[15]}"
+}
+
+# logged TEXT: since the last forget_log.
+logged() {
+	[[ $(dmesg) == *"$1"* ]]
+}
+
+forget_log() {
+	dmesg -C
+}
+
+show_sessions() {
+	local session channel
+	for session in "$SESSIONS"/*; do
+		echo "session ${session##*/}: $(<"$session/protocol") $(<"$session/initiator")," \
+			"$(<"$session/stats/commands") commands," \
+			"$(<"$session/stats/express_percent")% express"
+		for channel in "$session"/channel*; do
+			echo "  ${channel##*/}: from $(<"$channel/peer") on $(<"$channel/adapter")," \
+				"CPU $(<"$channel/cpu"), $(<"$channel/stats/commands") commands," \
+				"$(<"$channel/stats/express_percent")% express"
+		done
+	done
+}

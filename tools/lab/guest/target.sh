@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Sets the target guest up through configfs, and takes it apart again.
+
+target_start() {
+	link_up "$TARGET_IP" "$TARGET_IP6"
+	modprobe -a target_core_mod target_core_iblock target_core_file
+}
+
+# load_module NAME PARAMETER...
+load_module() {
+	modprobe -d "/src/build/lab/$(</proc/sys/kernel/osrelease)/root" "$@"
+}
+
+# setting NAME VALUE: a parameter of the core.
+setting() {
+	put "/sys/module/strait/parameters/$1" "$2"
+}
+
+# The configfs folder of the backstore NAME.
+store() {
+	echo "$LIO"/core/*/"$1"
+}
+
+# backstore HBA NAME CONTROL [ATTRIBUTE=VALUE...]
+backstore() {
+	local directory=$LIO/core/$1_0/$2 attribute
+	mkdir -p "$directory"
+	put "$directory/control" "$3"
+	put "$directory/enable" 1
+	put "$directory/wwn/vpd_unit_serial" "$2"
+	for attribute in "${@:4}"; do put "$directory/attrib/${attribute%=*}" "${attribute#*=}"; done
+}
+
+# iblock NAME DEVICE [ATTRIBUTE=VALUE...]
+iblock() {
+	backstore iblock "$1" "udev_path=$2" "${@:3}"
+}
+
+# A disk that can be stalled and broken at will. mapped_disk NAME DEVICE
+mapped_disk() {
+	modprobe dm_mod
+	dmsetup --noudevsync create "$1" --table "0 131072 linear $2 0"
+	dmsetup mknodes "$1"
+}
+
+stall() {
+	dmsetup --noudevsync suspend --noflush --nolockfs "$1"
+}
+
+resume() {
+	dmsetup --noudevsync resume "$1"
+}
+
+# remap NAME TABLE
+remap() {
+	dmsetup reload "$1" --table "$2"
+	resume "$1"
+}
+
+# srp_target [TPG]: listens, with whichever driver is loaded.
+srp_target() {
+	local tpg=${1:-$SRP_TPG}
+	mkdir -p "$tpg"
+	put "$LIO/srpt/discovery_auth/rdma_cm_port" "$SRP_PORT"
+	put "$tpg/enable" 1
+}
+
+iscsi_target() {
+	modprobe iscsi_target_mod
+	mkdir -p "$ISCSI_TPG/np/$TARGET_IP:3260"
+	put "$ISCSI_TPG/attrib/authentication" 0
+	put "$ISCSI_TPG/enable" 1
+}
+
+# add_lun TPG NUMBER BACKSTORE
+add_lun() {
+	mkdir "$1/lun/lun_$2"
+	ln -s "$LIO"/core/*/"$3" "$1/lun/lun_$2/store"
+}
+
+# map_lun TPG ACL NUMBER
+map_lun() {
+	mkdir -p "$1/acls/$2/lun_$3"
+	ln -s "$1/lun/lun_$3" "$1/acls/$2/lun_$3/lun"
+}
+
+# unmap_lun TPG ACL NUMBER
+unmap_lun() {
+	rm "$1/acls/$2/lun_$3/lun"
+	rmdir "$1/acls/$2/lun_$3"
+}
+
+# allow TPG ACL...: with every LUN.
+allow() {
+	local tpg=$1 acl lun
+	for acl in "${@:2}"; do
+		mkdir "$tpg/acls/$acl"
+		for lun in "$tpg"/lun/lun_*; do map_lun "$tpg" "$acl" "${lun##*_}"; done
+	done
+}
+
+remove_links() {
+	local path links=()
+	for path; do [ ! -L "$path" ] || links+=("$path"); done
+	((${#links[@]} == 0)) || rm "${links[@]}"
+}
+
+remove_folders() {
+	local path folders=()
+	for path; do [ ! -d "$path" ] || folders+=("$path"); done
+	((${#folders[@]} == 0)) || rmdir "${folders[@]}"
+}
+
+# remove_acl TPG ACL
+remove_acl() {
+	remove_links "$1/acls/$2"/lun_*/*
+	remove_folders "$1/acls/$2"/lun_* "$1/acls/$2"
+}
+
+remove_fabric() {
+	local fabric=$LIO/$1 acl tpg
+	for acl in "$fabric"/*/*/acls; do
+		tpg=${acl%/acls}
+		remove_links "$tpg"/acls/*/lun_*/* "$tpg"/lun/*/*
+		remove_folders "$tpg"/acls/*/lun_* "$tpg"/acls/* "$tpg"/lun/* "$tpg"/np/* "$tpg"
+	done
+	for tpg in "$fabric"/*/fabric_statistics; do rmdir "${tpg%/*}"; done
+	remove_folders "$fabric"
+}
+
+remove_backstores() {
+	local enable
+	for enable in "$LIO"/core/*/*/enable; do rmdir "${enable%/*}"; done
+	remove_folders "$LIO"/core/*_[0-9]*
+}
+
+unload_modules() {
+	local module
+	for module in "$@"; do [ ! -e "/sys/module/$module" ] || rmmod "$module"; done
+}
+
+# Lets stalled I/O end, so that neither guest is left waiting for it.
+resume_all() {
+	local name
+	for name in /sys/block/dm-*/dm/name; do resume "$(<"$name")"; done
+	[ ! -e /sys/module/scsi_debug ] || put /sys/bus/pseudo/drivers/scsi_debug/every_nth 0
+}
+
+# Back to the state after boot. Fails if anything was left behind.
+reset_guest() {
+	local name
+	stop_jobs
+	remove_fabric srpt
+	remove_fabric iscsi
+	remove_backstores
+	unload_modules strait_srp strait ib_srpt
+	for name in /sys/block/dm-*/dm/name; do await dmsetup --noudevsync remove "$(<"$name")"; done
+	await unload_modules scsi_debug null_blk
+	rm -rf /tmp/* /etc/target/{pr,alua}/* /var/target/{pr,alua}/*
+	add_adapter
+	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then
+		echo "RDMA resources were left behind" >&2
+		return 1
+	fi
+}

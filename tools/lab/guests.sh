@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Builds for, boots and stops the two guests. Runs in the lab's root.
+#
+#   target 192.0.2.1 ---- Unix socket, Soft-RoCE ---- 192.0.2.2 initiator
+#
+# shellcheck source=tools/lab/progress.sh
+. tools/lab/progress.sh
+# shellcheck source=tools/lab/remote.sh
+. tools/lab/remote.sh
+
+GUEST_PIDS=()
+
+# Guests load Strait with modprobe, from a module tree of links to the stock one.
+index_modules() {
+	local release=$1 build=$2 tree=$2/root/lib/modules/$1 needs
+	needs=$(modinfo -F depends "$build"/*.ko)
+	[ "$(cat "$tree/needs" 2>/dev/null)" != "$needs" ] || return 0
+	rm -rf "$tree"
+	mkdir -p "$tree/updates"
+	ln -s "/usr/lib/modules/$release"/{kernel,modules.order,modules.builtin*} "$tree"
+	rm -f "$tree"/*.bin
+	ln -s "$build"/*.ko "$tree/updates"
+	depmod -b "$build/root" "$release"
+	echo "$needs" >"$tree/needs"
+}
+
+# Any warning fails the build.
+build_modules() {
+	local release build
+	release=$(<"/lab/$1")
+	build=/src/build/lab/$release
+	make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
+		W=1 KCFLAGS=-Werror
+	index_modules "$release" "$build"
+}
+
+build_programs() {
+	local headers
+	headers=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")
+	make userspace USERSPACE_DIR=build/lab/userspace \
+		CMAKE_FLAGS="-DCMAKE_CXX_COMPILER=g++-12 -DKERNEL_HEADERS=$headers"
+}
+
+accelerator() {
+	# /dev/kvm can exist and still fail to run a guest.
+	if [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+		echo '-accel kvm -cpu host'
+	else
+		echo '-accel tcg,thread=multi -cpu qemu64'
+	fi
+}
+
+# boot_guest ROLE RELEASE MAC LISTEN QEMU_OPTION...
+boot_guest() {
+	local role=$1 release=$2 mac=$3 listen=$4 accel
+	local shared=security_model=none,readonly=on,multidevs=remap
+	shift 4
+	read -ra accel < <(accelerator)
+	mkfifo "$LAB_RUN/$role".{in,out}
+	qemu-system-x86_64 "${accel[@]}" -smp 2 -m 2G -nodefaults -display none -no-reboot \
+		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
+		-append "console=ttyS0 loglevel=5 panic=-1 mitigations=off slub_debug=FZP lab_role=$role" \
+		-serial "file:$LAB_LOGS/$role.log" \
+		-drive file=/lab/guest.img,format=raw,if=virtio,snapshot=on \
+		-virtfs "local,path=/usr/lib/modules,mount_tag=modules,$shared" \
+		-virtfs "local,path=/src,mount_tag=src,$shared" \
+		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
+		-device "virtio-net-pci,netdev=link,mac=$mac,rx_queue_size=1024,romfile=" \
+		-device virtio-rng-pci -device virtio-serial-pci \
+		-chardev "pipe,id=agent,path=$LAB_RUN/$role" -device virtserialport,chardev=agent \
+		-chardev "socket,id=tty,path=$LAB_RUN/$role.tty,server=on,wait=off" \
+		-device virtconsole,chardev=tty "$@" </dev/null >"$LAB_LOGS/$role.qemu" 2>&1 &
+	GUEST_PIDS+=($!)
+	echo $! >"$LAB_RUN/$role.pid"
+}
+
+scratch_disk() {
+	truncate -s 256M "$LAB_RUN/disk$1"
+	echo "-drive file=$LAB_RUN/disk$1,format=raw,if=none,id=disk$1,cache=unsafe" \
+		"-device virtio-blk-pci,drive=disk$1,addr=0x1$1,logical_block_size=$2,physical_block_size=$2"
+}
+
+await_guests() {
+	REMOTE_TIMEOUT=300 target true
+	REMOTE_TIMEOUT=300 initiator true
+}
+
+# start_guests SERIES: the consoles go to $LAB_LOGS.
+start_guests() {
+	local release disks
+	release=$(<"/lab/$1")
+	LAB_RUN=$(mktemp -d)
+	LAB_LOGS=${LAB_LOGS:-/src/build/lab/logs/$1}
+	export LAB_RUN LAB_LOGS
+	mkdir -p "$LAB_LOGS"
+
+	read -ra disks < <(echo "$(scratch_disk 1 512) $(scratch_disk 2 4096) $(scratch_disk 3 512)")
+	boot_guest target "$release" "$TARGET_MAC" on "${disks[@]}"
+	until [ -S "$LAB_RUN/link" ]; do
+		guest_alive target || die "QEMU did not start: $(<"$LAB_LOGS/target.qemu")"
+		sleep 0.1
+	done
+	boot_guest initiator "$release" "$INITIATOR_MAC" off
+	step "booting two guests on Linux $release" await_guests
+}
+
+stop_guests() {
+	((${#GUEST_PIDS[@]})) || return 0
+	kill "${GUEST_PIDS[@]}" 2>/dev/null || true
+	wait "${GUEST_PIDS[@]}" 2>/dev/null || true
+	GUEST_PIDS=()
+	rm -rf "$LAB_RUN"
+}
