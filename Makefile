@@ -10,7 +10,7 @@ OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
 LAB := tools/lab/lab
 
-.PHONY: help modules userspace deps demo test test-full shell lint format clean
+.PHONY: help modules modules_install userspace deps demo test test-full shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
@@ -23,6 +23,7 @@ help:
 	@echo '    TEST=srp/login        only these tests or groups'
 	@echo 'On this machine:'
 	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
+	@echo '  make modules_install   install them for that kernel'
 	@echo '  make deps        install what make userspace needs'
 	@echo '  make userspace   build the programs into $(USERSPACE_DIR)'
 	@echo '  make clean'
@@ -35,6 +36,9 @@ modules:
 	@cp -rsf '$(CURDIR)'/Kbuild '$(CURDIR)'/drivers '$(CURDIR)'/include '$(MODULE_DIR)'
 	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' modules
 	@cp -u '$(MODULE_DIR)'/drivers/strait/*/*.ko '$(MODULE_DIR)'
+
+modules_install: modules
+	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' INSTALL_MOD_DIR=updates modules_install
 
 deps:
 	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
