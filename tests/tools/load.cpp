@@ -45,8 +45,8 @@ class Worker {
     void read() {
         Command command{block_cdb(10, false, range_), false, Bytes(kTransferSize)};
         const Answer answer = disk_.send(command);
-        const bool wrong = answer.good() && stored_ &&
-                           std::ranges::count(command.data, *stored_) != kTransferSize;
+        const bool wrong =
+            answer.good() && stored_ && std::ranges::count(command.data, *stored_) != kTransferSize;
         report(last_read_, wrong ? "read WRONG DATA" : "read " + answer.describe());
     }
 

@@ -120,7 +120,8 @@ class Generator {
 };
 
 std::size_t digest(ByteView data) {
-    return std::hash<std::string_view>{}({reinterpret_cast<const char *>(data.data()), data.size()});
+    return std::hash<std::string_view>{}(
+        {reinterpret_cast<const char *>(data.data()), data.size()});
 }
 
 } // namespace

@@ -59,8 +59,8 @@ EXPORT_SYMBOL_GPL(strait_channel_fail);
 static void poll_cq(struct strait_channel *ch)
 {
 	if (ib_process_cq_direct(ch->cq, POLL_BUDGET) >= POLL_BUDGET ||
-	    ib_req_notify_cq(ch->cq, IB_CQ_NEXT_COMP |
-					     IB_CQ_REPORT_MISSED_EVENTS) > 0)
+	    ib_req_notify_cq(ch->cq,
+			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
 		strait_channel_kick(ch, STRAIT_EVENT_CQ);
 }
 

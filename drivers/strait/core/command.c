@@ -128,8 +128,7 @@ void strait_cmd_set_sense(struct strait_cmd *cmd, bool descriptor_format,
 	req->status = SAM_STAT_CHECK_CONDITION;
 }
 
-void strait_request_reject(struct strait_request *req,
-			   enum strait_rejection why)
+void strait_request_reject(struct strait_request *req, enum strait_rejection why)
 {
 	struct strait_cmd *cmd = to_strait_cmd(req);
 
@@ -144,8 +143,7 @@ void strait_request_reject(struct strait_request *req,
 				     ASC_INVALID_FIELD_IN_CDB, 0);
 		break;
 	case STRAIT_REJECT_BUFFER:
-		strait_cmd_set_sense(cmd, false, ILLEGAL_REQUEST,
-				     ASC_INVALID_IU,
+		strait_cmd_set_sense(cmd, false, ILLEGAL_REQUEST, ASC_INVALID_IU,
 				     ASCQ_INVALID_FIELD_IN_COMMAND_IU);
 		break;
 	}

@@ -71,8 +71,7 @@ static int raise_fences(struct strait_cmd *cmd, bool whole_lun, u64 task_tag)
 	return 0;
 }
 
-void strait_request_manage(struct strait_request *req, u8 function,
-			   u64 task_tag)
+void strait_request_manage(struct strait_request *req, u8 function, u64 task_tag)
 {
 	struct strait_cmd *cmd = to_strait_cmd(req);
 	int err = 0;

@@ -184,8 +184,7 @@ static bool persistent_reservation_allows(struct strait_cmd *cmd,
 	}
 }
 
-static bool reservations_allow(struct strait_cmd *cmd,
-			       struct se_dev_entry *deve)
+static bool reservations_allow(struct strait_cmd *cmd, struct se_dev_entry *deve)
 {
 	struct se_device *dev = cmd->se.se_dev;
 	bool allowed;
@@ -258,8 +257,7 @@ static void set_outcome(struct strait_cmd *cmd)
 	struct strait_disk *disk = cmd->disk;
 
 	req->outcome = STRAIT_OUTCOME_STATUS;
-	if (unlikely(cmd->error) &&
-	    !compat_is_reservation_conflict(cmd->error)) {
+	if (unlikely(cmd->error) && !compat_is_reservation_conflict(cmd->error)) {
 		/* LIO words the sense, and passes it to our queue_status(). */
 		cmd->se_ready = false;
 		memset(req->sense, 0, sizeof(req->sense));
@@ -367,8 +365,7 @@ int strait_books_disk_number(struct se_device *dev, dev_t *devt)
 	/* The last one, since the path comes first and could hold anything. */
 	for (at = text; (at = strstr(at, "Major: ")); at++)
 		found = at;
-	if (found &&
-	    sscanf(found, "Major: %u Minor: %u", &major, &minor) == 2) {
+	if (found && sscanf(found, "Major: %u Minor: %u", &major, &minor) == 2) {
 		*devt = MKDEV(major, minor);
 		err = 0;
 	}

@@ -59,8 +59,8 @@ static int __init strait_init(void)
 	/* Counters are read without locks, and buffers through the direct map. */
 	BUILD_BUG_ON(!IS_ENABLED(CONFIG_64BIT));
 
-	strait_io_wq =
-		alloc_workqueue("strait_io", WQ_MEM_RECLAIM | WQ_PERCPU, WQ_MAX_ACTIVE);
+	strait_io_wq = alloc_workqueue("strait_io", WQ_MEM_RECLAIM | WQ_PERCPU,
+				       WQ_MAX_ACTIVE);
 	if (!strait_io_wq)
 		return err;
 	strait_poll_wq =

@@ -98,7 +98,8 @@ static void run_channels(struct strait_poller *poller)
 
 static bool has_work(struct strait_poller *poller)
 {
-	return !llist_empty(&poller->done) || !llist_empty(&poller->from_lio) || !llist_empty(&poller->ready);
+	return !llist_empty(&poller->done) || !llist_empty(&poller->from_lio) ||
+	       !llist_empty(&poller->ready);
 }
 
 static void poll_round(struct strait_poller *poller)

@@ -113,8 +113,7 @@ int strait_pool_init(struct strait_pool *pool, struct ib_device *ibdev)
 	pool->ibdev = ibdev;
 	pool->limit = READ_ONCE(strait_settings.pool_mib) *
 		      (SZ_1M / STRAIT_CHUNK_SIZE);
-	pool->quota =
-		max_t(u32, pool->limit / SESSIONS_TO_FILL, RESERVE_CHUNKS);
+	pool->quota = max_t(u32, pool->limit / SESSIONS_TO_FILL, RESERVE_CHUNKS);
 	spin_lock_init(&pool->lock);
 	INIT_LIST_HEAD(&pool->stashes);
 	INIT_LIST_HEAD(&pool->waiters);
@@ -248,8 +247,7 @@ struct strait_buffer *strait_stash_get(struct strait_stash *stash, u32 bytes)
 		u32 part = min_t(u32, bytes, STRAIT_CHUNK_SIZE);
 
 		buf = pop(&stash->chunks);
-		change_hands(to_strait_chunk(buf), stash->ch->session->id,
-			     part);
+		change_hands(to_strait_chunk(buf), stash->ch->session->id, part);
 		bytes -= part;
 	} while (bytes);
 	buf->next = NULL;

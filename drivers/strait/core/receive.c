@@ -24,9 +24,11 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 		if (wc->status == IB_WC_WR_FLUSH_ERR)
 			strait_channel_close(ch);
 		else
-			strait_channel_fail(ch, "a receive failed (%s): a message may have exceeded the agreed %u bytes",
-					    ib_wc_status_msg(wc->status),
-					    ch->rq.message_size);
+			strait_channel_fail(
+				ch,
+				"a receive failed (%s): a message may have exceeded the agreed %u bytes",
+				ib_wc_status_msg(wc->status),
+				ch->rq.message_size);
 		return;
 	}
 

@@ -186,7 +186,8 @@ static void add_rw_piece(struct batch *b, struct strait_cursor *cursor,
 			 bool fetch)
 {
 	struct strait_channel *ch = b->ch;
-	struct strait_rw_slot *slot = &ch->sq.rw_slots[ch->sq.rw_head % RW_SLOTS];
+	struct strait_rw_slot *slot =
+		&ch->sq.rw_slots[ch->sq.rw_head % RW_SLOTS];
 	u32 limit = start_piece(cursor), bytes = 0;
 	u64 addr = cursor->extent->addr + cursor->extent_offset;
 	struct ib_send_wr *wr, *next;

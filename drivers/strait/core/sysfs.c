@@ -69,9 +69,9 @@ static u64 express_percent(struct kobject *kobj)
 
 STRAIT_ATTR(express_percent, "%llu", express_percent(kobj));
 
-#define DEFINE_STAT(name, field)                              \
-	static struct stat_attribute name##_stat = {          \
-		.attr = __ATTR(name, 0444, stat_show, NULL),  \
+#define DEFINE_STAT(name, field)                               \
+	static struct stat_attribute name##_stat = {           \
+		.attr = __ATTR(name, 0444, stat_show, NULL),   \
 		.offset = offsetof(struct strait_stats, field) \
 	};
 #define DEFINE_COUNTER(id, name) DEFINE_STAT(name, count[STRAIT_COUNT_##id])
@@ -113,8 +113,10 @@ STRAIT_ATTR(target, "%s", to_session(kobj)->target);
 STRAIT_ATTR(acl, "%s", to_session(kobj)->acl);
 
 static struct attribute *session_attrs[] = {
-	&protocol_attr.attr, &initiator_attr.attr,
-	&target_attr.attr,   &acl_attr.attr,
+	&protocol_attr.attr,
+	&initiator_attr.attr,
+	&target_attr.attr,
+	&acl_attr.attr,
 	NULL,
 };
 
@@ -209,11 +211,15 @@ static struct adapter_dir *to_adapter_dir(struct kobject *kobj)
 	return container_of(kobj, struct adapter_dir, kobj);
 }
 
+static u64 in_bytes(u64 chunks)
+{
+	return chunks * STRAIT_CHUNK_SIZE;
+}
+
 STRAIT_ATTR(pool_bytes, "%llu",
-	    (u64)READ_ONCE(to_adapter_dir(kobj)->pool->nr_total) *
-		    STRAIT_CHUNK_SIZE);
+	    in_bytes(READ_ONCE(to_adapter_dir(kobj)->pool->nr_total)));
 STRAIT_ATTR(pool_limit_bytes, "%llu",
-	    (u64)to_adapter_dir(kobj)->pool->limit * STRAIT_CHUNK_SIZE);
+	    in_bytes(to_adapter_dir(kobj)->pool->limit));
 
 static struct attribute *adapter_dir_attrs[] = {
 	&pool_bytes_attr.attr,

@@ -78,8 +78,8 @@ static u8 srp_tmf_response(u8 response)
 }
 
 static noinline void submit_with_list(struct strait_request *req,
-			     const struct strait_message *msg, u32 offset,
-			     u32 count)
+				      const struct strait_message *msg,
+				      u32 offset, u32 count)
 {
 	struct strait_extent *extents = strait_request_extents(req, count);
 	const char *fault;
@@ -162,7 +162,8 @@ static void receive(struct strait_request *req)
 		return receive_tmf(req);
 	case SRP_CRED_RSP:
 		if (!conn->credit_request_open)
-			return violation(req, "a credit response was not asked for");
+			return violation(req,
+					 "a credit response was not asked for");
 		conn->credit_request_open = false;
 		break;
 	case SRP_I_LOGOUT:

@@ -37,22 +37,22 @@ static int parse_number(const char *name, const char *page, u32 lowest,
 }
 
 /* A setting of the whole port, which applies from the next login. */
-#define SRP_PORT_ATTR(name, field, lowest, highest)                            \
-	static ssize_t name##_show(struct config_item *item, char *page)       \
-	{                                                                      \
-		return sysfs_emit(page, "%u\n",                                \
-				  READ_ONCE(attrib_to_port(item)->field));     \
-	}                                                                      \
-	static ssize_t name##_store(struct config_item *item,                  \
-				    const char *page, size_t count)            \
-	{                                                                      \
-		u32 value;                                                     \
-		int err = parse_number(#name, page, lowest, highest, &value);  \
-                                                                               \
-		if (!err)                                                      \
-			WRITE_ONCE(attrib_to_port(item)->field, value);        \
-		return err ?: count;                                           \
-	}                                                                      \
+#define SRP_PORT_ATTR(name, field, lowest, highest)                           \
+	static ssize_t name##_show(struct config_item *item, char *page)      \
+	{                                                                     \
+		return sysfs_emit(page, "%u\n",                               \
+				  READ_ONCE(attrib_to_port(item)->field));    \
+	}                                                                     \
+	static ssize_t name##_store(struct config_item *item,                 \
+				    const char *page, size_t count)           \
+	{                                                                     \
+		u32 value;                                                    \
+		int err = parse_number(#name, page, lowest, highest, &value); \
+                                                                              \
+		if (!err)                                                     \
+			WRITE_ONCE(attrib_to_port(item)->field, value);       \
+		return err ?: count;                                          \
+	}                                                                     \
 	CONFIGFS_ATTR(, name)
 
 SRP_PORT_ATTR(srp_max_rdma_size, max_rdma_size, SZ_64K, SZ_16M);

@@ -36,8 +36,8 @@ struct login {
 	char cause[256];
 };
 
-static __printf(3, 4) u32 refuse(struct login *login, u32 reason,
-				 const char *fmt, ...)
+static __printf(3, 4) u32
+	refuse(struct login *login, u32 reason, const char *fmt, ...)
 {
 	va_list args;
 
@@ -81,8 +81,7 @@ static u32 parse(struct login *login)
 		return refuse(login, SRP_LOGIN_REJ_REQ_IT_IU_LENGTH_TOO_LARGE,
 			      "it wants requests of %u bytes, and %u to %u are possible (srp_max_req_size)",
 			      request->message_size, MIN_MESSAGE_SIZE, limit);
-	if (request->formats &
-	    ~(SRP_BUF_FORMAT_DIRECT | SRP_BUF_FORMAT_INDIRECT))
+	if (request->formats & ~(SRP_BUF_FORMAT_DIRECT | SRP_BUF_FORMAT_INDIRECT))
 		return refuse(login, SRP_LOGIN_REJ_UNSUPPORTED_DESCRIPTOR_FMT,
 			      "it needs unknown buffer formats (%#x)",
 			      request->formats);
@@ -114,8 +113,7 @@ static u32 find_port(struct login *login)
 	return 0;
 }
 
-static bool admits(struct login *login, struct srp_group *group,
-		   const char *acl)
+static bool admits(struct login *login, struct srp_group *group, const char *acl)
 {
 	if (!target_tpg_has_node_acl(&group->tpg, acl))
 		return false;
@@ -270,8 +268,7 @@ static void reject(struct login *login, u32 reason)
 	pr_warn_ratelimited("refused login of %s at %s: %s\n", login->initiator,
 			    login->address, login->cause);
 	srp_wire_encode_reject(&rej, login->request.tag, reason);
-	rdma_reject(login->cm_id, &rej, sizeof(rej),
-		    IB_CM_REJ_CONSUMER_DEFINED);
+	rdma_reject(login->cm_id, &rej, sizeof(rej), IB_CM_REJ_CONSUMER_DEFINED);
 }
 
 /**

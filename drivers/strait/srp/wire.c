@@ -128,8 +128,11 @@ static noinline const char *decode_indirect(const struct strait_message *msg,
 
 	buf->place = buf->extent.length == list_size ? SRP_WIRE_LISTED :
 						       SRP_WIRE_IN_TABLE;
-	buf->length = get_unaligned_be32(strait_message_peek(
-		msg, offset + DESCRIPTOR_SIZE, sizeof(scratch), &scratch));
+	buf->length =
+		get_unaligned_be32(strait_message_peek(msg,
+						       offset + DESCRIPTOR_SIZE,
+						       sizeof(scratch),
+						       &scratch));
 	buf->list_offset = list_offset;
 	buf->listed = listed;
 	return NULL;
@@ -208,8 +211,9 @@ const char *srp_wire_decode_list(const struct strait_message *msg, u32 offset,
 		decode_extent(msg, offset + i * DESCRIPTOR_SIZE, &extents[i]);
 		sum += extents[i].length;
 	}
-	return sum == length ? NULL :
-			       "a command's descriptors do not add up to its length";
+	return sum == length ?
+		       NULL :
+		       "a command's descriptors do not add up to its length";
 }
 
 u32 srp_wire_encode_response(struct srp_rsp *rsp, u64 tag, u32 credits,
