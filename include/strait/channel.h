@@ -39,7 +39,7 @@ struct strait_protocol {
  * @initiator: the initiator port's name
  * @target: the target port's name
  *
- * A command waits until closed channels with the same two names have no write
+ * A command waits until closed channels with the same two names have nothing
  * left under way to its LUN, so a write from before a reconnect cannot land on
  * top of a later one.
  */

@@ -19,11 +19,21 @@ add_case() {
 	CASE_COMMANDS+=("${*@Q}")
 }
 
+# Names the line of the test program, or of its group's library, that was running.
+say_where() {
+	local i
+	for ((i = 1; i < ${#BASH_SOURCE[@]}; i++)); do
+		[[ ${BASH_SOURCE[i]} == */remote.sh || ${BASH_SOURCE[i]} -ef ${BASH_SOURCE[0]} ]] || break
+	done
+	((BASH_SUBSHELL > $1)) || echo "failed at ${BASH_SOURCE[i]:-$0}:${BASH_LINENO[i - 1]}" >&2
+}
+
 # Not for use in a condition, where the shell would ignore `set -e`.
 attempt() {
 	(
 		set -eE
-		trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+		# shellcheck disable=SC2064 # this shell's depth
+		trap "say_where $BASH_SUBSHELL" ERR
 		eval "$1"
 	) 2>&1 | sed -u 's/^/# /'
 	ATTEMPT_STATUS=${PIPESTATUS[0]}
@@ -42,6 +52,7 @@ run_cases() {
 		if ((ATTEMPT_STATUS == 0)); then
 			echo "ok $((i + 1)) ${CASE_NAMES[i]}"
 		else
+			attempt 'target show_counters'
 			echo "not ok $((i + 1)) ${CASE_NAMES[i]}"
 			status=1
 		fi
@@ -109,9 +120,10 @@ serve_slow_and_plain() {
 	serve slow plain
 }
 
-# connect INITIATOR [OPTION...]: the stock initiator logs in, with one channel unless told.
+# connect INITIATOR [OPTION...]: the stock initiator logs in, with one channel unless told. Raw
+# commands cannot be split, so their scattered pages must fit in one list.
 connect() {
-	initiator srp_login "$1" ch_count=1 "${@:2}" >/dev/null
+	initiator srp_login "$1" ch_count=1 cmd_sg_entries=255 sg_tablesize=255 "${@:2}" >/dev/null
 }
 
 disconnect() {
@@ -197,6 +209,11 @@ go_on() {
 # The probe's answers, without its pauses.
 probe_result() {
 	initiator job_wait probe | grep -v '^paused '
+}
+
+# answers COUNT: the last of them.
+answers() {
+	probe_result | tail -n "$1"
 }
 
 # shellcheck disable=SC2034

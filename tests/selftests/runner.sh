@@ -67,7 +67,7 @@ judge() {
 	if grep -qE "$SPLAT" <<<"$console"; then
 		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"
 	fi
-	[ -z "$FAULT" ] || tail -n 80 <<<"$console" | sed 's/^/# /'
+	[ -z "$FAULT" ] || tail -n 60 <<<"$console" | sed 's/^/# /'
 	rm "$output"
 }
 

@@ -53,7 +53,6 @@ static inline struct strait_chunk *to_strait_chunk(struct strait_buffer *buf)
  * struct strait_pool - an adapter's memory for transfers above one page
  * @ibdev: what it is mapped for
  * @limit: the most chunks that it grows to
- * @quota: the most chunks that one session may hold
  * @grow_work: allocates, since pollers must not wait for memory
  * @lock: protects the rest, each stash's list entries and each session's count
  * @free: a chain of chunks
@@ -61,13 +60,13 @@ static inline struct strait_chunk *to_strait_chunk(struct strait_buffer *buf)
  * @nr_total: chunks allocated
  * @stashes: of every channel on the adapter
  * @waiters: stashes that wait for chunks, oldest first
+ * @searches: of @waiters, so far
  * @exhausted: an allocation failed since @waiters was last empty
  * @contended: stashes must keep nothing back; also read without the lock
  */
 struct strait_pool {
 	struct ib_device *ibdev;
 	u32 limit;
-	u32 quota;
 	struct work_struct grow_work;
 	bool contended;
 
@@ -77,6 +76,7 @@ struct strait_pool {
 	u32 nr_total;
 	struct list_head stashes;
 	struct list_head waiters;
+	u64 searches;
 	bool exhausted;
 };
 

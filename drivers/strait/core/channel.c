@@ -56,12 +56,16 @@ void strait_channel_fail(struct strait_channel *ch, const char *fmt, ...)
 }
 EXPORT_SYMBOL_GPL(strait_channel_fail);
 
-static void poll_cq(struct strait_channel *ch)
+/* Return: whether all that was in the CQ before the call has been seen. */
+static bool poll_cq(struct strait_channel *ch)
 {
-	if (ib_process_cq_direct(ch->cq, POLL_BUDGET) >= POLL_BUDGET ||
+	bool emptied = ib_process_cq_direct(ch->cq, POLL_BUDGET) < POLL_BUDGET;
+
+	if (!emptied ||
 	    ib_req_notify_cq(ch->cq,
 			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
 		strait_channel_kick(ch, STRAIT_EVENT_CQ);
+	return emptied;
 }
 
 static void start_commands(struct strait_channel *ch, int events)
@@ -71,10 +75,11 @@ static void start_commands(struct strait_channel *ch, int events)
 
 	if (batch)
 		blk_start_plug(&plug);
-	if (events & STRAIT_EVENT_CQ)
-		poll_cq(ch);
 	if (unlikely(events & STRAIT_EVENT_FENCE))
 		strait_fences_collect(ch);
+	if ((events & STRAIT_EVENT_CQ) && poll_cq(ch) &&
+	    unlikely(!list_empty(&ch->fences)))
+		strait_fences_fix_horizons(ch);
 	if (unlikely(!list_empty(&ch->rq.backlog)))
 		strait_recv_resume(ch);
 	if (unlikely(!list_empty(&ch->fences)))
@@ -125,6 +130,7 @@ static void run_closing(struct strait_channel *ch, int events)
 {
 	if (events & STRAIT_EVENT_FENCE)
 		strait_fences_collect(ch);
+	strait_fences_fix_horizons(ch);
 	if (events & STRAIT_EVENT_DRAINED)
 		set_state(ch, STRAIT_CHANNEL_DRAINED);
 	if (ch->state == STRAIT_CHANNEL_DRAINED)
@@ -195,7 +201,10 @@ static void qp_event(struct ib_event *event, void *context)
 	}
 }
 
-/* Adapters overstate their queue sizes, so a refusal is tried again smaller. */
+/*
+ * Adapters overstate their queue sizes and do not state their inline size, so a
+ * refusal is tried again with less.
+ */
 static int create_qp(struct strait_channel *ch,
 		     const struct strait_channel_params *params, u32 size)
 {
@@ -218,6 +227,10 @@ static int create_qp(struct strait_channel *ch,
 		};
 		strait_send_shape(ch, &attr.cap);
 		err = rdma_create_qp(ch->cm_id, ch->adapter->pd, &attr);
+		if (err) {
+			attr.cap.max_inline_data = 0;
+			err = rdma_create_qp(ch->cm_id, ch->adapter->pd, &attr);
+		}
 		if (!err)
 			break;
 		if (size / 2 < MIN_SEND_QUEUE)

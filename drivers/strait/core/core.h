@@ -93,7 +93,10 @@ struct strait_session {
 	struct strait_stats departed; /* of channels that are gone */
 	u64 held_luns; /* see session.c; pollers read it without the lock */
 
-	u32 chunks; /* under the pool's lock */
+	/* Under the pool's lock. */
+	u32 chunks;
+	u64 passed_over; /* the last search that found it over its share */
+
 	struct kobject kobj;
 };
 
@@ -167,6 +170,7 @@ struct strait_disk {
 	u32 dev_index;
 	u64 creation_time;
 	struct block_device *bdev; /* NULL: this backstore has no lane */
+	bool nowait; /* the poller itself may submit to it */
 
 	sector_t next_sector; /* where a sequential stream would go on */
 	u32 express_cmds; /* under way; while any are, ordering is held */
@@ -413,6 +417,7 @@ enum strait_verdict strait_express_try(struct strait_cmd *cmd);
 
 /* fence.c */
 void strait_fences_collect(struct strait_channel *ch);
+void strait_fences_fix_horizons(struct strait_channel *ch);
 void strait_fences_cancel(struct strait_channel *ch);
 void strait_fences_review(struct strait_channel *ch);
 void strait_tmf_put(struct strait_cmd *cmd);

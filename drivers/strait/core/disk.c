@@ -18,10 +18,8 @@ static void bio_done(struct bio *bio)
 	struct strait_cmd *cmd = bio->bi_private;
 	blk_status_t status = bio->bi_status;
 
-	/* A stacked disk can lose its REQ_NOWAIT support under us. */
 	if (unlikely(status)) {
-		if ((cmd->opf & REQ_NOWAIT) &&
-		    (status == BLK_STS_AGAIN || status == BLK_STS_NOTSUPP))
+		if ((cmd->opf & REQ_NOWAIT) && status == BLK_STS_AGAIN)
 			WRITE_ONCE(cmd->would_block, true);
 		else
 			WRITE_ONCE(cmd->error, status);
@@ -116,15 +114,6 @@ void strait_disk_defer(struct strait_cmd *cmd)
 		queue_work(strait_io_wq, &disk->submit_work);
 }
 
-/* REQ_NOWAIT does not stop a driver such as nbd from sleeping in queue_rq(). */
-static bool never_blocks(struct block_device *bdev)
-{
-	struct request_queue *q = bdev_get_queue(bdev);
-
-	return bdev_nowait(bdev) &&
-	       !(queue_is_mq(q) && (q->tag_set->flags & BLK_MQ_F_BLOCKING));
-}
-
 /*
  * The initiator's block layer has merged what it could. On a solid-state disk
  * it pays to look for more only within a sequential stream.
@@ -135,19 +124,18 @@ static bool worth_merging(struct strait_cmd *cmd)
 	bool sequential = cmd->sector == disk->next_sector;
 
 	disk->next_sector = cmd->sector + (cmd->req.length >> SECTOR_SHIFT);
-	return sequential || cmd->pooled || !disk->dev->dev_attrib.is_nonrot ||
-	       !queue_is_mq(bdev_get_queue(disk->bdev));
+	return sequential || cmd->pooled || !disk->dev->dev_attrib.is_nonrot;
 }
 
 /* Starts an admitted command, which comes back by strait_cmd_hand_back(). */
 void strait_disk_submit(struct strait_cmd *cmd)
 {
 	cmd->error = BLK_STS_OK;
-	if (!worth_merging(cmd))
-		cmd->opf |= REQ_NOMERGE;
-	if (unlikely(!never_blocks(cmd->disk->bdev)))
+	if (!cmd->disk->nowait)
 		return strait_disk_defer(cmd);
 
+	if (!worth_merging(cmd))
+		cmd->opf |= REQ_NOMERGE;
 	cmd->opf |= REQ_NOWAIT;
 	submit(cmd);
 }
@@ -159,6 +147,19 @@ static int open_disk(struct se_device *dev, struct compat_bdev *handle)
 	int err = strait_books_disk_number(dev, &devt);
 
 	return err ?: compat_bdev_open(handle, devt);
+}
+
+/*
+ * REQ_NOWAIT does not stop a driver such as nbd from sleeping in queue_rq().
+ * A stacked disk sleeps if a member does, and md's mirrors can come to differ
+ * when one leg refuses a REQ_NOWAIT write that the other has taken.
+ */
+static bool honours_nowait(struct block_device *bdev)
+{
+	struct request_queue *q = bdev_get_queue(bdev);
+
+	return queue_is_mq(q) && bdev_nowait(bdev) &&
+	       !(q->tag_set->flags & BLK_MQ_F_BLOCKING);
 }
 
 /* Sets @disk->bdev if the backstore can have a lane. Errors are passing ones. */
@@ -175,8 +176,10 @@ static int identify(struct strait_disk *disk)
 
 	/* A zoned disk needs its writes in order, and deferring reorders them. */
 	if (strait_books_holds_disk(disk->dev, handle.bdev) &&
-	    !bdev_is_zoned(handle.bdev))
+	    !bdev_is_zoned(handle.bdev)) {
 		disk->bdev = handle.bdev;
+		disk->nowait = honours_nowait(handle.bdev);
+	}
 	compat_bdev_close(&handle);
 	return 0;
 }

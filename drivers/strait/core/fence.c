@@ -13,13 +13,16 @@
 #include "core.h"
 #include "trace.h"
 
+#define HORIZON_OPEN U64_MAX
+
 /**
  * struct strait_fence - what one task-management function waits for in a channel
  * @link: in the channel's new_fences, and then in its fences
  * @tmf: the function, which owns this memory and lasts until the fence falls
  * @whole_lun: it covers every command for the LUN, not just @task_tag
  * @task_tag: the command that it covers
- * @horizon: messages from this serial on came later, and are not covered
+ * @horizon: messages from this serial on came later, and are not covered. In
+ *	other channels it is open until their CQ has been emptied once.
  */
 struct strait_fence {
 	struct list_head link;
@@ -61,11 +64,10 @@ static int raise_fences(struct strait_cmd *cmd, bool whole_lun, u64 task_tag)
 		fence->tmf = cmd;
 		fence->whole_lun = whole_lun;
 		fence->task_tag = task_tag;
-		/* On its own channel, what came after it is not its business. */
-		fence->horizon = ch == cmd->ch ? cmd->serial : U64_MAX;
+		fence->horizon = ch == cmd->ch ? cmd->serial : HORIZON_OPEN;
 		atomic_inc(&cmd->pending);
-		list_add_tail(&fence++->link, &ch->new_fences);
-		/* The channel polls first, so that the fence sees all there is. */
+		list_add_tail(&fence++->link,
+			      ch == cmd->ch ? &ch->fences : &ch->new_fences);
 		strait_channel_kick(ch, STRAIT_EVENT_FENCE | STRAIT_EVENT_CQ);
 	}
 	return 0;
@@ -102,7 +104,6 @@ void strait_request_manage(struct strait_request *req, u8 function, u64 task_tag
 	}
 
 	/* Earlier messages of this batch must not start behind LIO's back. */
-	strait_fences_collect(cmd->ch);
 	strait_fences_cancel(cmd->ch);
 	strait_lio_submit_tmf(cmd, function, task_tag);
 }
@@ -110,13 +111,18 @@ EXPORT_SYMBOL_GPL(strait_request_manage);
 
 void strait_fences_collect(struct strait_channel *ch)
 {
-	struct strait_fence *fence;
-
 	spin_lock_irq(&strait_sessions_lock);
-	list_for_each_entry(fence, &ch->new_fences, link)
-		fence->horizon = min(fence->horizon, ch->rq.next_serial);
 	list_splice_tail_init(&ch->new_fences, &ch->fences);
 	spin_unlock_irq(&strait_sessions_lock);
+}
+
+/* Every message from before the collected fences has now got its serial. */
+void strait_fences_fix_horizons(struct strait_channel *ch)
+{
+	struct strait_fence *fence;
+
+	list_for_each_entry(fence, &ch->fences, link)
+		fence->horizon = min(fence->horizon, ch->rq.next_serial);
 }
 
 static bool covers(const struct strait_fence *fence,
@@ -149,7 +155,8 @@ static bool must_stand(struct strait_channel *ch,
 
 	oldest = list_first_entry_or_null(&ch->rq.backlog,
 					  struct strait_receive, link);
-	if (oldest && oldest->serial < fence->horizon)
+	if (fence->horizon == HORIZON_OPEN ||
+	    (oldest && oldest->serial < fence->horizon))
 		return true;
 
 	for (i = 0; i < ch->nr_cmds; i++)

@@ -4,8 +4,10 @@
  *
  * A pool starts with enough for the largest transfer, so that it can always
  * make progress, and grows on demand up to its limit. A transfer gets all of
- * its chunks or none, and waiters are served in order. No session may hold more
- * than its quota, so one that is stuck on a dead disk cannot starve the rest.
+ * its chunks or none, and waiters are served in order. A session's share is a
+ * third of what would be left: a quarter of the pool if it is alone, and less
+ * as others take theirs. So sessions that are stuck on a dead disk leave some
+ * for the rest.
  *
  * In the steady state a channel recycles chunks through its stash and never
  * takes the lock. While somebody waits in vain the pool is "contended", and
@@ -18,7 +20,7 @@
 #define RESERVE_CHUNKS (STRAIT_MAX_TRANSFER / STRAIT_CHUNK_SIZE)
 #define STASH_CHUNKS (SZ_2M / STRAIT_CHUNK_SIZE)
 #define GROWTH_CHUNKS (SZ_1M / STRAIT_CHUNK_SIZE)
-#define SESSIONS_TO_FILL 4
+#define LEFT_PER_HELD 3
 
 static void push(struct strait_buffer **chain, struct strait_buffer *buf)
 {
@@ -56,14 +58,33 @@ static int add_chunk(struct strait_pool *pool)
 	return 0;
 }
 
-/* The oldest waiter that its session's quota does not hold back. */
+/* A session's first transfer may have any size. */
+static bool is_within_share(const struct strait_stash *stash)
+{
+	const struct strait_pool *pool = stash->pool;
+	u32 taken = pool->nr_total - pool->nr_free + stash->wanted;
+	u32 held = stash->ch->session->chunks;
+
+	return !held ||
+	       taken + (held + stash->wanted) * LEFT_PER_HELD <= pool->limit;
+}
+
+/*
+ * The oldest waiter that its session's share does not hold back. A session's
+ * small transfers must not keep passing its large one.
+ */
 static struct strait_stash *next_waiter(struct strait_pool *pool)
 {
+	u64 search = ++pool->searches;
 	struct strait_stash *stash;
 
-	list_for_each_entry(stash, &pool->waiters, wait_link)
-		if (stash->ch->session->chunks + stash->wanted <= pool->quota)
+	list_for_each_entry(stash, &pool->waiters, wait_link) {
+		struct strait_session *session = stash->ch->session;
+
+		if (session->passed_over != search && is_within_share(stash))
 			return stash;
+		session->passed_over = search;
+	}
 	return NULL;
 }
 
@@ -113,7 +134,6 @@ int strait_pool_init(struct strait_pool *pool, struct ib_device *ibdev)
 	pool->ibdev = ibdev;
 	pool->limit = READ_ONCE(strait_settings.pool_mib) *
 		      (SZ_1M / STRAIT_CHUNK_SIZE);
-	pool->quota = max_t(u32, pool->limit / SESSIONS_TO_FILL, RESERVE_CHUNKS);
 	spin_lock_init(&pool->lock);
 	INIT_LIST_HEAD(&pool->stashes);
 	INIT_LIST_HEAD(&pool->waiters);

@@ -4,9 +4,10 @@
  *
  * An initiator that reconnects sends its unanswered writes again, and then
  * newer ones. An old copy that is still inside a slow disk must not land after
- * those. So a closing channel publishes the LUNs that it may still write to,
- * its "unsettled" LUNs, and every session between the same two ports holds its
- * commands for these LUNs back. Other LUNs are served meanwhile.
+ * those. So a closing channel publishes the LUNs that it has commands in, its
+ * "unsettled" LUNs, and every session between the same two ports holds its
+ * commands for these LUNs back. Other LUNs are served meanwhile. Reads count
+ * too, or each reconnect would sink more of the pool into a disk that hangs.
  */
 #include "core.h"
 
@@ -80,9 +81,7 @@ void strait_session_settle(struct strait_channel *ch)
 	for (i = 0; i < ch->nr_cmds; i++) {
 		struct strait_cmd *cmd = ch->cmds[i];
 
-		if (cmd->stage == STRAIT_STAGE_RUNNING &&
-		    (cmd->kind == STRAIT_KIND_TMF ||
-		     cmd->req.dir != DMA_FROM_DEVICE))
+		if (cmd->stage == STRAIT_STAGE_RUNNING)
 			unsettled |= strait_lun_bit(cmd->req.lun);
 	}
 

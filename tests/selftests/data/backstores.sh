@@ -44,6 +44,14 @@ iblock_without_the_lane() {
 	target setting express Y
 }
 
+# REQ_NOWAIT is not safe on every stack, so none of these is submitted by the poller.
+stacked_disk() {
+	local direct
+	direct=$(($(target total stats/express) - $(target total stats/express_deferred)))
+	express 4 "$DISK_4096" 4096 524288
+	expect $(($(target total stats/express) - direct)) target total stats/express_deferred
+}
+
 # The disk has two tags, so most of the 32 commands at a time cannot start at once.
 full_queue() {
 	raises stats/express_deferred express 5 /dev/sda 4096 65536
@@ -54,6 +62,6 @@ add_case "fileio, asynchronous, on a disk" through_lio 1 "$DISK_SPARE"
 add_case "ramdisk" through_lio 2 ''
 add_case "iblock" express 3 "$DISK_512" "${SIZES[@]}"
 add_case "iblock with the lane shut" iblock_without_the_lane
-add_case "iblock on device-mapper" express 4 "$DISK_4096" 4096 524288
+add_case "iblock on device-mapper" stacked_disk
 add_case "iblock on a disk whose queue is full" full_queue
 run_cases setup

@@ -10,7 +10,7 @@ setup() {
 	target load_module strait pool_mib=32
 	serve_slow_and_plain
 	# Its reads succeed without touching the buffer.
-	target modprobe null_blk nr_devices=1 gb=1
+	target modprobe null_blk nr_devices=1 gb=1 max_sectors=1024
 	target iblock null /dev/nullb0
 	target add_lun "$SRP_TPG" 2 null
 	target map_lun "$SRP_TPG" "$(port_id 1)" 2
@@ -38,23 +38,32 @@ changes_hands() {
 	connect 1
 }
 
-# Five reads of 8 MiB want more than the pool, and far more than one session's share of it.
-stuck_session_starves_nobody() {
-	local answers='tag=1 status=0x0; tag=2 status=0x0; tag=3 status=0x0; tag=4 status=0x0'
+# Each of three sessions wants half of the pool.
+stuck_sessions_starve_nobody() {
+	local ext steps=()
 	settle "$(disk 2 1)"
-	start_probe login,ext=3 command,cdb=00 wait command,cdb=00 wait pause,name=ready \
-		"command,count=5,cdb=$(read10 0 16384),in=$((8 * MIB))" wait,count=5
+	target allow "$SRP_TPG" "$(port_id 4)" "$(port_id 5)"
+	for ext in 3 4 5; do steps+=("login,ext=$ext" 'command,cdb=00' wait 'command,cdb=00' wait); done
+	steps+=('pause,name=ready')
+	for ext in 0 1 2; do
+		steps+=("channel,index=$ext" "command,count=8,cdb=$(read10 0 4096),in=$((2 * MIB))")
+	done
+	for ext in 0 1 2; do steps+=("channel,index=$ext" 'wait,count=8'); done
+	start_probe "${steps[@]}"
 	reach ready
 	target stall slow
-	raises stats/buffer_waits go_on ready
+	go_on ready
+	for ext in 3 4 5; do
+		target await grep -qx 10 "$(target session_of "$(port_id $ext)")/stats/commands"
+	done
 
 	verified_io "$(disk 2 1)" '' 524288
 	(($(target get /sys/kernel/strait/adapters/rxe0/pool_bytes) <= 32 * MIB))
 	target resume slow
-	expect "$answers; tag=5 status=0x0" eval 'probe_result | tail -n 5 | sort'
+	expect 24 eval 'answers 24 | grep -c status=0x0$'
 }
 
 add_case "an express read gets no other initiator's bytes" changes_hands Y
 add_case "nor does a read through LIO" changes_hands N
-add_case "a session stuck on a disk starves nobody" stuck_session_starves_nobody
+add_case "sessions stuck on a disk starve nobody" stuck_sessions_starve_nobody
 run_cases setup

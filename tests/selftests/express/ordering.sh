@@ -16,10 +16,6 @@ setup() {
 	random_file second 4096
 }
 
-answers() {
-	probe_result | tail -n "$1"
-}
-
 # The probe's channel has a write stuck, an ORDERED write behind it, and a read behind that.
 same_channel() {
 	start_probe login "${WARM_UP[@]}" pause,name=ready "$WRITE,out=/tmp/first" pause,name=stuck \

@@ -10,8 +10,8 @@ setup() {
 	serve disk
 }
 
-# answers LOGIN_OPTIONS STEP...: what follows the login and a first, settling command.
-answers() {
+# after_login LOGIN_OPTIONS STEP...: what follows the login and a first, settling command.
+after_login() {
 	initiator probe "login,$1" command,cdb=00 wait "${@:2}" | tail -n +3
 }
 
@@ -21,7 +21,7 @@ round_trip() {
 	for lane in ${LANES:-N Y}; do
 		target setting express "$lane"
 		random_file data "$1"
-		expect 'tag=1 status=0x0; tag=2 status=0x0' answers "${4:-ext=1}" \
+		expect 'tag=1 status=0x0; tag=2 status=0x0' after_login "${4:-ext=1}" \
 			"command,cdb=$(write10 16 $blocks),out=/tmp/data,$2" wait \
 			"command,tag=2,cdb=$(read10 16 $blocks),in=$1,save=/tmp/read,$3" wait
 		initiator cmp /tmp/data /tmp/read
@@ -35,7 +35,7 @@ largest() {
 
 # answered ANSWER OPTIONS
 answered() {
-	expect "tag=1 $1; tag=2 status=0x0" answers ext=1 "command,$2" wait command,tag=2,cdb=00 wait
+	expect "tag=1 $1; tag=2 status=0x0" after_login ext=1 "command,$2" wait command,tag=2,cdb=00 wait
 }
 
 short_sense() {
@@ -45,8 +45,8 @@ short_sense() {
 
 # Without registration, the stock initiator lists every page, and cannot fit them all.
 stock_partial_list() {
-	initiator reload_srp register_always=N never_register=Y indirect_sg_entries=256 cmd_sg_entries=4
-	connect 2 allow_ext_sg=1
+	initiator reload_srp register_always=N never_register=Y
+	connect 2 allow_ext_sg=1 cmd_sg_entries=4
 	raises stats/tables_fetched verified_io "$(disk 2)" "$DISK_512" 4096 16384 524288
 }
 

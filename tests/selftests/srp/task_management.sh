@@ -12,10 +12,6 @@ setup() {
 	random_file data 4096
 }
 
-answers() {
-	probe_result | tail -n "$1"
-}
-
 # stick COUNT: lets the probe go on from "ready" into a stalled disk.
 stick() {
 	local before

@@ -12,7 +12,7 @@ get() {
 
 # await COMMAND...: until it succeeds.
 await() {
-	local deadline=$((SECONDS + 60))
+	local deadline=$((SECONDS + 15))
 	until "$@"; do
 		if ((SECONDS > deadline)); then
 			echo "still not true after 60 s: $*" >&2
@@ -92,7 +92,8 @@ link_up() {
 # Reloads the RDMA stack, for ib_core's parameters. Nothing may be using it.
 reload_rdma() {
 	rdma link delete rxe0
-	modprobe -r -a ib_srp ib_iser ib_srpt rdma_ucm rdma_rxe rdma_cm ib_core
+	modprobe -r -a rdma_ucm rdma_rxe
+	unload_modules rdma_cm ib_cm iw_cm ib_uverbs ib_core
 	modprobe ib_core "$@"
 	modprobe -a rdma_rxe rdma_ucm
 	add_adapter

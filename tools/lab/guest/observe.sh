@@ -62,6 +62,18 @@ forget_log() {
 	dmesg -C
 }
 
+# One line for each session, with the counters that are not 0.
+show_counters() {
+	local session file line
+	for session in "$SESSIONS"/*; do
+		line="$(<"$session/initiator"):"
+		for file in "$session"/{stats,refused}/*; do
+			[ "$(<"$file")" = 0 ] || line+=" ${file##*/}=$(<"$file")"
+		done
+		echo "$line"
+	done
+}
+
 show_sessions() {
 	local session channel
 	for session in "$SESSIONS"/*; do
