@@ -10,7 +10,7 @@ namespace {
 enum Opcode : std::uint8_t {
     kTaskManagement = 0x01,
     kCommand = 0x02,
-    kCreditResponse = 0x42,
+    kCreditResponse = 0x41,
     kCreditRequest = 0x81,
     kResponse = 0xc1,
     kLoginReject = 0xc2,

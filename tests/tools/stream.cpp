@@ -17,8 +17,9 @@ constexpr std::uint64_t kHotBlocks = 256;
 
 class Generator {
   public:
-    Generator(const Disk &disk, std::uint64_t seed)
-        : random_(seed), block_size_(disk.block_size()), blocks_(disk.blocks()) {}
+    Generator(const Disk &disk, Options &options)
+        : random_(options.number("seed")), block_size_(disk.block_size()), blocks_(disk.blocks()),
+          overflows_(options.number("overflows") != 0) {}
 
     Command next() {
         const std::uint64_t kind = below(100);
@@ -71,7 +72,8 @@ class Generator {
             command.data.resize(command.data.size() + block_size_ * (1 + below(2)));
             break;
         case 4:
-            command.data.resize(command.data.size() - block_size_);
+            if (command.writes || overflows_)
+                command.data.resize(command.data.size() - block_size_);
             break;
         case 5:
             cdb = block_cdb(10, command.writes, {some_range().lba, 0});
@@ -91,17 +93,18 @@ class Generator {
             const char *cdb;
             std::size_t length;
         };
-        constexpr std::array<Sample, 9> samples{{
+        constexpr std::array<Sample, 8> samples{{
             {"000000000000", 0},                        // TEST UNIT READY
             {"120000010000", 256},                      // INQUIRY
             {"120180200000", 8192},                     // its serial number, in a large buffer
-            {"120000004000", 16},                       // more than the buffer holds
             {"1a003f00ff00", 255},                      // MODE SENSE
             {"25000000000000000000", 8},                // READ CAPACITY
             {"35000000000000000000", 0},                // SYNCHRONIZE CACHE
             {"a00000000000000010000000", 4096},         // REPORT LUNS
             {"9f000000000000000000000000000000", 1024}, // nobody's
         }};
+        if (overflows_ && below(4) == 0) // an INQUIRY for more than the buffer holds
+            return {from_hex("120000004000"), false, Bytes(16)};
         if (below(5) != 0) {
             const Sample &sample = samples.at(below(samples.size()));
             return {from_hex(sample.cdb), false, Bytes(sample.length)};
@@ -117,6 +120,7 @@ class Generator {
     std::mt19937_64 random_;
     std::uint64_t block_size_;
     std::uint64_t blocks_;
+    bool overflows_;
 };
 
 std::size_t digest(ByteView data) {
@@ -127,7 +131,7 @@ std::size_t digest(ByteView data) {
 } // namespace
 
 void run_stream(const Disk &disk, Options &options) {
-    Generator generator(disk, options.number("seed"));
+    Generator generator(disk, options);
     for (std::uint64_t left = options.number("count"); left > 0; left--) {
         Command command = generator.next();
         const Answer answer = disk.send(command);

@@ -32,7 +32,7 @@ debian_mirror() {
 
 install_host_tools() {
 	local sudo=()
-	if command -v mmdebstrap bwrap newuidmap | [ "$(wc -l)" = 3 ] &&
+	if hash mmdebstrap bwrap newuidmap 2>/dev/null &&
 		compgen -G '/usr/share/keyrings/debian-archive-trixie-*' >/dev/null; then
 		return
 	fi

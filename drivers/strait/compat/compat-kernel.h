@@ -5,14 +5,7 @@
 
 #include <linux/blkdev.h>
 #include <linux/file.h>
-#include <linux/version.h>
 #include <linux/workqueue.h>
-
-/*
- * The express lane leans on how LIO behaves, which no header shows. Raise this
- * only after reading lio_books.c against the new kernel and running the tests.
- */
-#define STRAIT_KERNEL_TESTED (LINUX_VERSION_CODE < KERNEL_VERSION(7, 4, 0))
 
 #ifndef STRAIT_HAVE_WQ_PERCPU
 #define WQ_PERCPU 0

@@ -25,7 +25,7 @@ void strait_buffer_free(struct strait_buffer *buf, struct ib_device *ibdev,
 			enum dma_data_direction dir);
 
 /* The largest order that the page allocator does not give up on. */
-#define STRAIT_CHUNK_SIZE (PAGE_SIZE > SZ_32K ? PAGE_SIZE : SZ_32K)
+#define STRAIT_CHUNK_SIZE ALIGN((unsigned long)SZ_32K, PAGE_SIZE)
 #define STRAIT_CHUNKS_PER_BIO 16
 
 /**

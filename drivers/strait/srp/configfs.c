@@ -36,28 +36,36 @@ static int parse_number(const char *name, const char *page, u32 lowest,
 	return -EINVAL;
 }
 
-/* A setting of the whole port, which applies from the next login. */
-#define SRP_PORT_ATTR(name, field, lowest, highest)                           \
-	static ssize_t name##_show(struct config_item *item, char *page)      \
-	{                                                                     \
-		return sysfs_emit(page, "%u\n",                               \
-				  READ_ONCE(attrib_to_port(item)->field));    \
-	}                                                                     \
-	static ssize_t name##_store(struct config_item *item,                 \
-				    const char *page, size_t count)           \
-	{                                                                     \
-		u32 value;                                                    \
-		int err = parse_number(#name, page, lowest, highest, &value); \
-                                                                              \
-		if (!err)                                                     \
-			WRITE_ONCE(attrib_to_port(item)->field, value);       \
-		return err ?: count;                                          \
-	}                                                                     \
-	CONFIGFS_ATTR(, name)
+static ssize_t store_number(const char *name, const char *page, size_t count,
+			    u32 lowest, u32 highest, u32 *setting)
+{
+	u32 value;
+	int err = parse_number(name, page, lowest, highest, &value);
 
-SRP_PORT_ATTR(srp_max_rdma_size, max_rdma_size, SZ_64K, SZ_16M);
-SRP_PORT_ATTR(srp_max_rsp_size, max_rsp_size, 40, 1024);
-SRP_PORT_ATTR(srp_sq_size, sq_size, 4, 65535);
+	if (err)
+		return err;
+	WRITE_ONCE(*setting, value);
+	return count;
+}
+
+/* A setting of the whole port, which applies from the next login. */
+#define SRP_PORT_ATTR(name, lowest, highest)                                   \
+	static ssize_t srp_##name##_show(struct config_item *item, char *page) \
+	{                                                                      \
+		return sysfs_emit(page, "%u\n",                                \
+				  READ_ONCE(attrib_to_port(item)->name));      \
+	}                                                                      \
+	static ssize_t srp_##name##_store(struct config_item *item,            \
+					  const char *page, size_t count)      \
+	{                                                                      \
+		return store_number("srp_" #name, page, count, lowest,         \
+				    highest, &attrib_to_port(item)->name);     \
+	}                                                                      \
+	CONFIGFS_ATTR(, srp_##name)
+
+SRP_PORT_ATTR(max_rdma_size, SZ_64K, SZ_16M);
+SRP_PORT_ATTR(max_rsp_size, 40, 1024);
+SRP_PORT_ATTR(sq_size, 4, 65535);
 
 static ssize_t use_srq_show(struct config_item *item, char *page)
 {

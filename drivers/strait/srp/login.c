@@ -225,7 +225,7 @@ static u32 connect(struct login *login)
 	return 0;
 }
 
-static void accept(struct login *login)
+static void send_accept(struct login *login)
 {
 	const struct ib_device_attr *attrs = &login->cm_id->device->attrs;
 	/*
@@ -261,7 +261,7 @@ static void accept(struct login *login)
 				    ERR_PTR(err));
 }
 
-static void reject(struct login *login, u32 reason)
+static void send_reject(struct login *login, u32 reason)
 {
 	struct srp_login_rej rej;
 
@@ -292,9 +292,9 @@ int srp_login(struct rdma_cm_id *cm_id, const struct rdma_conn_param *offer)
 		reason = steps[i](&login);
 
 	if (reason)
-		reject(&login, reason);
+		send_reject(&login, reason);
 	else
-		accept(&login);
+		send_accept(&login);
 
 	if (login.session)
 		srp_session_put(login.session);

@@ -12,7 +12,7 @@
 #define MIN_SRQ_SIZE 4
 #define MAX_SRQ_SIZE 65535
 
-DEFINE_MUTEX(srp_mutex);
+DEFINE_MUTEX(srp_mutex); /* see srp.h */
 
 unsigned int srp_max_req_size = DEFAULT_REQ_SIZE;
 module_param(srp_max_req_size, uint, 0444);

@@ -54,7 +54,7 @@ stuck_sessions_starve_nobody() {
 	target stall slow
 	go_on ready
 	for ext in 3 4 5; do
-		target await grep -qx 10 "$(target session_of "$(port_id $ext)")/stats/commands"
+		target await grep -qx 10 "$(target session_of "$(port_id "$ext")")/stats/commands"
 	done
 
 	verified_io "$(disk 2 1)" '' 524288

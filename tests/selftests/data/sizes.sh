@@ -20,20 +20,20 @@ connect_wide() {
 	local lun device
 	connect 1 max_sect=16384 sg_tablesize=2048 cmd_sg_entries=255 allow_ext_sg=1 queue_size=34
 	for lun in 0 1; do
-		device=$(disk 1 $lun)
+		device=$(disk 1 "$lun")
 		initiator put "/sys/block/${device##*/}/queue/max_sectors_kb" 8192
 	done
 }
 
 both_block_sizes() {
 	local tracing=/sys/kernel/tracing
-	target put $tracing/trace ''
-	target put $tracing/events/strait/strait_start/filter 'bytes == 8388608'
-	target put $tracing/events/strait/strait_start/enable 1
+	target put "$tracing"/trace ''
+	target put "$tracing"/events/strait/strait_start/filter 'bytes == 8388608'
+	target put "$tracing"/events/strait/strait_start/enable 1
 	verified_io "$(disk 1 0)" "$DISK_512" "${SIZES_512[@]}"
 	verified_io "$(disk 1 1)" "$DISK_4096" "${SIZES_4096[@]}"
-	target grep -q 'lun=0 bytes=8388608 path=express' $tracing/trace
-	target grep -q 'lun=1 bytes=8388608 path=express' $tracing/trace
+	target grep -q 'lun=0 bytes=8388608 path=express' "$tracing"/trace
+	target grep -q 'lun=1 bytes=8388608 path=express' "$tracing"/trace
 }
 
 with_immediate_data() {

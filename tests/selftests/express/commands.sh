@@ -56,11 +56,11 @@ head_of_queue() {
 beyond_the_disks_limit() {
 	local lane
 	for lane in N Y; do
-		target setting express $lane
+		target setting express "$lane"
 		start_probe login,ext=2 command,lun=4,cdb=00 wait \
 			"command,lun=4,cdb=$(read10 0 128),in=65536" wait pause,name=end
 		reach end
-		[ $lane = N ] || expect 1 target get "$(target session_of "$(port_id 2)")/refused/limits"
+		[ "$lane" = N ] || expect 1 target get "$(target session_of "$(port_id 2)")/refused/limits"
 		go_on end
 		expect 'tag=1 status=0x0' answers 1
 	done

@@ -75,7 +75,7 @@ failing_disk() {
 	local lane device
 	device=$(disk 1 0)
 	for lane in N Y; do
-		target setting express $lane
+		target setting express "$lane"
 		settle "$device"
 		start_load "$device"
 		raises stats/errors target remap slow '0 131072 error'
@@ -94,9 +94,9 @@ repointed_path() {
 	target modprobe scsi_debug dev_size_mb=8 max_luns=1
 	target modprobe sd_mod
 	target await test -b /dev/sda
-	target ln -s /dev/sda $node
-	target iblock moved $node
-	target ln -sf /dev/nullb0 $node
+	target ln -s /dev/sda "$node"
+	target iblock moved "$node"
+	target ln -sf /dev/nullb0 "$node"
 	target add_lun "$SRP_TPG" 3 moved
 	target allow "$SRP_TPG" "$(port_id 3)"
 	connect 3

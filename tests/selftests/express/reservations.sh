@@ -60,7 +60,7 @@ registration_alone() {
 registrants() {
 	local type
 	persist "$(disk 1 1)" --register --param-sark=1
-	for type in 5 6 7 8; do lets_in $type 1 2; done
+	for type in 5 6 7 8; do lets_in "$type" 1 2; done
 }
 
 add_case "an SPC-2 reservation" spc2

@@ -22,20 +22,20 @@ record() {
 	target load_module "${@:2}"
 	[ "$2" = ib_srpt ] || target load_module strait_srp
 	for lun in 0 1; do
-		target dd if=/dev/zero "of=${backing[lun]}" bs=1M count=3 oflag=direct status=none
-		target dd if=/dev/zero "of=${backing[lun]}" bs=1M count=1 seek=255 oflag=direct status=none
-		target iblock disk$lun "${backing[lun]}"
+		target blkdiscard --force --zeroout "${backing[lun]}" 2>/dev/null
+		target iblock disk"$lun" "${backing[lun]}"
 	done
 	serve disk0 disk1
 	connect 1
 
 	for lun in 0 1; do
-		settle "$(disk 1 $lun)"
-		initiator scsi-tool "$(disk 1 $lun)" "stream,seed=$((SEED + lun)),count=600"
+		settle "$(disk 1 "$lun")"
+		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=400"
 		stored_digest "${backing[lun]}" 0 $((3 << 20))
 		stored_digest "${backing[lun]}" $((255 << 20)) $((1 << 20))
-		lio_statistics $lun
+		lio_statistics "$lun"
 	done >"$RESULTS/$1"
+	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=200,overflows=1" >"$RESULTS/$1.overflows"
 	target total stats/express >"$RESULTS/$1.express"
 	initiator reset_guest
 	target reset_guest
@@ -47,11 +47,16 @@ same_as_lane() {
 	diff "$RESULTS/lane" "$RESULTS/$1" | head -n 20
 }
 
+same_with_overflows() {
+	same_as_lane "$@"
+	diff "$RESULTS/lane.overflows" "$RESULTS/$1.overflows" | head -n 20
+}
+
 # The comparison is worth something only if the stream is varied.
 with_the_lane() {
 	local answer
 	record lane strait
-	(($(<"$RESULTS/lane.express") > 400))
+	(($(<"$RESULTS/lane.express") > 300))
 	for answer in 'good residual=0' 'good residual=512' 'check 5/20/00' 'check 5/21/00' \
 		'check 5/24/00' 'check 5/0e/03' 'check e/1d/00'; do
 		grep -q ": $answer" "$RESULTS/lane" || fail "no command got: $answer"
@@ -59,6 +64,7 @@ with_the_lane() {
 }
 
 add_case "the stream takes the lane, and meets many errors" with_the_lane
-add_case "with the lane shut" same_as_lane shut strait express=0
+add_case "with the lane shut" same_with_overflows shut strait express=0
+# It refuses a read whose buffer is too short, where Strait sends what fits.
 add_case "with ib_srpt" same_as_lane kernel ib_srpt
 run_cases

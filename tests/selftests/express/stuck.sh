@@ -10,7 +10,7 @@ setup() {
 	serve_slow_and_plain
 	target iscsi_target
 	target add_lun "$ISCSI_TPG" 0 slow
-	target allow "$ISCSI_TPG" $IQN
+	target allow "$ISCSI_TPG" "$IQN"
 	connect 1
 	connect 2
 	initiator eval "iscsi_login $IQN >/tmp/iscsi-disk"
@@ -45,7 +45,7 @@ aborts_after_waiting() {
 	target await sleeps_in target_put_cmd_and_wait
 	initiator job_running rival
 	target resume slow
-	initiator job_wait rival
+	initiator job_wait rival >/dev/null
 	writes_have_landed
 	expect aborted initiator job_wait small
 	expect aborted initiator job_wait large
@@ -77,7 +77,7 @@ preempt_and_abort() {
 lun_removal() {
 	stick_writes
 	target job_start removal rm "$SRP_TPG/lun/lun_0/store"
-	target await sleeps_in transport_clear_lun_ref
+	target await sleeps_in core_tpg_remove_lun
 	target resume slow
 	target job_wait removal
 	writes_have_landed

@@ -22,8 +22,8 @@ round_trip() {
 		target setting express "$lane"
 		random_file data "$1"
 		expect 'tag=1 status=0x0; tag=2 status=0x0' after_login "${4:-ext=1}" \
-			"command,cdb=$(write10 16 $blocks),out=/tmp/data,$2" wait \
-			"command,tag=2,cdb=$(read10 16 $blocks),in=$1,save=/tmp/read,$3" wait
+			"command,cdb=$(write10 16 "$blocks"),out=/tmp/data,$2" wait \
+			"command,tag=2,cdb=$(read10 16 "$blocks"),in=$1,save=/tmp/read,$3" wait
 		initiator cmp /tmp/data /tmp/read
 		expect "$(file_digest data)" stored_digest "$DISK_512" 8192 "$1"
 	done

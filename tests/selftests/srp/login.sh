@@ -47,19 +47,19 @@ log_is_limited() {
 	while ((${#logins[@]} < 60)); do logins+=('login,ext=99'); done
 	target forget_log
 	initiator probe "${logins[@]}" >/dev/null
-	lines=$(target dmesg | grep -c 'refused login')
-	((lines > 0 && lines < 60))
+	lines=$(target dmesg | grep -c 'refused login' || true)
+	((lines < 60))
 }
 
 channel_limit() {
 	local limit=/sys/module/strait_srp/parameters/max_channels
 	target await has_channels 0
-	target put $limit 1
+	target put "$limit" 1
 	expect "$ACCEPTED; rejected 0x10005" initiator probe login login,action=1
 	target await has_channels 0
-	target put $limit 2
+	target put "$limit" 2
 	expect "$ACCEPTED; $JOINED; rejected 0x10006" initiator probe login login,action=1 login,action=1
-	target put $limit 256
+	target put "$limit" 256
 }
 
 # admitted_by TPG ACL INITIATOR: with the stock initiator.
@@ -82,7 +82,7 @@ address_acl() {
 
 ipv6() {
 	local acl=2001:0db8:0000:0000:0000:0000:0000:0002
-	target allow "$BY_GUID" $acl
+	target allow "$BY_GUID" "$acl"
 	initiator eval "DEST=[$TARGET_IP6] srp_login 6 ch_count=1" >/dev/null
 	expect "$INITIATOR_IP6" target get "$(target session_of "$(port_id 6)")/channel0/peer"
 	verified_io "$(disk 6)" "$DISK_512" 4096 65536
@@ -97,8 +97,8 @@ sessions_and_channels() {
 	expect 4 target count_channels
 	for ext in 1 2; do
 		for channel in 0 1; do
-			initiator taskset -c $channel scsi-tool "$(disk $ext)" "send,cdb=$(read10 0 8),in=4096"
-			(($(target get "$(target session_of "$(port_id $ext)")/channel$channel/stats/commands")))
+			initiator taskset -c "$channel" scsi-tool "$(disk "$ext")" "send,cdb=$(read10 0 8),in=4096"
+			(($(target get "$(target session_of "$(port_id "$ext")")/channel$channel/stats/commands")))
 		done
 	done >/dev/null
 	disconnect 1

@@ -53,6 +53,6 @@ add_case "immediate data that was not agreed" closes 'a command has immediate da
 	"$WRITE,immediate=1" immediate=0
 add_case "a wrong key" closes 'a transfer or reply failed' "$WRITE,key=0x7fffff00"
 add_case "a credit response out of the blue" closes 'a credit response was not asked for' \
-	raw,hex=42,length=16
+	raw,hex=41,length=16
 add_case "no other session and no data was harmed" nothing_harmed
 run_cases setup

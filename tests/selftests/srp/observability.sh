@@ -46,17 +46,17 @@ counters() {
 events() {
 	local session
 	session=$(target session_of "$(port_id 2)")
-	target sed -n "s/.* strait_\([a-z]*\): id=${session##*/}\.0\.$1 .*/\1/p" $TRACING/trace
+	target sed -n "s/.* strait_\([a-z]*\): id=${session##*/}\.0\.$1 .*/\1/p" "$TRACING"/trace
 }
 
 tracepoints() {
-	target put $TRACING/events/strait/enable 1
+	target put "$TRACING"/events/strait/enable 1
 	go_on counted
 	reach traced
-	target await grep -q 'strait_retire: id=.*\.0\.5 ' $TRACING/trace
+	target await grep -q 'strait_retire: id=.*\.0\.5 ' "$TRACING"/trace
 	expect 'receive; fetch; start; complete; respond; retire' events 4
 	expect 'receive; start; complete; respond; retire' events 5
-	target grep -q "lun=0 bytes=16384 path=express cdb=$(read10 0 32)" $TRACING/trace
+	target grep -q "lun=0 bytes=16384 path=express cdb=$(read10 0 32)" "$TRACING"/trace
 }
 
 session_outlives_channel() {

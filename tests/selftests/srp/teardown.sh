@@ -52,9 +52,14 @@ acl_removed() {
 
 # The configuration is untouched, and serves again as soon as the adapter is back.
 adapter_removed() {
-	ends_session rdma link delete rxe0
+	connect_under_load
+	target rdma link delete rxe0
+	target none "$SESSIONS/*"
+	target none '/sys/kernel/strait/adapters/*'
 	target add_adapter
-	connect 1
+	target await has_channels 2
+	initiator job_stop fio >/dev/null
+	initiator await srp_is_running 1
 	verified_io "$(disk 1 1)" "$DISK_SPARE" 4096
 	disconnect 1
 }

@@ -36,7 +36,7 @@ srp_login() {
 	local ext=$1 before=(/sys/class/scsi_host/*) host options
 	shift
 	printf -v options '%s,' "id_ext=$TARGET_GUID" "ioc_guid=$TARGET_GUID" \
-		"dest=${DEST:-$TARGET_IP}:$SRP_PORT" "initiator_ext=$ext" "$@"
+		"dest=${DEST:-$TARGET_IP}:$SRP_PORT" "initiator_ext=$(printf %x "$ext")" "$@"
 	put /sys/class/infiniband_srp/srp-rxe0-1/add_target "${options%,}" || return
 	for host in /sys/class/scsi_host/*; do
 		[[ " ${before[*]} " == *" $host "* ]] || put "/run/srp-host-$ext" "${host##*/}"
@@ -51,11 +51,23 @@ srp_transport() {
 	put "/sys/class/srp_remote_ports/port-${host#host}:1/$2" "$3"
 }
 
+srp_is_running() {
+	local host
+	host=$(srp_host "$1")
+	[ "$(<"/sys/class/srp_remote_ports/port-${host#host}:1/state")" = running ]
+}
+
+# Until its removal has ended, ib_srp refuses a new login with the same IDs.
+srp_is_idle() {
+	! grep -qs srp_remove_work /proc/[0-9]*/stack
+}
+
 srp_logout() {
 	local host
 	host=$(srp_host "$1")
 	srp_transport "$1" delete 1
 	await test ! -e "/sys/class/scsi_host/$host"
+	await srp_is_idle
 	rm "/run/srp-host-$1"
 }
 
@@ -87,6 +99,7 @@ reset_guest() {
 	stop_jobs
 	for port in /sys/class/srp_remote_ports/*; do put "$port/delete" 1; done
 	await none '/sys/class/srp_host/*'
+	await srp_is_idle
 	[ ! -e /run/srp-changed ] || await reload_srp
 	rm -rf /run/srp-* /tmp/*
 }

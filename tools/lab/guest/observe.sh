@@ -37,13 +37,7 @@ has_channels() {
 
 # sleeps_in FUNCTION: whether some task is waiting there.
 sleeps_in() {
-	local file place
-	for file in /proc/[0-9]*/wchan; do
-		place=
-		read -r place 2>/dev/null <"$file" || true
-		[ "$place" != "$1" ] || return 0
-	done
-	return 1
+	grep -qsF " $1+" /proc/[0-9]*/stack
 }
 
 # flushes DEVICE
