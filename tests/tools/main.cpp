@@ -46,7 +46,8 @@ int main(int argc, char **argv) try {
         Options step(argument);
         if (!verbs.contains(step.verb()))
             throw std::invalid_argument("there is no step '" + step.verb() + "'");
-        verbs.at(step.verb())(disk, step);
+        const auto run = verbs.at(step.verb());
+        run(disk, step);
         step.expect_all_used();
     }
     return 0;

@@ -135,10 +135,12 @@ void run_stream(const Disk &disk, Options &options) {
     for (std::uint64_t left = options.number("count"); left > 0; left--) {
         Command command = generator.next();
         const Answer answer = disk.send(command);
+        // What lies beyond the residual is not the target's answer.
+        const std::size_t valid = command.data.size() - (answer.good() ? answer.residual : 0);
         std::cout << to_hex(command.cdb) << (command.writes ? " out " : " in ")
                   << command.data.size() << ": " << answer.describe()
                   << " residual=" << answer.residual << " sense=" << to_hex(answer.sense)
-                  << " data=" << to_hex(digest(command.data)) << '\n';
+                  << " data=" << to_hex(digest(ByteView(command.data).first(valid))) << '\n';
     }
 }
 

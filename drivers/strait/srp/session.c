@@ -103,7 +103,7 @@ free_session:
 }
 
 /* Drops srp_mutex, and ends the session if it has no channel. */
-void srp_session_put(struct srp_session *session) __releases(&srp_mutex)
+void srp_session_put(struct srp_session *session)
 {
 	bool unused = !session->nr_conns;
 
