@@ -7,6 +7,7 @@
 #include <strait/request.h>
 
 struct rdma_cm_id;
+struct rdma_conn_param;
 struct se_session;
 struct strait_channel;
 struct strait_session;
@@ -21,6 +22,9 @@ struct strait_session;
  *	nothing. Called once for every request while the channel is open, in
  *	the order of the wire and in the poller. The request's receive is
  *	available to the initiator again by the time that the reply arrives.
+ * @prompted: as @receive, after strait_channel_prompt(), with no message.
+ * @closing: no more requests will come, and held ones should be released. In
+ *	the poller. Optional.
  * @closed: the channel and its CM ID are gone. May sleep.
  */
 struct strait_protocol {
@@ -29,12 +33,13 @@ struct strait_protocol {
 	void (*table_fetched)(struct strait_request *req,
 			      const struct strait_message *table);
 	u32 (*reply)(struct strait_request *req, void *buffer);
+	void (*prompted)(struct strait_request *req);
+	void (*closing)(void *conn);
 	void (*closed)(void *conn);
 };
 
 /**
  * struct strait_session_params - who talks to whom
- * @protocol: outlives the session
  * @se_sess: LIO's session; outlives every channel
  * @initiator: the initiator port's name
  * @target: the target port's name
@@ -44,18 +49,31 @@ struct strait_protocol {
  * top of a later one.
  */
 struct strait_session_params {
-	const struct strait_protocol *protocol;
 	struct se_session *se_sess;
 	const char *initiator;
 	const char *target;
 };
 
 /**
+ * struct strait_capacity - what an initiator may send on a channel
+ * @depth: how many messages it may have unanswered
+ * @data_messages: receives to add for strait_request_feed(). More than these
+ *	can be sent, and then wait in the initiator's adapter.
+ * @message_size: the longest message
+ */
+struct strait_capacity {
+	u32 depth;
+	u32 data_messages;
+	u32 message_size;
+};
+
+/**
  * struct strait_channel_params - the shape of a channel
  * @conn: the protocol's own, passed back in every request
  * @cm_id: from a connect request whose handler is still running
- * @depth: how many messages the initiator may have unanswered
- * @message_size: the longest message that it may send
+ * @capacity: at once, or with @lobby_size the most that it can grow to
+ * @lobby_size: if not 0, the channel takes one message of this size at a time
+ *	until strait_channel_grow(). That serves a login, and costs little.
  * @head_size: see &struct strait_message
  * @reply_size: the longest reply
  * @inline_size: the usual reply, which is worth sending inline
@@ -64,27 +82,47 @@ struct strait_session_params {
 struct strait_channel_params {
 	void *conn;
 	struct rdma_cm_id *cm_id;
-	u32 depth;
-	u32 message_size;
+	struct strait_capacity capacity;
+	u32 lobby_size;
 	u32 head_size;
 	u32 reply_size;
 	u32 inline_size;
 	u32 max_send_wr;
 };
 
-/* Both may sleep. A session is destroyed after its last channel has closed. */
+/*
+ * These may sleep. A session must be opened before it gets a SCSI command, and
+ * is destroyed after its last channel has closed.
+ */
 struct strait_session *
-strait_session_create(const struct strait_session_params *params);
+strait_session_create(const struct strait_protocol *protocol);
+int strait_session_open(struct strait_session *session,
+			const struct strait_session_params *params);
 void strait_session_destroy(struct strait_session *session);
 
 /*
- * Makes a queue pair with its receives posted, ready for rdma_accept(). On
- * success the channel owns the CM ID, and lasts until &strait_protocol.closed.
- * All channels of a session are on one adapter. May sleep.
+ * Makes a queue pair with its receives posted. On success the channel owns the
+ * CM ID and its events, and lasts until &strait_protocol.closed. All channels
+ * of a session are on one adapter. May sleep.
  */
 struct strait_channel *
 strait_channel_create(struct strait_session *session,
 		      const struct strait_channel_params *params);
+
+/* Answers the connect request, from its handler. A failure closes the channel. */
+void strait_channel_accept(struct strait_channel *ch,
+			   const struct rdma_conn_param *offer,
+			   const void *private_data, u8 length);
+
+/*
+ * Takes a channel out of its lobby, once its session is open. @held is its last
+ * message there. After an error the channel is fit only for closing. May sleep.
+ */
+int strait_channel_grow(struct strait_request *held,
+			const struct strait_capacity *capacity);
+
+/* Asks for a call of &strait_protocol.prompted. Any context. */
+void strait_channel_prompt(struct strait_channel *ch);
 
 /* Starts the teardown and returns at once. Any context, any number of times. */
 void strait_channel_close(struct strait_channel *ch);

@@ -4,7 +4,9 @@
 #define STRAIT_MESSAGE_H
 
 #include <linux/string.h>
+#include <linux/swab.h>
 #include <linux/types.h>
+#include <linux/unaligned.h>
 
 /**
  * struct strait_message - the bytes of one received SEND
@@ -56,6 +58,13 @@ static inline const void *strait_message_peek(const struct strait_message *msg,
 	memcpy(scratch, msg->head + offset, in_head);
 	memcpy((u8 *)scratch + in_head, msg->tail, size - in_head);
 	return scratch;
+}
+
+/* As scsilun_to_int(), which is a loop and a call for every command. */
+static inline u64 strait_decode_lun(const u8 *bytes)
+{
+	return (u64)swahw32(get_unaligned_be32(bytes + 4)) << 32 |
+	       swahw32(get_unaligned_be32(bytes));
 }
 
 #endif /* STRAIT_MESSAGE_H */

@@ -27,11 +27,13 @@
  * @STRAIT_OUTCOME_SILENT: aborted or discarded; the initiator is owed no answer
  * @STRAIT_OUTCOME_STATUS: a command with a SCSI status
  * @STRAIT_OUTCOME_TMF: a task-management function with a response
+ * @STRAIT_OUTCOME_OWN: the protocol has dealt with it, and knows the answer
  */
 enum strait_outcome {
 	STRAIT_OUTCOME_SILENT,
 	STRAIT_OUTCOME_STATUS,
 	STRAIT_OUTCOME_TMF,
+	STRAIT_OUTCOME_OWN,
 };
 
 /**
@@ -50,6 +52,7 @@ enum strait_rejection {
  * struct strait_request - a command or a task-management function
  * @conn: the protocol's connection; set by the core
  * @message: valid until the request has been replied to; set by the core
+ * @note: for the protocol, from @message to the reply
  * @tag: the initiator's name for the request
  * @lun: as the initiator numbers it
  * @cdb: padded with zeroes
@@ -64,10 +67,13 @@ enum strait_rejection {
  * @residual: bytes
  * @sense_length: bytes in @sense
  * @sense: sense data
+ * @invalidate: the reply invalidates the key of @extents[0]; set by the protocol
+ * @last: with %STRAIT_OUTCOME_OWN, the channel closes once the reply has gone
  */
 struct strait_request {
 	void *conn;
 	struct strait_message message;
+	u32 note;
 
 	u64 tag;
 	u64 lun;
@@ -84,6 +90,9 @@ struct strait_request {
 	u32 residual;
 	u32 sense_length;
 	u8 sense[STRAIT_MAX_SENSE];
+
+	bool invalidate;
+	bool last;
 };
 
 /* Room for @count extents, for the caller to fill; NULL if memory is short. */
@@ -92,6 +101,22 @@ struct strait_extent *strait_request_extents(struct strait_request *req,
 
 /* Takes the request, and runs it as a SCSI command. */
 void strait_request_submit(struct strait_request *req);
+
+/*
+ * Takes a write whose first @total bytes come unasked: @carried of them at
+ * @offset in its own message's tail, and the others by strait_request_feed().
+ * Its extents are for the bytes from @total on.
+ */
+void strait_request_submit_unsolicited(struct strait_request *req, u32 offset,
+				       u32 carried, u32 total);
+
+/*
+ * Takes a request whose message's tail starts with @length bytes for the write
+ * with its tag, at @position in that write. It gets no reply, and is dropped if
+ * the write has ended. Returns false, and does not take the request, unless
+ * these are the bytes that the write needs next.
+ */
+bool strait_request_feed(struct strait_request *req, u32 position, u32 length);
 
 /*
  * Takes the request, which is complete but for its extents, reads @table from
@@ -114,5 +139,22 @@ void strait_request_reject(struct strait_request *req,
 
 /* Takes the request, and ends it silently. */
 void strait_request_discard(struct strait_request *req);
+
+/* Takes the request, and has it replied to ahead of any queued data. */
+void strait_request_answer(struct strait_request *req);
+
+/*
+ * Takes the request, and leaves it to the protocol, in any context, until
+ * strait_request_release() does as strait_request_answer(). The channel lasts
+ * until then, even if it is closed.
+ */
+void strait_request_hold(struct strait_request *req);
+void strait_request_release(struct strait_request *req);
+
+/*
+ * Gives a held request a zeroed reply buffer of @size bytes, to fill in ahead of
+ * &strait_protocol.reply. Once for a request. May sleep, and return NULL.
+ */
+void *strait_request_long_reply(struct strait_request *req, u32 size);
 
 #endif /* STRAIT_REQUEST_H */

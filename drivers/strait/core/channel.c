@@ -22,6 +22,8 @@
 #define POLL_BUDGET 128
 /* Commands beyond the depth: replied to, but not yet known to have been sent. */
 #define SPARE_CMDS 48
+/* Enough for one message at a time, and for replies that are being sent. */
+#define LOBBY_CMDS 4
 /* Two work requests for every command, twice over; more would only be memory. */
 #define MAX_SEND_QUEUE 510
 #define MIN_SEND_QUEUE 8
@@ -48,8 +50,8 @@ void strait_channel_fail(struct strait_channel *ch, const char *fmt, ...)
 	if (__ratelimit(&limit))
 		pr_warn("%s session %llu channel %u (%s at %pISc): closing: %pV\n",
 			ch->protocol->name, ch->session->id, ch->index,
-			ch->session->initiator, &ch->cm_id->route.addr.dst_addr,
-			&cause);
+			strait_session_initiator(ch->session),
+			&ch->cm_id->route.addr.dst_addr, &cause);
 	va_end(args);
 
 	strait_channel_kick(ch, STRAIT_EVENT_CLOSE);
@@ -66,6 +68,18 @@ static bool poll_cq(struct strait_channel *ch)
 			     IB_CQ_NEXT_COMP | IB_CQ_REPORT_MISSED_EVENTS) > 0)
 		strait_channel_kick(ch, STRAIT_EVENT_CQ);
 	return emptied;
+}
+
+void strait_channel_prompt(struct strait_channel *ch)
+{
+	strait_channel_kick(ch, STRAIT_EVENT_PROMPT);
+}
+EXPORT_SYMBOL_GPL(strait_channel_prompt);
+
+static void adopt_equipment(struct strait_channel *ch)
+{
+	strait_cmds_adopt(ch);
+	strait_recv_adopt(ch);
 }
 
 static void start_commands(struct strait_channel *ch, int events)
@@ -98,8 +112,12 @@ static void start_commands(struct strait_channel *ch, int events)
 
 static void run_open(struct strait_channel *ch, int events)
 {
+	if (unlikely(events & STRAIT_EVENT_GROWN))
+		adopt_equipment(ch);
 	if (events != STRAIT_EVENT_SCHEDULED || ch->waiting.first)
 		start_commands(ch, events);
+	if (unlikely((events & STRAIT_EVENT_PROMPT) || ch->prompt_due))
+		strait_cmd_prompt(ch);
 	strait_send_flush(ch);
 
 	/* A silent reply frees its command without a completion to say so. */
@@ -123,6 +141,8 @@ static void stop(struct strait_channel *ch)
 		strait_cmd_cancel(ch->cmds[i]);
 	strait_cmds_drop_cancelled(ch);
 	strait_stash_stop_waiting(&ch->stash);
+	if (ch->protocol->closing)
+		ch->protocol->closing(ch->conn);
 	queue_work(strait_control_wq, &ch->drain_work);
 }
 
@@ -221,7 +241,7 @@ static int create_qp(struct strait_channel *ch,
 			.qp_type = IB_QPT_RC,
 			/* One more on each side, for ib_drain_qp(). */
 			.cap.max_send_wr = size + 1,
-			.cap.max_recv_wr = ch->rq.nr_slots + 1,
+			.cap.max_recv_wr = ch->rq.size + 1,
 			.cap.max_recv_sge = 2,
 			.cap.max_inline_data = params->inline_size,
 		};
@@ -250,7 +270,7 @@ static int create_queues(struct strait_channel *ch,
 	struct ib_cq *cq;
 
 	/* A flush completes every work request, signalled or not. */
-	cq = ib_alloc_cq(ch->ibdev, ch, size + ch->rq.nr_slots + 2, vector,
+	cq = ib_alloc_cq(ch->ibdev, ch, size + ch->rq.size + 2, vector,
 			 IB_POLL_DIRECT);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
@@ -276,6 +296,38 @@ static void release_resources(struct strait_channel *ch)
 		strait_poller_put(ch->poller);
 }
 
+/* Allocates what the channel needs for its work, and shows it in sysfs. */
+static int equip(struct strait_channel *ch,
+		 const struct strait_capacity *capacity)
+{
+	int err = strait_cmds_alloc(ch, capacity->depth + SPARE_CMDS);
+
+	if (!err)
+		err = strait_recv_alloc(ch, capacity);
+	return err ?: strait_sysfs_add_channel(ch);
+}
+
+int strait_channel_grow(struct strait_request *held,
+			const struct strait_capacity *capacity)
+{
+	struct strait_cmd *cmd = to_strait_cmd(held);
+	struct strait_channel *ch = cmd->ch;
+	int err;
+
+	if (WARN_ON_ONCE(capacity->depth > ch->limit.depth ||
+			 capacity->data_messages > ch->limit.data_messages))
+		return -EINVAL;
+	err = equip(ch, capacity);
+	if (err)
+		return err;
+
+	/* The lobby's receive may be too short for what follows. */
+	cmd->receive = NULL;
+	strait_channel_kick(ch, STRAIT_EVENT_GROWN);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(strait_channel_grow);
+
 static int acquire_resources(struct strait_channel *ch,
 			     const struct strait_channel_params *params)
 {
@@ -287,15 +339,26 @@ static int acquire_resources(struct strait_channel *ch,
 		return PTR_ERR(poller);
 	ch->poller = poller;
 
-	err = strait_cmds_alloc(ch, params->depth + SPARE_CMDS,
-				params->reply_size);
-	if (!err)
-		err = strait_recv_init(ch, params);
+	ch->cmds = kcalloc_node(params->capacity.depth + SPARE_CMDS,
+				sizeof(*ch->cmds), GFP_KERNEL,
+				cpu_to_node(poller->cpu));
+	if (!ch->cmds)
+		return -ENOMEM;
+
+	err = strait_recv_init(ch, params);
 	if (!err)
 		err = create_queues(ch, params);
 	if (!err)
-		err = strait_recv_post(ch);
-	return err;
+		err = params->lobby_size ? strait_cmds_alloc(ch, LOBBY_CMDS) :
+					   equip(ch, &params->capacity);
+	if (err)
+		return err;
+
+	if (params->lobby_size)
+		strait_cmds_adopt(ch);
+	else
+		adopt_equipment(ch);
+	return strait_recv_post(ch);
 }
 
 static void free_channel(struct work_struct *work)
@@ -307,7 +370,7 @@ static void free_channel(struct work_struct *work)
 	flush_work(&ch->drain_work);
 	strait_disks_free(ch);
 
-	kobject_del(&ch->kobj);
+	strait_sysfs_remove(&ch->kobj);
 	strait_adapter_remove_channel(ch);
 	strait_session_remove_channel(ch);
 	strait_stash_destroy(&ch->stash);
@@ -335,10 +398,13 @@ static void init_channel(struct strait_channel *ch,
 	ch->conn = params->conn;
 	ch->cm_id = params->cm_id;
 	ch->ibdev = params->cm_id->device;
+	ch->reply_size = params->reply_size;
+	ch->limit = params->capacity;
 	/* Kicks pile up until the channel is whole. */
 	atomic_set(&ch->events, STRAIT_EVENT_SCHEDULED);
 	strait_queue_init(&ch->waiting);
 	INIT_LIST_HEAD(&ch->fences);
+	INIT_LIST_HEAD(&ch->unfed);
 	INIT_LIST_HEAD(&ch->new_fences);
 	INIT_WORK(&ch->worker, strait_lio_worker);
 	INIT_WORK(&ch->drain_work, drain);
@@ -366,8 +432,6 @@ strait_channel_create(struct strait_session *session,
 		goto put_channel;
 	}
 	err = acquire_resources(ch, params);
-	if (!err)
-		err = strait_sysfs_add_channel(ch);
 	if (err)
 		goto release;
 
@@ -381,6 +445,7 @@ strait_channel_create(struct strait_session *session,
 	return ch;
 
 release:
+	strait_sysfs_remove(&ch->kobj);
 	release_resources(ch);
 	strait_adapter_put(ch->adapter);
 put_channel:

@@ -40,33 +40,64 @@ static void release_extents(struct strait_cmd *cmd)
 }
 
 /* The caller has checked that there is a free command. */
-void strait_cmd_receive(struct strait_channel *ch,
-			struct strait_receive *receive)
+static __always_inline struct strait_cmd *take_cmd(struct strait_channel *ch)
 {
 	struct strait_cmd *cmd = ch->free_cmds;
 	struct strait_request *req = &cmd->req;
 
 	ch->free_cmds = cmd->next;
 	ch->nr_active++;
-	cmd->receive = receive;
-	cmd->serial = receive->serial;
 	cmd->kind = STRAIT_KIND_OTHER;
 	cmd->cancelled = false;
 	cmd->reply_mapped = false;
 	cmd->data_in_length = 0;
 	cmd->table_length = 0;
 
-	req->message.head = receive->head.vaddr;
-	req->message.tail = receive->tail.vaddr;
-	req->message.head_size = receive->sge[0].length;
-	req->message.length = receive->length;
 	req->outcome = STRAIT_OUTCOME_SILENT;
 	req->status = SAM_STAT_GOOD;
 	req->residual = 0;
 	req->sense_length = 0;
+	return cmd;
+}
+
+void strait_cmd_receive(struct strait_channel *ch,
+			struct strait_receive *receive)
+{
+	struct strait_cmd *cmd = take_cmd(ch);
+	struct strait_request *req = &cmd->req;
+
+	cmd->receive = receive;
+	cmd->serial = receive->serial;
+	req->message.head = receive->head.vaddr;
+	req->message.tail = receive->tail.vaddr;
+	req->message.head_size = receive->sge[0].length;
+	req->message.length = receive->length;
 
 	trace_strait_receive(cmd, receive->length);
 	ch->protocol->receive(req);
+}
+
+/* Gives the protocol a request for a message of its own, if one is free. */
+void strait_cmd_prompt(struct strait_channel *ch)
+{
+	struct strait_cmd *cmd;
+
+	ch->prompt_due = !ch->free_cmds;
+	if (ch->prompt_due)
+		return;
+
+	cmd = take_cmd(ch);
+	cmd->receive = NULL;
+	cmd->serial = ch->rq.next_serial++;
+	cmd->req.message = (struct strait_message){};
+	ch->protocol->prompted(&cmd->req);
+}
+
+static noinline void end_own_request(struct strait_cmd *cmd)
+{
+	strait_cmd_restore_reply(cmd);
+	if (cmd->req.last)
+		strait_channel_close(cmd->ch);
 }
 
 void strait_cmd_free(struct strait_cmd *cmd)
@@ -76,6 +107,8 @@ void strait_cmd_free(struct strait_cmd *cmd)
 	trace_strait_retire(cmd, cmd->data_in_length);
 	release_data(cmd);
 	release_extents(cmd);
+	if (unlikely(cmd->req.outcome == STRAIT_OUTCOME_OWN))
+		end_own_request(cmd);
 	cmd->stage = STRAIT_STAGE_FREE;
 	cmd->next = ch->free_cmds;
 	ch->free_cmds = cmd;
@@ -103,6 +136,8 @@ static __always_inline void complete_cmd(struct strait_cmd *cmd)
 	trace_strait_complete(cmd);
 	if (cmd->kind == STRAIT_KIND_SCSI)
 		count_outcome(cmd);
+	if (unlikely(cmd->unsolicited.total))
+		strait_unsolicited_forget(cmd);
 	if (!cmd->data_in_length)
 		release_data(cmd);
 	cmd->stage = STRAIT_STAGE_REPLYING;
@@ -156,6 +191,26 @@ void strait_request_discard(struct strait_request *req)
 	complete_cmd(to_strait_cmd(req));
 }
 EXPORT_SYMBOL_GPL(strait_request_discard);
+
+void strait_request_answer(struct strait_request *req)
+{
+	req->outcome = STRAIT_OUTCOME_OWN;
+	complete_cmd(to_strait_cmd(req));
+}
+EXPORT_SYMBOL_GPL(strait_request_answer);
+
+void strait_request_hold(struct strait_request *req)
+{
+	req->outcome = STRAIT_OUTCOME_OWN;
+	to_strait_cmd(req)->stage = STRAIT_STAGE_RUNNING;
+}
+EXPORT_SYMBOL_GPL(strait_request_hold);
+
+void strait_request_release(struct strait_request *req)
+{
+	strait_cmd_hand_back(to_strait_cmd(req));
+}
+EXPORT_SYMBOL_GPL(strait_request_release);
 
 struct strait_extent *strait_request_extents(struct strait_request *req,
 					     u32 count)
@@ -269,7 +324,10 @@ static void start(struct strait_cmd *cmd)
 	cmd->stage = STRAIT_STAGE_FETCHING;
 	cmd->ch->nr_fetching++;
 	cmd->ch->nr_ordered_fetching += is_ordered(cmd);
-	strait_send_fetch(cmd, to_fetch);
+	if (cmd->unsolicited.total)
+		strait_unsolicited_start(cmd);
+	else
+		strait_send_fetch(cmd, 0, to_fetch);
 }
 
 /* Starts waiting commands in order, as far as buffers and ordering allow. */
@@ -355,51 +413,5 @@ void strait_cmds_drop_cancelled(struct strait_channel *ch)
 		strait_queue_remove(&ch->waiting, at);
 		complete_cmd(cmd);
 	}
-}
-
-int strait_cmds_alloc(struct strait_channel *ch, u32 count, u32 reply_size)
-{
-	int node = cpu_to_node(ch->poller->cpu);
-	int err = 0;
-
-	ch->cmds = kcalloc_node(count, sizeof(*ch->cmds), GFP_KERNEL, node);
-	if (!ch->cmds)
-		return -ENOMEM;
-
-	reply_size = ALIGN(reply_size, dma_get_cache_alignment());
-	while (ch->nr_cmds < count && !err) {
-		struct strait_cmd *cmd =
-			kzalloc_node(sizeof(*cmd), GFP_KERNEL, node);
-
-		if (!cmd)
-			return -ENOMEM;
-		ch->cmds[ch->nr_cmds++] = cmd;
-		cmd->ch = ch;
-		cmd->req.conn = ch->conn;
-		cmd->extents = cmd->req.extents;
-		cmd->next = ch->free_cmds;
-		ch->free_cmds = cmd;
-
-		err = strait_buffer_alloc(&cmd->page, ch->ibdev, PAGE_SIZE,
-					  DMA_BIDIRECTIONAL, node);
-		if (!err)
-			err = strait_buffer_alloc(&cmd->reply, ch->ibdev,
-						  reply_size, DMA_TO_DEVICE,
-						  node);
-	}
-	return err;
-}
-
-void strait_cmds_free(struct strait_channel *ch)
-{
-	u32 i;
-
-	for (i = 0; i < ch->nr_cmds; i++) {
-		struct strait_cmd *cmd = ch->cmds[i];
-
-		strait_buffer_free(&cmd->reply, ch->ibdev, DMA_TO_DEVICE);
-		strait_buffer_free(&cmd->page, ch->ibdev, DMA_BIDIRECTIONAL);
-		kfree(cmd);
-	}
-	kfree(ch->cmds);
+	strait_unsolicited_drop_cancelled(ch);
 }

@@ -110,18 +110,25 @@ struct strait_receive {
 	struct strait_buffer head;
 	struct strait_buffer tail;
 	u32 length;
+	u32 data_length; /* what it has for a write, while it waits in one */
 	u64 serial;
-	struct list_head link; /* in the backlog */
+	struct list_head link; /* in the backlog, or in that write */
 };
 
 struct strait_recv_queue {
+	/* Whoever equips the channel sets these, and then the poller adopts. */
 	struct strait_receive *slots;
 	u32 nr_slots;
+
+	u32 size; /* of the adapter's queue */
+	u32 head_size;
 	u32 message_size;
+	u32 spare; /* receives that need not be posted */
 	u64 next_serial; /* numbers messages as they arrive */
 	struct list_head backlog; /* messages that wait for a free command */
 	struct ib_recv_wr *unposted;
 	u32 nr_unposted;
+	struct strait_receive lobby;
 };
 
 /*
@@ -190,6 +197,8 @@ enum strait_event {
 	STRAIT_EVENT_FENCE = BIT(3),
 	STRAIT_EVENT_CLOSE = BIT(4),
 	STRAIT_EVENT_DRAINED = BIT(5),
+	STRAIT_EVENT_GROWN = BIT(6),
+	STRAIT_EVENT_PROMPT = BIT(7),
 };
 
 enum strait_channel_state {
@@ -210,8 +219,13 @@ struct strait_channel {
 	struct ib_qp *qp;
 	struct ib_cq *cq;
 	u32 index;
+	u32 reply_size;
+	struct strait_capacity limit;
+
+	/* The poller's up to @nr_cmds. Whoever equips the channel adds more. */
 	struct strait_cmd **cmds;
 	u32 nr_cmds;
+	u32 nr_allocated;
 
 	atomic_t events; /* anyone may set bits */
 	struct llist_node ready_link;
@@ -223,6 +237,7 @@ struct strait_channel {
 	struct strait_cmd *free_cmds; /* the most recently used first */
 	struct strait_queue waiting; /* commands that have not started */
 	struct list_head fences;
+	struct list_head unfed; /* writes that lack unsolicited data */
 	u32 nr_active;
 	u32 nr_arrived; /* commands queued since the last start */
 	u32 nr_fetching;
@@ -230,6 +245,7 @@ struct strait_channel {
 	u32 nr_ordered_running;
 	u32 lio_streak; /* commands since the last express one; read as a hint */
 	bool worker_due;
+	bool prompt_due;
 	struct strait_disk *last_disk;
 	struct strait_stats stats;
 
@@ -275,6 +291,17 @@ struct strait_cursor {
 	u32 left;
 };
 
+/* The first part of a write, which comes in messages; see unsolicited.c. */
+struct strait_unsolicited {
+	u32 total; /* 0 once it is all in the buffer, and for other commands */
+	u32 offset; /* of the first bytes, in the command's own message */
+	u32 carried; /* how many they are */
+	u32 arrived;
+	u32 copied;
+	struct list_head messages; /* receives that came before the buffer */
+	struct list_head link; /* in the channel's unfed */
+};
+
 /*
  * While a command is RUNNING, whoever runs it owns @se, @sg, @data's contents,
  * @data_in_length and the outcome in @req, until strait_cmd_hand_back().
@@ -316,9 +343,12 @@ struct strait_cmd {
 	struct scatterlist *sg;
 	struct scatterlist inline_sg[2];
 
+	struct strait_unsolicited unsolicited;
 	struct strait_fence *fences;
+	bool found_victim; /* any channel's poller may set it */
 	struct strait_buffer page;
 	struct strait_buffer reply;
+	struct strait_buffer short_reply; /* set aside, while @reply is long */
 };
 
 static inline struct strait_cmd *to_strait_cmd(struct strait_request *req)
@@ -389,9 +419,14 @@ void strait_adapter_remove_channel(struct strait_channel *ch);
 /* channel.c */
 void strait_channel_run(struct strait_channel *ch);
 
-/* command.c */
-int strait_cmds_alloc(struct strait_channel *ch, u32 count, u32 reply_size);
+/* cmd_memory.c */
+int strait_cmds_alloc(struct strait_channel *ch, u32 count);
+void strait_cmds_adopt(struct strait_channel *ch);
 void strait_cmds_free(struct strait_channel *ch);
+void strait_cmd_restore_reply(struct strait_cmd *cmd);
+
+/* command.c */
+void strait_cmd_prompt(struct strait_channel *ch);
 void strait_cmd_receive(struct strait_channel *ch,
 			struct strait_receive *receive);
 void strait_cmds_start(struct strait_channel *ch);
@@ -453,8 +488,12 @@ void strait_cmd_hand_back_from_lio(struct strait_cmd *cmd);
 /* receive.c */
 int strait_recv_init(struct strait_channel *ch,
 		     const struct strait_channel_params *params);
+int strait_recv_alloc(struct strait_channel *ch,
+		      const struct strait_capacity *capacity);
+void strait_recv_adopt(struct strait_channel *ch);
 void strait_recv_destroy(struct strait_channel *ch);
-void strait_recv_release(struct strait_cmd *cmd);
+void strait_recv_release(struct strait_channel *ch,
+			 struct strait_receive *receive);
 void strait_recv_resume(struct strait_channel *ch);
 int strait_recv_post(struct strait_channel *ch);
 
@@ -463,7 +502,7 @@ void strait_send_shape(struct strait_channel *ch, struct ib_qp_cap *cap);
 int strait_send_init(struct strait_channel *ch, const struct ib_qp_cap *cap,
 		     u32 size);
 void strait_send_destroy(struct strait_channel *ch);
-void strait_send_fetch(struct strait_cmd *cmd, u32 bytes);
+void strait_send_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes);
 void strait_send_reply(struct strait_cmd *cmd);
 void strait_send_flush(struct strait_channel *ch);
 void strait_send_abandon(struct strait_channel *ch);
@@ -475,14 +514,22 @@ bool strait_session_mark_closing(struct strait_channel *ch);
 void strait_session_settle(struct strait_channel *ch);
 void strait_session_stats(struct strait_session *session,
 			  struct strait_stats *sum);
+const char *strait_session_initiator(struct strait_session *session);
 void strait_session_free(struct strait_session *session);
 
 /* sysfs.c */
 int strait_sysfs_init(void);
 void strait_sysfs_exit(void);
 int strait_sysfs_add_adapter(struct strait_adapter *adapter);
+void strait_sysfs_init_session(struct strait_session *session);
 int strait_sysfs_add_session(struct strait_session *session);
 void strait_sysfs_init_channel(struct strait_channel *ch);
 int strait_sysfs_add_channel(struct strait_channel *ch);
+void strait_sysfs_remove(struct kobject *kobj);
+
+/* unsolicited.c */
+void strait_unsolicited_start(struct strait_cmd *cmd);
+void strait_unsolicited_forget(struct strait_cmd *cmd);
+void strait_unsolicited_drop_cancelled(struct strait_channel *ch);
 
 #endif /* STRAIT_CORE_H */

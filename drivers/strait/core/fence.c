@@ -37,6 +37,9 @@ void strait_tmf_put(struct strait_cmd *cmd)
 {
 	if (!atomic_dec_and_test(&cmd->pending))
 		return;
+	/* LIO knows nothing of a command that had yet to reach it. */
+	if (cmd->found_victim && cmd->req.status == TMR_TASK_DOES_NOT_EXIST)
+		cmd->req.status = TMR_FUNCTION_COMPLETE;
 	kfree(cmd->fences);
 	cmd->fences = NULL;
 	strait_cmd_hand_back(cmd);
@@ -84,6 +87,7 @@ void strait_request_manage(struct strait_request *req, u8 function, u64 task_tag
 	cmd->stage = STRAIT_STAGE_RUNNING;
 	req->outcome = STRAIT_OUTCOME_TMF;
 	req->status = TMR_FUNCTION_FAILED;
+	cmd->found_victim = false;
 	atomic_set(&cmd->pending, 1);
 
 	/* LIO supports no other function that aborts. */
@@ -140,10 +144,16 @@ void strait_fences_cancel(struct strait_channel *ch)
 	struct strait_fence *fence;
 	u32 i;
 
-	list_for_each_entry(fence, &ch->fences, link)
-		for (i = 0; i < ch->nr_cmds; i++)
-			if (covers(fence, ch->cmds[i]))
-				strait_cmd_cancel(ch->cmds[i]);
+	list_for_each_entry(fence, &ch->fences, link) {
+		for (i = 0; i < ch->nr_cmds; i++) {
+			if (!covers(fence, ch->cmds[i]))
+				continue;
+			/* Unless its answer is on the way out already. */
+			if (ch->cmds[i]->stage != STRAIT_STAGE_REPLYING)
+				WRITE_ONCE(fence->tmf->found_victim, true);
+			strait_cmd_cancel(ch->cmds[i]);
+		}
+	}
 	strait_cmds_drop_cancelled(ch);
 }
 

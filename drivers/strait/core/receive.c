@@ -6,6 +6,8 @@
  * immediate data go to the disk from where it landed. Spare receives beyond the
  * initiator's depth allow for posting them again by the batch, even when the
  * commands come one at a time.
+ *
+ * A channel in its lobby has a single receive, which is not used afterwards.
  */
 #include "core.h"
 
@@ -60,7 +62,9 @@ void strait_recv_resume(struct strait_channel *ch)
 	}
 }
 
-static void recycle(struct strait_channel *ch, struct strait_receive *receive)
+/* The reply to its message must be posted only after strait_recv_post(). */
+void strait_recv_release(struct strait_channel *ch,
+			 struct strait_receive *receive)
 {
 	u32 head_size = receive->sge[0].length;
 
@@ -76,19 +80,12 @@ static void recycle(struct strait_channel *ch, struct strait_receive *receive)
 	ch->rq.nr_unposted++;
 }
 
-/* The reply to @cmd must be posted only after strait_recv_post(). */
-void strait_recv_release(struct strait_cmd *cmd)
-{
-	recycle(cmd->ch, cmd->receive);
-	cmd->receive = NULL;
-}
-
 /* Makes sure that there is a receive for all that the initiator may send. */
 int strait_recv_post(struct strait_channel *ch)
 {
 	struct strait_recv_queue *rq = &ch->rq;
 	struct ib_recv_wr *first = rq->unposted;
-	u32 spare = READ_ONCE(strait_settings.batch) ? SPARE_RECEIVES : 0;
+	u32 spare = READ_ONCE(strait_settings.batch) ? rq->spare : 0;
 
 	if (rq->nr_unposted <= spare)
 		return 0;
@@ -99,8 +96,9 @@ int strait_recv_post(struct strait_channel *ch)
 }
 
 static int init_slot(struct strait_channel *ch, struct strait_receive *receive,
-		     u32 head_size, u32 tail_size)
+		     u32 message_size)
 {
+	u32 head_size = ch->rq.head_size, tail_size = message_size - head_size;
 	int node = cpu_to_node(ch->poller->cpu);
 	u32 lkey = ch->adapter->pd->local_dma_lkey;
 	int err;
@@ -122,21 +120,41 @@ static int init_slot(struct strait_channel *ch, struct strait_receive *receive,
 	receive->wr.sg_list = receive->sge;
 	receive->wr.num_sge = tail_size ? 2 : 1;
 	receive->length = head_size + tail_size;
-	recycle(ch, receive);
 	return 0;
+}
+
+static u32 slots_for(const struct strait_capacity *capacity)
+{
+	return capacity->depth + capacity->data_messages + SPARE_RECEIVES;
 }
 
 int strait_recv_init(struct strait_channel *ch,
 		     const struct strait_channel_params *params)
 {
-	u32 head_size = min(params->head_size, params->message_size);
-	u32 count = params->depth + SPARE_RECEIVES;
 	struct strait_recv_queue *rq = &ch->rq;
-	int err = 0;
-	u32 i;
+	int err;
 
 	INIT_LIST_HEAD(&rq->backlog);
-	rq->message_size = params->message_size;
+	rq->size = slots_for(&params->capacity);
+	rq->head_size = min(params->head_size, params->capacity.message_size);
+	if (!params->lobby_size)
+		return 0;
+
+	rq->message_size = params->lobby_size;
+	err = init_slot(ch, &rq->lobby, params->lobby_size);
+	if (!err)
+		strait_recv_release(ch, &rq->lobby);
+	return err;
+}
+
+/* Makes the receives, which are unused until they are adopted. */
+int strait_recv_alloc(struct strait_channel *ch,
+		      const struct strait_capacity *capacity)
+{
+	struct strait_recv_queue *rq = &ch->rq;
+	u32 i, count = slots_for(capacity);
+	int err = 0;
+
 	rq->slots = kvzalloc_node(array_size(count, sizeof(*rq->slots)),
 				  GFP_KERNEL, cpu_to_node(ch->poller->cpu));
 	if (!rq->slots)
@@ -144,20 +162,33 @@ int strait_recv_init(struct strait_channel *ch,
 	rq->nr_slots = count;
 
 	for (i = 0; i < count && !err; i++)
-		err = init_slot(ch, &rq->slots[i], head_size,
-				params->message_size - head_size);
+		err = init_slot(ch, &rq->slots[i], capacity->message_size);
 	return err;
+}
+
+void strait_recv_adopt(struct strait_channel *ch)
+{
+	struct strait_recv_queue *rq = &ch->rq;
+	u32 i;
+
+	rq->message_size = rq->slots[0].length;
+	rq->spare = SPARE_RECEIVES;
+	for (i = 0; i < rq->nr_slots; i++)
+		strait_recv_release(ch, &rq->slots[i]);
+}
+
+static void free_slot(struct strait_channel *ch, struct strait_receive *receive)
+{
+	strait_buffer_free(&receive->tail, ch->ibdev, DMA_FROM_DEVICE);
+	strait_buffer_free(&receive->head, ch->ibdev, DMA_FROM_DEVICE);
 }
 
 void strait_recv_destroy(struct strait_channel *ch)
 {
 	u32 i;
 
-	for (i = 0; i < ch->rq.nr_slots; i++) {
-		struct strait_receive *receive = &ch->rq.slots[i];
-
-		strait_buffer_free(&receive->tail, ch->ibdev, DMA_FROM_DEVICE);
-		strait_buffer_free(&receive->head, ch->ibdev, DMA_FROM_DEVICE);
-	}
+	for (i = 0; i < ch->rq.nr_slots; i++)
+		free_slot(ch, &ch->rq.slots[i]);
 	kvfree(ch->rq.slots);
+	free_slot(ch, &ch->rq.lobby);
 }

@@ -256,18 +256,28 @@ static bool room_for_piece(const struct strait_send_queue *sq)
 	       sq->rw_head - sq->rw_tail < RW_SLOTS;
 }
 
+/* The first extent goes with the data from @offset on. */
+static void place_cursor(struct strait_cmd *cmd, u32 offset)
+{
+	struct strait_cursor *cursor = &cmd->cursor;
+
+	for (cursor->buf = cmd->data; offset > cursor->buf->size;) {
+		offset -= cursor->buf->size;
+		cursor->buf = cursor->buf->next;
+	}
+	cursor->buf_offset = offset;
+	cursor->extent = cmd->extents;
+	cursor->extent_offset = 0;
+}
+
 /* Return: whether the whole transfer has been built. */
 static noinline bool add_pieces(struct batch *b, struct strait_cmd *cmd)
 {
 	bool fetch = cmd->stage == STRAIT_STAGE_FETCHING;
 	struct strait_cursor *cursor = &cmd->cursor;
 
-	if (!cursor->buf) {
-		cursor->buf = cmd->data;
-		cursor->buf_offset = 0;
-		cursor->extent = cmd->extents;
-		cursor->extent_offset = 0;
-	}
+	if (!cursor->buf)
+		place_cursor(cmd, 0);
 
 	while (cursor->left) {
 		if (b->err || !room_for_piece(&b->ch->sq))
@@ -314,11 +324,17 @@ static bool add_reply(struct batch *b, struct strait_cmd *cmd)
 	struct strait_wr *wr;
 
 	trace_strait_respond(cmd, length);
-	strait_recv_release(cmd);
+	if (likely(cmd->receive))
+		strait_recv_release(ch, cmd->receive);
 	if (unlikely(!length))
 		return false;
 
 	wr = new_wr(b, IB_WR_SEND, 1);
+	if (cmd->req.invalidate) {
+		wr->rdma.wr.opcode = IB_WR_SEND_WITH_INV;
+		wr->rdma.wr.ex.invalidate_rkey = cmd->req.extents[0].key;
+		strait_count(ch, STRAIT_COUNT_INVALIDATIONS, 1);
+	}
 	wr->sge[0].length = length;
 	wr->sge[0].lkey = ch->sq.lkey;
 	cmd->reply_mapped = length > b->max_inline;
@@ -334,7 +350,8 @@ static bool add_reply(struct batch *b, struct strait_cmd *cmd)
 
 	ch->sq.unsignalled_cmds++;
 	append(b, &wr->rdma.wr, length);
-	if (cmd->pooled || ch->sq.unsignalled_cmds >= MAX_UNSIGNALLED_CMDS)
+	if (cmd->pooled || cmd->kind == STRAIT_KIND_OTHER ||
+	    ch->sq.unsignalled_cmds >= MAX_UNSIGNALLED_CMDS)
 		b->want_signal = true;
 	return true;
 }
@@ -452,11 +469,18 @@ static __always_inline void enqueue(struct strait_cmd *cmd,
 		sync_data(cmd, true);
 }
 
-/* Reads @bytes, not 0, from the extents; ends in strait_cmd_fetched(). */
-void strait_send_fetch(struct strait_cmd *cmd, u32 bytes)
+/*
+ * Reads @bytes, not 0, from the extents to @offset in the command's data. Ends
+ * in strait_cmd_fetched().
+ */
+void strait_send_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
 {
 	trace_strait_fetch(cmd, bytes);
-	enqueue(cmd, &cmd->ch->sq.queued, bytes);
+	enqueue(cmd, &cmd->ch->sq.queued, offset + bytes);
+	if (offset) {
+		place_cursor(cmd, offset);
+		cmd->cursor.left = bytes;
+	}
 }
 
 /* Sends the data, if any, and the reply; ends in strait_cmd_free(). */

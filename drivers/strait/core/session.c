@@ -16,6 +16,11 @@ DEFINE_SPINLOCK(strait_sessions_lock);
 static LIST_HEAD(sessions);
 static atomic64_t last_session_id;
 
+static bool is_open(const struct strait_session *session)
+{
+	return !list_empty(&session->link);
+}
+
 static bool same_nexus(const struct strait_session *a,
 		       const struct strait_session *b)
 {
@@ -31,6 +36,9 @@ static void update_held_luns(const struct strait_session *changed)
 	u64 held = 0;
 
 	lockdep_assert_held(&strait_sessions_lock);
+
+	if (!is_open(changed))
+		return;
 
 	list_for_each_entry(session, &sessions, link) {
 		if (!same_nexus(session, changed))
@@ -81,7 +89,8 @@ void strait_session_settle(struct strait_channel *ch)
 	for (i = 0; i < ch->nr_cmds; i++) {
 		struct strait_cmd *cmd = ch->cmds[i];
 
-		if (cmd->stage == STRAIT_STAGE_RUNNING)
+		if (cmd->stage == STRAIT_STAGE_RUNNING &&
+		    cmd->kind != STRAIT_KIND_OTHER)
 			unsettled |= strait_lun_bit(cmd->req.lun);
 	}
 
@@ -132,41 +141,63 @@ void strait_session_remove_channel(struct strait_channel *ch)
 }
 
 struct strait_session *
-strait_session_create(const struct strait_session_params *params)
+strait_session_create(const struct strait_protocol *protocol)
 {
 	struct strait_session *session = kzalloc(sizeof(*session), GFP_KERNEL);
-	int err;
 
 	if (!session)
-		return ERR_PTR(-ENOMEM);
+		return NULL;
 
-	session->protocol = params->protocol;
-	session->se_sess = params->se_sess;
+	session->protocol = protocol;
 	session->id = atomic64_inc_return(&last_session_id);
+	INIT_LIST_HEAD(&session->link);
 	INIT_LIST_HEAD(&session->channels);
-	session->initiator = kstrdup(params->initiator, GFP_KERNEL);
-	session->target = kstrdup(params->target, GFP_KERNEL);
-	session->acl = kstrdup(params->se_sess->se_node_acl->initiatorname,
-			       GFP_KERNEL);
-	if (!session->initiator || !session->target || !session->acl) {
-		strait_session_free(session);
-		return ERR_PTR(-ENOMEM);
-	}
+	strait_sysfs_init_session(session);
+	return session;
+}
+EXPORT_SYMBOL_GPL(strait_session_create);
 
-	/* From here on, the last reference to the kobject frees the session. */
+/* An initiator may choose its own name, which goes into sysfs and the log. */
+static char *printable(const char *name)
+{
+	return kasprintf(GFP_KERNEL, "%*pE", (int)strlen(name), name);
+}
+
+int strait_session_open(struct strait_session *session,
+			const struct strait_session_params *params)
+{
+	int err;
+
+	session->se_sess = params->se_sess;
+	session->initiator = printable(params->initiator);
+	session->target = printable(params->target);
+	session->acl = printable(params->se_sess->se_node_acl->initiatorname);
+	if (!session->initiator || !session->target || !session->acl)
+		return -ENOMEM;
+
 	err = strait_sysfs_add_session(session);
-	if (err) {
-		kobject_put(&session->kobj);
-		return ERR_PTR(err);
-	}
+	if (err)
+		return err;
 
 	spin_lock_irq(&strait_sessions_lock);
 	list_add_tail(&session->link, &sessions);
 	update_held_luns(session);
 	spin_unlock_irq(&strait_sessions_lock);
-	return session;
+	return 0;
 }
-EXPORT_SYMBOL_GPL(strait_session_create);
+EXPORT_SYMBOL_GPL(strait_session_open);
+
+/* For the log. Any context. */
+const char *strait_session_initiator(struct strait_session *session)
+{
+	unsigned long flags;
+	bool open;
+
+	spin_lock_irqsave(&strait_sessions_lock, flags);
+	open = is_open(session);
+	spin_unlock_irqrestore(&strait_sessions_lock, flags);
+	return open ? session->initiator : "an initiator";
+}
 
 void strait_session_destroy(struct strait_session *session)
 {
@@ -175,7 +206,7 @@ void strait_session_destroy(struct strait_session *session)
 	list_del(&session->link);
 	spin_unlock_irq(&strait_sessions_lock);
 
-	kobject_del(&session->kobj);
+	strait_sysfs_remove(&session->kobj);
 	kobject_put(&session->kobj);
 }
 EXPORT_SYMBOL_GPL(strait_session_destroy);

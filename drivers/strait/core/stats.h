@@ -17,6 +17,8 @@
 	X(ABORTED,		aborted)			\
 	X(TASK_MANAGEMENT,	task_management)		\
 	X(IMMEDIATE,		immediate_writes)		\
+	X(DATA_OUTS,		data_outs)			\
+	X(INVALIDATIONS,	invalidations)			\
 	X(TABLES_FETCHED,	tables_fetched)			\
 	X(BUFFER_WAITS,		buffer_waits)			\
 	X(SEND_WAITS,		send_waits)

@@ -140,10 +140,21 @@ static const struct kobj_type session_type = {
 	.default_groups = session_groups,
 };
 
+void strait_sysfs_init_session(struct strait_session *session)
+{
+	kobject_init(&session->kobj, &session_type);
+}
+
 int strait_sysfs_add_session(struct strait_session *session)
 {
-	return kobject_init_and_add(&session->kobj, &session_type, sessions_dir,
-				    "%llu", session->id);
+	return kobject_add(&session->kobj, sessions_dir, "%llu", session->id);
+}
+
+/* A session or channel whose login did not get far enough was never added. */
+void strait_sysfs_remove(struct kobject *kobj)
+{
+	if (kobj->state_in_sysfs)
+		kobject_del(kobj);
 }
 
 /* Channels */

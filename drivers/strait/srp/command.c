@@ -113,7 +113,7 @@ static void receive_command(struct strait_request *req)
 		return violation(req, fault);
 
 	req->tag = cmd->tag;
-	req->lun = srp_wire_decode_lun(&cmd->lun);
+	req->lun = strait_decode_lun(cmd->lun.scsi_lun);
 	req->task_attr = lio_task_attribute(cmd->task_attr);
 	req->dir = buf->writes ? DMA_TO_DEVICE : DMA_FROM_DEVICE;
 	req->length = buf->length;
@@ -143,7 +143,7 @@ static void receive_tmf(struct strait_request *req)
 	const struct srp_tsk_mgmt *tmf = (const void *)req->message.head;
 
 	req->tag = tmf->tag;
-	req->lun = srp_wire_decode_lun(&tmf->lun);
+	req->lun = strait_decode_lun(tmf->lun.scsi_lun);
 	strait_request_manage(req, lio_tmf(tmf->tsk_mgmt_func), tmf->task_tag);
 }
 

@@ -19,7 +19,6 @@
 #define PLAIN_HEAD_SIZE 128
 /* A response without sense, rounded up to what adapters deal in. */
 #define INLINE_SIZE 64
-#define RNR_RETRY_FOR_EVER 7
 
 struct login {
 	struct rdma_cm_id *cm_id;
@@ -191,8 +190,8 @@ static u32 connect(struct login *login)
 		.conn = conn,
 		.cm_id = login->cm_id,
 		/* The answer to a credit request needs no credit. */
-		.depth = SRP_CREDITS + 1,
-		.message_size = login->request.message_size,
+		.capacity.depth = SRP_CREDITS + 1,
+		.capacity.message_size = login->request.message_size,
 		.head_size = PLAIN_HEAD_SIZE,
 		.reply_size = SRP_MAX_REPLY,
 		.inline_size = INLINE_SIZE,
@@ -220,14 +219,12 @@ static u32 connect(struct login *login)
 	conn->ch = ch;
 	list_add_tail(&conn->link, &login->session->conns);
 	login->session->nr_conns++;
-	login->cm_id->context = conn;
 	login->conn = conn;
 	return 0;
 }
 
 static void send_accept(struct login *login)
 {
-	const struct ib_device_attr *attrs = &login->cm_id->device->attrs;
 	/*
 	 * The reply size echoes the request as ib_srpt's does: an initiator
 	 * cannot cope with its growing when it reconnects to the other driver.
@@ -240,25 +237,9 @@ static void send_accept(struct login *login)
 		.flags = login->flags,
 	};
 	struct srp_login_rsp rsp;
-	struct rdma_conn_param param = {
-		.private_data = &rsp,
-		.private_data_len = sizeof(rsp),
-		.initiator_depth = min_t(u32, login->offer->initiator_depth,
-					 attrs->max_qp_init_rd_atom),
-		.responder_resources = min_t(u32,
-					     login->offer->responder_resources,
-					     attrs->max_qp_rd_atom),
-		.rnr_retry_count = RNR_RETRY_FOR_EVER,
-		.flow_control = 1,
-	};
-	int err;
 
 	srp_wire_encode_accept(&rsp, &terms);
-	err = rdma_accept(login->cm_id, &param);
-	if (err)
-		strait_channel_fail(login->conn->ch,
-				    "cannot accept the login (%pe)",
-				    ERR_PTR(err));
+	strait_channel_accept(login->conn->ch, login->offer, &rsp, sizeof(rsp));
 }
 
 static void send_reject(struct login *login, u32 reason)
@@ -271,14 +252,9 @@ static void send_reject(struct login *login, u32 reason)
 	rdma_reject(login->cm_id, &rej, sizeof(rej), IB_CM_REJ_CONSUMER_DEFINED);
 }
 
-/**
- * srp_login() - answer a connect request, from its CM handler
- * @cm_id: the new ID
- * @offer: the peer's parameters, with the depths as we would use them
- *
- * Return: 0 if a channel now owns @cm_id; otherwise the CM is to destroy it.
- */
-int srp_login(struct rdma_cm_id *cm_id, const struct rdma_conn_param *offer)
+/* Answers a connect request; see &strait_listener_params.connect. */
+int srp_login(void *unused, struct rdma_cm_id *cm_id,
+	      const struct rdma_conn_param *offer)
 {
 	static u32 (*const steps[])(struct login *login) = {
 		parse, find_port, authorise, join_session, connect,

@@ -90,7 +90,7 @@ readmit_rival:
 
 static void __exit strait_srp_exit(void)
 {
-	srp_listener_exit();
+	srp_listen(0);
 	srp_sessions_exit();
 	srp_configfs_exit();
 	srp_ports_exit();

@@ -56,7 +56,6 @@ struct srp_session *srp_session_create(struct srp_port *port,
 	struct se_portal_group *tpg = &admission->group->tpg;
 	char initiator[SRP_ID_NAME_SIZE];
 	struct strait_session_params params = {
-		.protocol = &srp_protocol,
 		.initiator = initiator,
 		.target = port->names[SRP_BY_GID],
 	};
@@ -80,11 +79,14 @@ struct srp_session *srp_session_create(struct srp_port *port,
 	if (!target_tpg_has_node_acl(tpg, admission->acl))
 		goto remove_from_lio;
 
-	srp_format_id(initiator, id);
-	session->core = strait_session_create(&params);
-	err = PTR_ERR_OR_ZERO(session->core);
-	if (err)
+	err = -ENOMEM;
+	session->core = strait_session_create(&srp_protocol);
+	if (!session->core)
 		goto remove_from_lio;
+	srp_format_id(initiator, id);
+	err = strait_session_open(session->core, &params);
+	if (err)
+		goto destroy_core;
 
 	session->port = port;
 	session->ibdev = ibdev;
@@ -95,6 +97,8 @@ struct srp_session *srp_session_create(struct srp_port *port,
 	atomic_inc(&nr_sessions);
 	return session;
 
+destroy_core:
+	strait_session_destroy(session->core);
 remove_from_lio:
 	remove_lio_session(params.se_sess);
 free_session:

@@ -102,7 +102,6 @@ struct srp_admission {
 /* cm.c */
 u16 srp_listener_port(void);
 int srp_listen(u16 port);
-void srp_listener_exit(void);
 
 /* command.c */
 extern const struct strait_protocol srp_protocol;
@@ -112,7 +111,8 @@ int srp_configfs_init(void);
 void srp_configfs_exit(void);
 
 /* login.c */
-int srp_login(struct rdma_cm_id *cm_id, const struct rdma_conn_param *offer);
+int srp_login(void *unused, struct rdma_cm_id *cm_id,
+	      const struct rdma_conn_param *offer);
 
 /* port.c */
 int srp_ports_init(void);

@@ -8,7 +8,6 @@
 #ifndef STRAIT_SRP_WIRE_H
 #define STRAIT_SRP_WIRE_H
 
-#include <linux/swab.h>
 #include <linux/types.h>
 #include <linux/unaligned.h>
 #include <scsi/srp.h>
@@ -84,15 +83,6 @@ const char *srp_wire_decode_command(const struct strait_message *msg,
 const char *srp_wire_decode_list(const struct strait_message *msg, u32 offset,
 				 u32 count, u32 length,
 				 struct strait_extent *extents);
-
-/* As scsilun_to_int(), which is a loop and a call for every command. */
-static inline u64 srp_wire_decode_lun(const struct scsi_lun *lun)
-{
-	const u8 *bytes = lun->scsi_lun;
-
-	return (u64)swahw32(get_unaligned_be32(bytes + 4)) << 32 |
-	       swahw32(get_unaligned_be32(bytes));
-}
 
 /* Those that return a number give the length of the message so far. */
 u32 srp_wire_encode_response(struct srp_rsp *rsp, u64 tag, u32 credits,

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Writes whose first part the initiator sends unasked, in several messages.
+ *
+ * Such a write waits for its buffer like any other, and keeps the messages that
+ * come meanwhile. It is FETCHING from then on: each message is copied and
+ * posted again at once, and after the last the remainder is read by RDMA.
+ *
+ * These messages take no credit, so the receives can run out. The initiator's
+ * adapter then waits. That cannot last, since data comes in the order of the
+ * commands, and commands get their buffers in that order too.
+ */
+#include "core.h"
+
+void strait_request_submit_unsolicited(struct strait_request *req, u32 offset,
+				       u32 carried, u32 total)
+{
+	struct strait_cmd *cmd = to_strait_cmd(req);
+	struct strait_unsolicited *part = &cmd->unsolicited;
+
+	part->total = total;
+	part->offset = offset;
+	part->carried = carried;
+	part->arrived = carried;
+	part->copied = 0;
+	INIT_LIST_HEAD(&part->messages);
+	list_add_tail(&part->link, &cmd->ch->unfed);
+	strait_request_submit(req);
+}
+EXPORT_SYMBOL_GPL(strait_request_submit_unsolicited);
+
+static void append(struct strait_cmd *cmd, const void *from, u32 length)
+{
+	struct strait_buffer *buf = cmd->data;
+	u32 at = cmd->unsolicited.copied, bytes;
+
+	cmd->unsolicited.copied += length;
+	for (; length; length -= bytes, from += bytes, at += bytes) {
+		for (; at >= buf->size; buf = buf->next)
+			at -= buf->size;
+		bytes = min(length, buf->size - at);
+		memcpy(buf->vaddr + at, from, bytes);
+	}
+}
+
+static void post_again(struct strait_channel *ch, struct strait_receive *receive)
+{
+	int err;
+
+	strait_recv_release(ch, receive);
+	err = READ_ONCE(ch->closing) ? 0 : strait_recv_post(ch);
+	if (err)
+		strait_channel_fail(ch, "cannot post a receive (%pe)",
+				    ERR_PTR(err));
+}
+
+/* Ends the command's part in all this. Later data for it is dropped. */
+void strait_unsolicited_forget(struct strait_cmd *cmd)
+{
+	struct strait_receive *receive, *next;
+
+	list_for_each_entry_safe(receive, next, &cmd->unsolicited.messages, link)
+		post_again(cmd->ch, receive);
+	list_del(&cmd->unsolicited.link);
+	cmd->unsolicited.total = 0;
+}
+
+static void take_in_messages(struct strait_cmd *cmd)
+{
+	struct strait_unsolicited *part = &cmd->unsolicited;
+	struct strait_receive *receive, *next;
+	u32 total = part->total;
+
+	list_for_each_entry_safe(receive, next, &part->messages, link) {
+		list_del(&receive->link);
+		append(cmd, receive->tail.vaddr, receive->data_length);
+		post_again(cmd->ch, receive);
+	}
+	if (part->copied < total)
+		return;
+
+	strait_unsolicited_forget(cmd);
+	if (total < cmd->req.length)
+		strait_send_fetch(cmd, total, cmd->req.length - total);
+	else
+		strait_cmd_fetched(cmd);
+}
+
+/* The command has its buffer now. Ends in strait_cmd_fetched(). */
+void strait_unsolicited_start(struct strait_cmd *cmd)
+{
+	append(cmd, cmd->req.message.tail + cmd->unsolicited.offset,
+	       cmd->unsolicited.carried);
+	take_in_messages(cmd);
+}
+
+static struct strait_cmd *find_unfed(struct strait_channel *ch, u64 tag)
+{
+	struct strait_cmd *cmd;
+
+	list_for_each_entry(cmd, &ch->unfed, unsolicited.link)
+		if (cmd->req.tag == tag)
+			return cmd;
+	return NULL;
+}
+
+bool strait_request_feed(struct strait_request *req, u32 position, u32 length)
+{
+	struct strait_cmd *carrier = to_strait_cmd(req);
+	struct strait_receive *receive = carrier->receive;
+	struct strait_channel *ch = carrier->ch;
+	struct strait_cmd *cmd = find_unfed(ch, req->tag);
+
+	if (cmd && (position != cmd->unsolicited.arrived ||
+		    length > cmd->unsolicited.total - position))
+		return false;
+
+	strait_count(ch, STRAIT_COUNT_DATA_OUTS, 1);
+	strait_cmd_free(carrier);
+	if (!cmd) {
+		post_again(ch, receive);
+		return true;
+	}
+
+	receive->data_length = length;
+	cmd->unsolicited.arrived += length;
+	list_add_tail(&receive->link, &cmd->unsolicited.messages);
+	if (cmd->stage == STRAIT_STAGE_FETCHING)
+		take_in_messages(cmd);
+	return true;
+}
+EXPORT_SYMBOL_GPL(strait_request_feed);
+
+/* An initiator sends no more data for a command that it has aborted. */
+void strait_unsolicited_drop_cancelled(struct strait_channel *ch)
+{
+	struct strait_cmd *cmd, *next;
+
+	list_for_each_entry_safe(cmd, next, &ch->unfed, unsolicited.link)
+		if (cmd->cancelled && cmd->stage == STRAIT_STAGE_FETCHING)
+			strait_cmd_fetched(cmd);
+}
