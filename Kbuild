@@ -3,4 +3,4 @@ include $(src)/drivers/strait/compat/probes.mk
 
 subdir-ccflags-y += -I$(src)/include $(strait-compat-flags)
 
-obj-m += drivers/strait/core/ drivers/strait/srp/
+obj-m += drivers/strait/core/ drivers/strait/srp/ drivers/strait/iser/

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A connection's life, its timer, and the handover of requests to LIO.
+ *
+ * Either side can end a connection. If the channel closes first, whichever of
+ * LIO's threads has the connection is woken, and fails. If LIO is first, it
+ * closes the channel, and waits for it if a session's commands may be under way.
+ */
+#include <linux/wait_bit.h>
+
+#include "iser.h"
+
+DEFINE_SPINLOCK(iser_lock);
+static atomic_t nr_conns;
+
+static void release_conn(struct kref *kref)
+{
+	struct iser_conn *conn = container_of(kref, struct iser_conn, kref);
+
+	kfree(conn->query);
+	kfree(conn);
+	if (atomic_dec_and_test(&nr_conns))
+		wake_up_var(&nr_conns);
+}
+
+void iser_conn_put(struct iser_conn *conn)
+{
+	kref_put(&conn->kref, release_conn);
+}
+
+static void set_timer(struct iser_conn *conn, unsigned long delay)
+{
+	lockdep_assert_held(&iser_lock);
+
+	if (!conn->closing)
+		mod_delayed_work(system_power_efficient_wq, &conn->timer, delay);
+}
+
+/* Any PDU is a sign of life, so a busy initiator is never pinged. */
+static void check_for_life(struct iser_conn *conn)
+{
+	if (READ_ONCE(conn->heard)) {
+		WRITE_ONCE(conn->heard, false);
+		conn->pinged = false;
+	} else if (conn->pinged) {
+		atomic_long_inc(&conn->sess->conn_timeout_errors);
+		strait_channel_fail(conn->ch,
+				    "it has not answered a ping in %lu s",
+				    conn->ping_patience / HZ);
+	} else {
+		conn->pinged = conn->ping_patience;
+		strait_channel_prompt(conn->ch);
+	}
+	set_timer(conn,
+		  conn->pinged ? conn->ping_patience : conn->ping_interval);
+}
+
+static void timer_expired(struct work_struct *work)
+{
+	struct iser_conn *conn =
+		container_of(work, struct iser_conn, timer.work);
+
+	spin_lock(&iser_lock);
+	if (!conn->closing && conn->ping_interval)
+		check_for_life(conn);
+	else if (!conn->closing)
+		strait_channel_fail(
+			conn->ch,
+			"its next request has not come within login_timeout");
+	spin_unlock(&iser_lock);
+}
+
+/* Until a normal session has begun, the peer has only so long for each step. */
+void iser_conn_await_peer(struct iser_conn *conn)
+{
+	spin_lock(&iser_lock);
+	set_timer(conn, READ_ONCE(iser_login_timeout) * HZ);
+	spin_unlock(&iser_lock);
+}
+
+/* In seconds. Without @interval there are no pings, and without @patience no end. */
+void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience)
+{
+	spin_lock(&iser_lock);
+	conn->ping_interval = interval * HZ;
+	conn->ping_patience = patience * HZ;
+	if (interval)
+		set_timer(conn, conn->ping_interval);
+	spin_unlock(&iser_lock);
+}
+
+/* Called from the handler of @cm_id's connect request, which must accept it. */
+struct iser_conn *iser_conn_create(struct rdma_cm_id *cm_id)
+{
+	struct iser_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
+	struct strait_channel_params params = {
+		.conn = conn,
+		.cm_id = cm_id,
+		.capacity.depth = ISER_MAX_WINDOW + ISER_IMMEDIATE_PDUS,
+		.capacity.data_messages = ISER_MAX_DATA_OUTS,
+		.capacity.message_size = ISER_HEAD_SIZE + ISER_MAX_SEGMENT,
+		.lobby_size = ISER_HEAD_SIZE + ISER_MAX_TEXT,
+		.head_size = ISER_HEAD_SIZE,
+		.reply_size = ISER_HEAD_SIZE + ISER_MAX_REPLY_DATA,
+		.inline_size = ISER_HEAD_SIZE,
+		.max_send_wr = U32_MAX,
+	};
+	struct strait_channel *ch = ERR_PTR(-ENOMEM);
+
+	if (!conn)
+		return ERR_PTR(-ENOMEM);
+	atomic_inc(&nr_conns);
+	kref_init(&conn->kref);
+	INIT_DELAYED_WORK(&conn->timer, timer_expired);
+	init_waitqueue_head(&conn->wait);
+	conn->peer = cm_id->route.addr.dst_addr;
+	conn->local = cm_id->route.addr.src_addr;
+
+	conn->session = strait_session_create(&iser_protocol);
+	if (!conn->session)
+		goto put_conn;
+	ch = strait_channel_create(conn->session, &params);
+	if (IS_ERR(ch))
+		goto destroy_session;
+
+	spin_lock(&iser_lock);
+	conn->ch = ch;
+	spin_unlock(&iser_lock);
+	return conn;
+
+destroy_session:
+	strait_session_destroy(conn->session);
+put_conn:
+	iser_conn_put(conn);
+	return ERR_CAST(ch);
+}
+
+/* Tells whoever is next that there is a request, or that there will be none. */
+void iser_conn_wake_lio(struct iser_conn *conn)
+{
+	lockdep_assert_held(&iser_lock);
+
+	/* On the queue that LIO's own timer uses, so it cannot run twice at once. */
+	if (conn->phase == ISER_NEGOTIATING)
+		schedule_delayed_work(&conn->lio->login_work, 0);
+	else if (conn->phase == ISER_QUEUED)
+		wake_up(&conn->portal->wait);
+	else
+		wake_up(&conn->wait);
+}
+
+/* In the poller. Return: whether it took the request, for one of LIO's threads. */
+bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req)
+{
+	bool taken;
+
+	spin_lock(&iser_lock);
+	taken = !conn->inbox && !conn->closing && !conn->farewell &&
+		conn->phase != ISER_ENDED;
+	if (taken) {
+		strait_request_hold(req);
+		conn->inbox = req;
+		if (!conn->ping_interval)
+			cancel_delayed_work(&conn->timer);
+		if (conn->phase == ISER_SILENT)
+			conn->phase = ISER_QUEUED;
+		iser_conn_wake_lio(conn);
+	}
+	spin_unlock(&iser_lock);
+	return taken;
+}
+
+/* Return: the request that was delivered, for the caller to release; or NULL. */
+struct strait_request *iser_conn_collect(struct iser_conn *conn)
+{
+	struct strait_request *req;
+
+	spin_lock(&iser_lock);
+	req = conn->inbox;
+	conn->inbox = NULL;
+	spin_unlock(&iser_lock);
+	return req;
+}
+
+void iser_conn_closing(void *data)
+{
+	struct iser_conn *conn = data;
+	struct strait_request *req;
+
+	spin_lock(&iser_lock);
+	conn->closing = true;
+	iser_portal_remove(conn);
+	iser_conn_wake_lio(conn);
+	spin_unlock(&iser_lock);
+
+	req = iser_conn_collect(conn);
+	if (req)
+		strait_request_release(req);
+	/* No more replies are made, so its last task would never release it. */
+	if (conn->logout && conn->nr_tasks)
+		strait_request_release(conn->logout);
+}
+
+void iser_conn_closed(void *data)
+{
+	struct iser_conn *conn = data;
+
+	cancel_delayed_work_sync(&conn->timer);
+	strait_session_destroy(conn->session);
+
+	spin_lock(&iser_lock);
+	conn->ch = NULL;
+	wake_up(&conn->wait);
+	spin_unlock(&iser_lock);
+	iser_conn_put(conn);
+}
+
+/* LIO is about to free its connection, and perhaps the session. */
+void iser_wait_conn(struct iscsit_conn *lio)
+{
+	struct iser_conn *conn = lio->context;
+
+	spin_lock(&iser_lock);
+	/* We may have queued it since LIO last cancelled it. */
+	if (conn->phase == ISER_NEGOTIATING)
+		cancel_delayed_work(&lio->login_work);
+	conn->phase = ISER_ENDED;
+	if (conn->ch && !conn->farewell)
+		strait_channel_close(conn->ch);
+	spin_unlock(&iser_lock);
+
+	if (conn->answering)
+		strait_request_release(conn->answering);
+	conn->answering = NULL;
+
+	if (conn->serving)
+		wait_event_idle(conn->wait, !READ_ONCE(conn->ch));
+}
+
+void iser_free_conn(struct iscsit_conn *lio)
+{
+	iser_conn_put(lio->context);
+}
+
+/* Every portal is gone by now, so only the tails of teardowns are left. */
+void iser_conns_exit(void)
+{
+	wait_var_event(&nr_conns, !atomic_read(&nr_conns));
+	strait_channels_sync();
+}

@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * strait_iser's own structures.
+ *
+ * iscsi_target_mod, "LIO" below, keeps configuration, login, CHAP, sessions and
+ * the list of targets. Every PDU after the login is ours: commands and task
+ * management go to the core, as SRP's do. So one poller numbers all that goes
+ * in and out, and a session has one connection at error recovery level 0.
+ *
+ * iser_lock protects the handover of a connection between its poller and LIO's
+ * threads. The data path never takes it.
+ */
+#ifndef STRAIT_ISER_H
+#define STRAIT_ISER_H
+
+#undef pr_fmt
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/kref.h>
+#include <strait/channel.h>
+#include <strait/listener.h>
+#include <target/iscsi/iscsi_transport.h>
+
+#include "wire.h"
+
+/* The data of a login or text PDU, which is all that ib_iser has room for. */
+#define ISER_MAX_TEXT 8192U
+/* The data of any other reply, likewise. */
+#define ISER_MAX_REPLY_DATA 128U
+#define ISER_MAX_SEGMENT SZ_128K
+#define ISER_MAX_WINDOW 512U
+/* Beside the window: pings, their answers, task management, text, logout. */
+#define ISER_IMMEDIATE_PDUS 8
+#define ISER_MAX_DATA_OUTS 256U
+
+extern spinlock_t iser_lock;
+
+/* Module parameters; main.c describes them. */
+extern unsigned int iser_max_pending;
+extern unsigned int iser_login_timeout;
+
+/* A network portal of LIO's. All but @listener is under iser_lock. */
+struct iser_portal {
+	struct strait_listener *listener;
+	struct list_head pending; /* connections that LIO has yet to take */
+	unsigned int nr_pending;
+	struct iser_conn *in_hand; /* the last that it took; holds a reference */
+	wait_queue_head_t wait;
+};
+
+enum iser_phase {
+	ISER_SILENT, /* pending, and has sent nothing */
+	ISER_QUEUED, /* pending, with a login request */
+	ISER_IN_HAND, /* the portal's login thread has it */
+	ISER_NEGOTIATING, /* LIO's login work takes each further request */
+	ISER_LOGGED_IN, /* LIO's receive thread has it */
+	ISER_ENDED, /* LIO is done with it, or will never see it */
+};
+
+/* One reference is the channel's, and one is LIO's. */
+struct iser_conn {
+	/* The poller's. LIO's receive thread sets them before it is serving. */
+	bool serving;
+	bool discovery;
+	bool invalidates;
+	bool heard; /* from the initiator; the timer clears it */
+	struct iser_wire_terms terms;
+	struct iser_wire_buffer buffer; /* of the command being decoded */
+	struct iscsit_session *sess; /* its CmdSNs and counters are ours to set */
+	u32 stat_sn;
+	u32 nr_tasks; /* commands and task management, until their reply */
+	struct strait_request *logout; /* held until there are none */
+
+	/* Under iser_lock. The poller may also use @ch, and @lio if serving. */
+	enum iser_phase phase;
+	bool closing;
+	bool farewell; /* the channel closes by itself, after a refusal */
+	struct strait_channel *ch; /* NULL once it is gone */
+	struct iscsit_conn *lio;
+	struct iser_portal *portal; /* while it is pending */
+	struct list_head link;
+	struct strait_request *inbox; /* held for one of LIO's threads */
+
+	/* Whichever of LIO's threads has the connection. */
+	struct strait_request *answering; /* a login request */
+	struct iser_pdu *answer; /* its reply */
+	char *query; /* a SendTargets whose answer goes on */
+	u32 query_offset;
+
+	/* The timer's, once the session has started it. */
+	unsigned long ping_interval;
+	unsigned long ping_patience;
+	bool pinged;
+
+	struct delayed_work timer;
+	wait_queue_head_t wait; /* for @inbox, @closing and @ch */
+	struct strait_session *session;
+	struct sockaddr_storage peer;
+	struct sockaddr_storage local;
+	struct kref kref;
+};
+
+/* The low byte of &strait_request.note: the reply to a request of our own. */
+enum iser_answer {
+	ISER_ANSWER_LOGIN, /* in the reply buffer, and numbered by LIO */
+	ISER_ANSWER_TEXT, /* in the reply buffer */
+	ISER_ANSWER_NOP,
+	ISER_ANSWER_PING,
+	/* These have their code in &strait_request.status. */
+	ISER_ANSWER_LOGIN_REFUSAL,
+	ISER_ANSWER_TMF,
+	ISER_ANSWER_LOGOUT,
+	ISER_ANSWER_REJECT,
+};
+
+#define ISER_NOTE_ANSWER 0xff
+#define ISER_NOTE_NUMBERED BIT(8) /* it took a place in the command window */
+#define ISER_NOTE_TASK BIT(9) /* it counts in &iser_conn.nr_tasks */
+
+/* command.c */
+extern const struct strait_protocol iser_protocol;
+void iser_violation(struct strait_request *req, const char *fault);
+bool iser_take_turn(struct strait_request *req);
+
+/* conn.c */
+struct iser_conn *iser_conn_create(struct rdma_cm_id *cm_id);
+void iser_conn_put(struct iser_conn *conn);
+void iser_conn_await_peer(struct iser_conn *conn);
+void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience);
+bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req);
+struct strait_request *iser_conn_collect(struct iser_conn *conn);
+void iser_conn_wake_lio(struct iser_conn *conn);
+void iser_conn_closing(void *conn);
+void iser_conn_closed(void *conn);
+void iser_wait_conn(struct iscsit_conn *lio);
+void iser_free_conn(struct iscsit_conn *lio);
+void iser_conns_exit(void);
+
+/* control.c */
+void iser_control_receive(struct strait_request *req);
+void iser_control_prompted(struct strait_request *req);
+bool iser_control_encode(struct strait_request *req, struct iser_pdu *reply);
+void iser_reject(struct strait_request *req, u8 reason);
+
+/* login.c */
+void iser_login_receive(struct strait_request *req);
+void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
+			       u8 detail);
+void iser_login_send(struct iser_conn *conn, bool last);
+int iser_get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login);
+int iser_put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,
+		      u32 length);
+int iser_validate_params(struct iscsit_conn *lio);
+
+/* portal.c */
+void iser_portal_remove(struct iser_conn *conn);
+int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address);
+int iser_accept_np(struct iscsi_np *np, struct iscsit_conn *lio);
+void iser_free_np(struct iscsi_np *np);
+
+/* session.c */
+void iser_get_rx_pdu(struct iscsit_conn *lio);
+
+/* text.c */
+void iser_text_receive(struct strait_request *req);
+int iser_text_answer(struct iser_conn *conn, struct strait_request *req);
+
+#endif /* STRAIT_ISER_H */

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The iSER module: its parameters, which include ib_isert's, and its start-up. */
+#include <linux/module.h>
+#include <strait/fabric.h>
+
+#include "iser.h"
+
+#define MAX_SETTING 3600
+
+static int set_in_range(const char *value, const struct kernel_param *kp)
+{
+	int err = param_set_uint_minmax(value, kp, 1, MAX_SETTING);
+
+	if (err)
+		pr_err("%s must be a number from 1 to %u\n", kp->name,
+		       MAX_SETTING);
+	return err;
+}
+
+static const struct kernel_param_ops in_range_ops = {
+	.set = set_in_range,
+	.get = param_get_uint,
+};
+
+unsigned int iser_max_pending = 64;
+module_param_cb(max_pending, &in_range_ops, &iser_max_pending, 0644);
+MODULE_PARM_DESC(max_pending,
+		 "Most connections of a portal before login (default: 64)");
+
+unsigned int iser_login_timeout = 15;
+module_param_cb(login_timeout, &in_range_ops, &iser_login_timeout, 0644);
+MODULE_PARM_DESC(login_timeout,
+		 "Seconds for each login or discovery request (default: 15)");
+
+static int debug_level;
+module_param(debug_level, int, 0644);
+MODULE_PARM_DESC(debug_level, "Accepted for ib_isert's sake; has no effect");
+
+static int sg_tablesize = 128;
+module_param(sg_tablesize, int, 0644);
+MODULE_PARM_DESC(sg_tablesize, "Accepted for ib_isert's sake; has no effect");
+
+static struct strait_rival rival = {
+	.name = "ib_isert",
+	.replacement = KBUILD_MODNAME,
+};
+
+/* T10-PI on the wire would need the adapter's signature offload. */
+static enum target_prot_op no_protection(struct iscsit_conn *lio)
+{
+	return TARGET_PROT_NORMAL;
+}
+
+/* LIO is given no PDU after the login, and so has nothing to send. */
+static int nothing_to_send(struct iscsit_conn *lio, struct iscsit_cmd *cmd,
+			   int state)
+{
+	WARN_ON_ONCE(1);
+	return -EINVAL;
+}
+
+static struct iscsit_transport transport = {
+	.name = "IB/iSER",
+	.transport_type = ISCSI_INFINIBAND,
+	.rdma_shutdown = true,
+	.owner = THIS_MODULE,
+	.iscsit_setup_np = iser_setup_np,
+	.iscsit_accept_np = iser_accept_np,
+	.iscsit_free_np = iser_free_np,
+	.iscsit_get_login_rx = iser_get_login_rx,
+	.iscsit_put_login_tx = iser_put_login_tx,
+	.iscsit_validate_params = iser_validate_params,
+	.iscsit_get_sup_prot_ops = no_protection,
+	.iscsit_get_rx_pdu = iser_get_rx_pdu,
+	.iscsit_immediate_queue = nothing_to_send,
+	.iscsit_response_queue = nothing_to_send,
+	.iscsit_wait_conn = iser_wait_conn,
+	.iscsit_free_conn = iser_free_conn,
+};
+
+static int __init strait_iser_init(void)
+{
+	int err = strait_rival_exclude(&rival);
+
+	if (!err)
+		iscsit_register_transport(&transport);
+	return err;
+}
+
+static void __exit strait_iser_exit(void)
+{
+	iscsit_unregister_transport(&transport);
+	iser_conns_exit();
+	strait_rival_readmit(&rival);
+}
+
+module_init(strait_iser_init);
+module_exit(strait_iser_exit);
+
+MODULE_DESCRIPTION("Strait: iSCSI Extensions for RDMA target");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Portals: from a connect request to LIO's login thread.
+ *
+ * That thread serves all logins of a portal in turn, so it is given only
+ * connections whose first request is there already. The others are capped and
+ * timed out. At the cap the oldest silent one goes, and not the newcomer.
+ */
+#include <rdma/ib_cm.h>
+
+#include "iser.h"
+
+/* Takes a connection off its portal's list, if it is on it. */
+void iser_portal_remove(struct iser_conn *conn)
+{
+	lockdep_assert_held(&iser_lock);
+
+	if (!conn->portal)
+		return;
+	list_del(&conn->link);
+	conn->portal->nr_pending--;
+	conn->portal = NULL;
+	conn->phase = ISER_ENDED;
+}
+
+static struct iser_conn *oldest(struct iser_portal *portal,
+				enum iser_phase phase)
+{
+	struct iser_conn *conn;
+
+	lockdep_assert_held(&iser_lock);
+
+	list_for_each_entry(conn, &portal->pending, link)
+		if (conn->phase == phase)
+			return conn;
+	return NULL;
+}
+
+static bool make_room(struct iser_portal *portal)
+{
+	unsigned int limit = READ_ONCE(iser_max_pending);
+	struct iser_conn *silent;
+	bool room;
+
+	spin_lock(&iser_lock);
+	while (portal->nr_pending >= limit &&
+	       (silent = oldest(portal, ISER_SILENT))) {
+		iser_portal_remove(silent);
+		strait_channel_fail(
+			silent->ch,
+			"it is the oldest of max_pending (%u) that have sent nothing",
+			limit);
+	}
+	room = portal->nr_pending < limit;
+	spin_unlock(&iser_lock);
+	return room;
+}
+
+static void add(struct iser_portal *portal, struct iser_conn *conn)
+{
+	spin_lock(&iser_lock);
+	if (!conn->closing) {
+		conn->portal = portal;
+		list_add_tail(&conn->link, &portal->pending);
+		portal->nr_pending++;
+	}
+	spin_unlock(&iser_lock);
+}
+
+static int refuse(struct rdma_cm_id *cm_id, const char *cause, int err)
+{
+	pr_warn_ratelimited("refused a connection from %pISc: %s (%pe)\n",
+			    &cm_id->route.addr.dst_addr, cause, ERR_PTR(err));
+	rdma_reject(cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+	return err;
+}
+
+static bool can_invalidate(struct rdma_cm_id *cm_id,
+			   const struct rdma_conn_param *offer)
+{
+	const struct iser_cm_hdr *wishes = offer->private_data;
+
+	return offer->private_data_len >= sizeof(*wishes) &&
+	       !(wishes->flags & ISER_SEND_W_INV_NOT_SUP) &&
+	       (cm_id->device->attrs.device_cap_flags &
+		IB_DEVICE_MEM_MGT_EXTENSIONS);
+}
+
+static int connect(void *context, struct rdma_cm_id *cm_id,
+		   const struct rdma_conn_param *offer)
+{
+	struct iser_cm_hdr terms = { .flags = ISERT_ZBVA_NOT_USED };
+	struct iser_portal *portal = context;
+	struct iser_conn *conn;
+
+	if (!offer->initiator_depth)
+		return refuse(cm_id, "it allows no RDMA READ", -EPROTO);
+	if (!make_room(portal))
+		return refuse(cm_id, "max_pending logins are waiting", -EBUSY);
+	conn = iser_conn_create(cm_id);
+	if (IS_ERR(conn))
+		return refuse(cm_id, "cannot set up a channel", PTR_ERR(conn));
+
+	conn->invalidates = can_invalidate(cm_id, offer);
+	if (!conn->invalidates)
+		terms.flags |= ISERT_SEND_W_INV_NOT_USED;
+
+	/* The channel cannot get beyond closing until this handler returns. */
+	add(portal, conn);
+	iser_conn_await_peer(conn);
+	strait_channel_accept(conn->ch, offer, &terms, sizeof(terms));
+	return 0;
+}
+
+int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address)
+{
+	struct iser_portal *portal = kzalloc(sizeof(*portal), GFP_KERNEL);
+	struct strait_listener_params params = {
+		.address = *address,
+		.ipv6_only = true,
+		.connect = connect,
+		.context = portal,
+	};
+	int err;
+
+	if (!portal)
+		return -ENOMEM;
+	INIT_LIST_HEAD(&portal->pending);
+	init_waitqueue_head(&portal->wait);
+
+	portal->listener = strait_listener_create(&params);
+	err = PTR_ERR_OR_ZERO(portal->listener);
+	if (err) {
+		pr_warn("cannot listen on %pISpc (%pe): it must be free, and a wildcard or an RDMA port's address\n",
+			address, portal->listener);
+		kfree(portal);
+		return err;
+	}
+	np->np_sockaddr = *address;
+	np->np_context = portal;
+	return 0;
+}
+
+/*
+ * The login thread goes on using a connection after it has sent its reply, and
+ * the login work could free it meanwhile. So that starts only now, when the
+ * thread is back for the next.
+ */
+static void let_go(struct iser_portal *portal)
+{
+	struct iser_conn *conn;
+
+	spin_lock(&iser_lock);
+	conn = portal->in_hand;
+	portal->in_hand = NULL;
+	if (conn && conn->phase == ISER_IN_HAND) {
+		conn->phase = ISER_NEGOTIATING;
+		if (conn->inbox || conn->closing)
+			iser_conn_wake_lio(conn);
+	}
+	spin_unlock(&iser_lock);
+
+	if (conn)
+		iser_conn_put(conn);
+}
+
+static bool take(struct iser_portal *portal, struct iscsit_conn *lio)
+{
+	struct iser_conn *conn;
+
+	spin_lock(&iser_lock);
+	conn = oldest(portal, ISER_QUEUED);
+	if (conn) {
+		iser_portal_remove(conn);
+		conn->phase = ISER_IN_HAND;
+		kref_get(&conn->kref);
+		conn->lio = lio;
+		lio->context = conn;
+		kref_get(&conn->kref);
+		portal->in_hand = conn;
+	}
+	spin_unlock(&iser_lock);
+	return conn;
+}
+
+/* In the portal's login thread, which LIO interrupts with a signal. */
+int iser_accept_np(struct iscsi_np *np, struct iscsit_conn *lio)
+{
+	struct iser_portal *portal = np->np_context;
+	struct iser_conn *conn;
+
+	let_go(portal);
+	if (wait_event_interruptible(portal->wait, take(portal, lio)))
+		return -EINTR;
+
+	conn = lio->context;
+	lio->login_family = np->np_sockaddr.ss_family;
+	lio->login_sockaddr = conn->peer;
+	lio->local_sockaddr = conn->local;
+	return 0;
+}
+
+/* The login thread has ended. Sessions do not depend on their portal. */
+void iser_free_np(struct iscsi_np *np)
+{
+	struct iser_portal *portal = np->np_context;
+	struct iser_conn *conn, *next;
+
+	strait_listener_destroy(portal->listener);
+	let_go(portal);
+
+	spin_lock(&iser_lock);
+	list_for_each_entry_safe(conn, next, &portal->pending, link) {
+		iser_portal_remove(conn);
+		strait_channel_close(conn->ch);
+	}
+	spin_unlock(&iser_lock);
+
+	np->np_context = NULL;
+	kfree(portal);
+}
