@@ -14,9 +14,9 @@ LAB := tools/lab/lab
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
-	@echo '  make demo        export a disk over SRP, and run verified I/O on it'
+	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
 	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
-	@echo '  make test-full   all tests on all kernels'
+	@echo '  make test-full   all tests, in all their variants, on all kernels'
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3   only this kernel'
@@ -62,7 +62,7 @@ test:
 
 test-full:
 	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)
-	@$(LAB) run tests/run $(DEFAULT_KERNEL) $(OTHER_KERNELS)
+	@$(LAB) run tests/run $(addsuffix :full,$(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS)))
 
 lint:
 	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)

@@ -2,19 +2,23 @@
 add_library(test-support STATIC support/bytes.cpp support/options.cpp)
 target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 
-add_executable(srp-probe probe/connection.cpp probe/main.cpp probe/srp_channel.cpp)
-target_link_libraries(srp-probe test-support rdmacm ibverbs)
+add_executable(rdma-probe probe/connection.cpp probe/iser_channel.cpp probe/iser_login.cpp
+  probe/main.cpp probe/srp_channel.cpp)
+target_link_libraries(rdma-probe test-support rdmacm ibverbs)
 
 find_package(Threads REQUIRED)
 add_executable(scsi-tool tools/disk.cpp tools/load.cpp tools/main.cpp tools/stream.cpp)
 target_link_libraries(scsi-tool test-support Threads::Threads)
 
-# The kernel's wire decoders, against stand-ins for its basic headers and its own scsi/srp.h.
+# The kernel's wire decoders, against stand-ins for its basic headers and its own protocols'.
 set(KERNEL_HEADERS "" CACHE PATH "A kernel's source or header tree, for the unit tests")
 if(KERNEL_HEADERS)
   find_package(GTest REQUIRED)
-  configure_file(${KERNEL_HEADERS}/include/scsi/srp.h kernel/scsi/srp.h COPYONLY)
-  add_executable(unit-tests unit/srp_wire_test.cpp ../drivers/strait/srp/wire.c)
+  foreach(header srp.h iser.h iscsi_proto.h)
+    configure_file(${KERNEL_HEADERS}/include/scsi/${header} kernel/scsi/${header} COPYONLY)
+  endforeach()
+  add_executable(unit-tests unit/srp_wire_test.cpp ../drivers/strait/srp/wire.c
+    unit/iser_wire_test.cpp ../drivers/strait/iser/wire.c)
   target_include_directories(unit-tests PRIVATE ../drivers/strait)
   target_include_directories(unit-tests SYSTEM PRIVATE
     unit/kernel ../include ${CMAKE_CURRENT_BINARY_DIR}/kernel)

@@ -10,15 +10,13 @@ namespace {
 
 constexpr int kResolveTimeoutMs = 20000;
 constexpr std::uint32_t kSendSlots = 1024;
-constexpr std::uint32_t kReceiveSlots = 256;
-constexpr std::uint32_t kReceiveSize = 256;
-constexpr std::uint64_t kSendId = kReceiveSlots;
+constexpr std::uint64_t kSendId = UINT64_MAX;
 constexpr std::uint8_t kRetryForEver = 7;
 
 } // namespace
 
-Connection::Connection(const std::string &host, const std::string &port)
-    : events_(rdma_create_event_channel()) {
+Connection::Connection(const std::string &host, const std::string &port, Receives receives)
+    : receives_(receives), events_(rdma_create_event_channel()) {
     check(events_ != nullptr, "rdma_create_event_channel");
     rdma_cm_id *id = nullptr;
     check(rdma_create_id(events_.get(), &id, nullptr, RDMA_PS_TCP) == 0, "rdma_create_id");
@@ -34,18 +32,19 @@ Connection::Connection(const std::string &host, const std::string &port)
     await_event(RDMA_CM_EVENT_ROUTE_RESOLVED);
 
     pd_.reset(ibv_alloc_pd(id->verbs));
-    cq_.reset(ibv_create_cq(id->verbs, kSendSlots + kReceiveSlots, nullptr, nullptr, 0));
+    cq_.reset(ibv_create_cq(id->verbs, static_cast<int>(kSendSlots + receives_.count), nullptr,
+                            nullptr, 0));
     check(pd_ && cq_, "create a protection domain and a completion queue");
     ibv_qp_init_attr attr{};
     attr.send_cq = attr.recv_cq = cq_.get();
-    attr.cap = {kSendSlots, kReceiveSlots, 1, 1, 0};
+    attr.cap = {kSendSlots, receives_.count, 1, 1, 0};
     attr.qp_type = IBV_QPT_RC;
     attr.sq_sig_all = 1;
     check(rdma_create_qp(id, pd_.get(), &attr) == 0, "rdma_create_qp");
     qp_.reset(id);
 
-    inbox_ = &expose(Bytes(std::size_t{kReceiveSlots} * kReceiveSize));
-    for (std::size_t slot = 0; slot < kReceiveSlots; slot++)
+    inbox_ = &expose(Bytes(std::size_t{receives_.count} * receives_.size));
+    for (std::size_t slot = 0; slot < receives_.count; slot++)
         post_receive(slot);
 }
 
@@ -82,7 +81,7 @@ Region &Connection::expose(Bytes bytes) {
 }
 
 void Connection::post_receive(std::size_t slot) {
-    ibv_sge sge{inbox_->address() + slot * kReceiveSize, kReceiveSize, inbox_->mr->lkey};
+    ibv_sge sge{inbox_->address() + slot * receives_.size, receives_.size, inbox_->mr->lkey};
     ibv_recv_wr wr{slot, nullptr, &sge, 1};
     ibv_recv_wr *refused = nullptr;
     check(ibv_post_recv(id_->qp, &wr, &refused) == 0, "ibv_post_recv");
@@ -109,7 +108,7 @@ std::optional<Bytes> Connection::poll() {
         if (wc.status != IBV_WC_SUCCESS) {
             closed_ = true;
         } else if (wc.wr_id != kSendId) {
-            const ByteView slot = ByteView(inbox_->bytes).subspan(wc.wr_id * kReceiveSize);
+            const ByteView slot = ByteView(inbox_->bytes).subspan(wc.wr_id * receives_.size);
             Bytes message(slot.begin(), slot.begin() + wc.byte_len);
             post_receive(wc.wr_id);
             return message;

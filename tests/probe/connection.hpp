@@ -34,9 +34,14 @@ struct ConnectAnswer {
     Bytes private_data;
 };
 
+struct Receives {
+    std::uint32_t count;
+    std::uint32_t size;
+};
+
 class Connection {
   public:
-    Connection(const std::string &host, const std::string &port);
+    Connection(const std::string &host, const std::string &port, Receives receives);
 
     ConnectAnswer connect(ByteView private_data, std::uint8_t reads_allowed);
     // Lasts as long as the connection.
@@ -51,6 +56,7 @@ class Connection {
     void post_receive(std::size_t slot);
     std::optional<Bytes> poll();
 
+    Receives receives_;
     // In the reverse of the order in which they must go.
     Owned<rdma_event_channel, rdma_destroy_event_channel> events_;
     Owned<rdma_cm_id, rdma_destroy_id> id_;

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-// srp-probe: an SRP initiator that follows a script, to do what stock initiators never do.
+// rdma-probe: an initiator that follows a script, to do what stock initiators never do.
 #include <filesystem>
 #include <iostream>
 #include <thread>
 
+#include "probe/iser_channel.hpp"
 #include "probe/srp_channel.hpp"
 
 namespace strait::test {
@@ -11,38 +12,47 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char *kUsage = R"(usage: srp-probe HOST PORT TARGET_GUID INITIATOR_GUID STEP...
+constexpr const char *kUsage = R"(usage: rdma-probe srp|iser HOST PORT TARGET INITIATOR STEP...
 A step is verb,key=value,... and prints a line for each answer.
-  login     opens a channel and makes it the current one:
-            ext action size formats immediate (offset, or 0) opcode reads target
+  login     ext: opens a channel for that initiator, and makes it the current one
   channel   index: makes an earlier channel the current one
-  command   cdb tag lun attribute count; out (a file) or in (bytes) and save (a file)
-            immediate=1, or pieces and listed for an indirect descriptor
-            to lie: total table key format length
+  command   cdb tag lun count attribute (head, ordered or aca)
+            out (a file), or in (bytes) and save (a file); to lie: key length
   manage    function task tag lun
   raw       hex length
   wait      count: prints the next messages, or "closed"
   peek      prints a message that is there already, or "nothing"
   pause     name: prints "paused NAME", and goes on when /tmp/NAME exists
+SRP, where TARGET and INITIATOR are GUIDs:
+  login     action size formats immediate (offset, or 0) opcode reads target
+  command   immediate=1, or pieces and listed for an indirect descriptor
+            to lie: total table format
+iSER, where TARGET is an IQN, and INITIATOR is one but for the number ext:
+  login     any iSCSI key, such as FirstBurstLength; tsih, reads; show (a key)
+            stop=connected or stop=midway; pings=show or pings=ignore
+  command   withhold=1 to send no Data-Out; skip (CmdSNs); to lie: opcode flags ctrl dlength
+  data      tag out offset size ttt: a Data-Out
+  nop       tag hex
+  text      tag hex
+  logout    tag reason cid
+  window    prints how many more commands the target has said that it takes
 )";
 
 class Script {
   public:
-    explicit Script(Endpoints endpoints) : endpoints_(std::move(endpoints)) {}
+    Script(bool iser, Endpoints endpoints) : iser_(iser), endpoints_(std::move(endpoints)) {}
 
     void run(Options step) {
         const std::string &verb = step.verb();
         if (verb == "login") {
             current_ = channels_.size();
-            say(channels_.emplace_back(endpoints_).login(step));
+            if (iser_)
+                channels_.push_back(std::make_unique<IserChannel>(endpoints_));
+            else
+                channels_.push_back(std::make_unique<SrpChannel>(endpoints_));
+            say(channel().login(step));
         } else if (verb == "channel") {
             current_ = step.number("index");
-        } else if (verb == "command") {
-            channel().command(step);
-        } else if (verb == "manage") {
-            channel().manage(step);
-        } else if (verb == "raw") {
-            channel().raw(step);
         } else if (verb == "wait") {
             for (std::uint64_t left = step.number("count", 1); left > 0; left--)
                 say(channel().next_message(60s));
@@ -50,8 +60,8 @@ class Script {
             say(channel().next_message(0s));
         } else if (verb == "pause") {
             pause(step.text("name"));
-        } else {
-            throw std::invalid_argument("there is no step '" + verb + "'");
+        } else if (const std::string line = channel().run(step); !line.empty()) {
+            say(line);
         }
         step.expect_all_used();
     }
@@ -65,10 +75,11 @@ class Script {
             std::this_thread::sleep_for(50ms);
     }
 
-    SrpChannel &channel() { return channels_.at(current_); }
+    Channel &channel() { return *channels_.at(current_); }
 
+    bool iser_;
     Endpoints endpoints_;
-    std::deque<SrpChannel> channels_;
+    std::vector<std::unique_ptr<Channel>> channels_;
     std::size_t current_ = 0;
 };
 
@@ -78,16 +89,15 @@ class Script {
 int main(int argc, char **argv) try {
     using namespace strait::test;
     const std::vector<std::string> args(argv + 1, argv + argc);
-    if (args.size() < 5) {
+    if (args.size() < 6 || (args[0] != "srp" && args[0] != "iser")) {
         std::cerr << kUsage;
         return 2;
     }
-    Script script(
-        {args[0], args[1], std::stoull(args[2], nullptr, 16), std::stoull(args[3], nullptr, 16)});
-    for (const std::string &step : std::span(args).subspan(4))
+    Script script(args[0] == "iser", {args[1], args[2], args[3], args[4]});
+    for (const std::string &step : std::span(args).subspan(5))
         script.run(Options(step));
     return 0;
 } catch (const std::exception &error) {
-    std::cerr << "srp-probe: " << error.what() << '\n';
+    std::cerr << "rdma-probe: " << error.what() << '\n';
     return 1;
 }

@@ -33,14 +33,10 @@ struct Descriptor {
     std::uint64_t length;
 };
 
-void append(Bytes &bytes, const Descriptor &descriptor) {
+void append_descriptor(Bytes &bytes, const Descriptor &descriptor) {
     put(bytes, {bytes.size(), 8}, descriptor.address);
     put(bytes, {bytes.size(), 4}, descriptor.key);
     put(bytes, {bytes.size(), 4}, descriptor.length);
-}
-
-void append(Bytes &bytes, ByteView more) {
-    std::ranges::copy(more, std::back_inserter(bytes));
 }
 
 Bytes header(Opcode opcode, Options &options, std::uint64_t tag) {
@@ -65,11 +61,12 @@ std::string describe_residual(ByteView response) {
 } // namespace
 
 SrpChannel::SrpChannel(const Endpoints &endpoints)
-    : endpoints_(endpoints), connection_(endpoints.host, endpoints.port) {}
+    : endpoints_(endpoints), connection_(endpoints.host, endpoints.port, {256, 256}) {}
 
 std::string SrpChannel::login(Options &options) {
     immediate_offset_ = options.number("immediate", 68);
-    const std::uint64_t target = options.number("target", endpoints_.target_guid);
+    const std::uint64_t target =
+        options.number("target", std::stoull(endpoints_.target, nullptr, 16));
 
     Bytes request(56);
     put(request, {8, 2}, options.number("formats", 6));
@@ -77,7 +74,7 @@ std::string SrpChannel::login(Options &options) {
     put(request, {11, 1}, options.number("opcode"));
     put(request, {12, 4}, options.number("size", 8260));
     put(request, {16, 8}, options.number("ext", 1));
-    put(request, {24, 8}, endpoints_.initiator_guid);
+    put(request, {24, 8}, std::stoull(endpoints_.initiator, nullptr, 16));
     put(request, {32, 8}, target);
     put(request, {40, 8}, target);
     put(request, {48, 2}, immediate_offset_);
@@ -115,7 +112,7 @@ unsigned SrpChannel::describe(Bytes &message, const Buffer &buffer, Options &opt
     Bytes list;
     std::uint64_t total = 0;
     for (const Piece &piece : buffer.pieces) {
-        append(list, {buffer.region->address() + piece.offset, key, piece.length});
+        append_descriptor(list, {buffer.region->address() + piece.offset, key, piece.length});
         total += piece.length;
     }
     if (!options.has("pieces")) {
@@ -125,7 +122,8 @@ unsigned SrpChannel::describe(Bytes &message, const Buffer &buffer, Options &opt
 
     const Region &table = connection_.expose(list);
     const std::uint64_t listed = options.number("listed", buffer.pieces.size());
-    append(message, {table.address(), table.mr->rkey, options.number("table", list.size())});
+    append_descriptor(message,
+                      {table.address(), table.mr->rkey, options.number("table", list.size())});
     put(message, {message.size(), 4}, options.number("total", total));
     append(message, ByteView(list).first(listed * 16));
     put(message, {options.has("out") ? 6U : 7U, 1}, listed);
@@ -134,7 +132,8 @@ unsigned SrpChannel::describe(Bytes &message, const Buffer &buffer, Options &opt
 
 void SrpChannel::send_command(Options &options, std::uint64_t tag) {
     Bytes message = header(kCommand, options, tag);
-    put(message, {29, 1}, options.number("attribute"));
+    put(message, {29, 1},
+        options.choice("attribute", {{"", 0}, {"head", 1}, {"ordered", 2}, {"aca", 4}}));
     Bytes cdb = from_hex(options.text("cdb"));
     cdb.resize(std::max<std::size_t>(cdb.size(), 16));
     put(message, {31, 1}, cdb.size() - 16);
@@ -160,13 +159,6 @@ void SrpChannel::send_command(Options &options, std::uint64_t tag) {
     connection_.send(std::move(message));
 }
 
-void SrpChannel::command(Options &options) {
-    const std::uint64_t first = options.number("tag", 1);
-    const std::uint64_t count = options.number("count", 1);
-    for (std::uint64_t i = 0; i < count; i++)
-        send_command(options, first + i);
-}
-
 void SrpChannel::manage(Options &options) {
     Bytes message = header(kTaskManagement, options, options.number("tag", 1000));
     put(message, {30, 1}, options.number("function"));
@@ -174,10 +166,20 @@ void SrpChannel::manage(Options &options) {
     connection_.send(std::move(message));
 }
 
-void SrpChannel::raw(Options &options) {
-    Bytes message = from_hex(options.text("hex"));
-    message.resize(options.number("length", message.size()));
-    connection_.send(std::move(message));
+std::string SrpChannel::run(Options &step) {
+    if (step.verb() == "command") {
+        for (std::uint64_t i = 0; i < step.number("count", 1); i++)
+            send_command(step, step.number("tag", 1) + i);
+    } else if (step.verb() == "manage") {
+        manage(step);
+    } else if (step.verb() == "raw") {
+        Bytes message = from_hex(step.text("hex"));
+        message.resize(step.number("length", message.size()));
+        connection_.send(std::move(message));
+    } else {
+        throw std::invalid_argument("SRP has no step '" + step.verb() + "'");
+    }
+    return {};
 }
 
 std::string SrpChannel::describe_response(ByteView response) {

@@ -4,29 +4,18 @@
 
 #include <map>
 
+#include "probe/channel.hpp"
 #include "probe/connection.hpp"
-#include "support/options.hpp"
 
 namespace strait::test {
 
-struct Endpoints {
-    std::string host;
-    std::string port;
-    std::uint64_t target_guid;
-    std::uint64_t initiator_guid;
-};
-
-// Written from the standard's offsets, so that it shares no mistake with the target's decoder.
-class SrpChannel {
+class SrpChannel : public Channel {
   public:
     explicit SrpChannel(const Endpoints &endpoints);
 
-    // Those that return a string describe the target's answer in a line.
-    std::string login(Options &options);
-    void command(Options &options);
-    void manage(Options &options);
-    void raw(Options &options);
-    std::string next_message(std::chrono::milliseconds patience);
+    std::string login(Options &options) override;
+    std::string run(Options &step) override;
+    std::string next_message(std::chrono::milliseconds patience) override;
 
   private:
     struct Piece {
@@ -43,6 +32,7 @@ class SrpChannel {
     unsigned describe(Bytes &message, const Buffer &buffer, Options &options);
     std::string describe_response(ByteView response);
     void send_command(Options &options, std::uint64_t tag);
+    void manage(Options &options);
 
     Endpoints endpoints_;
     Connection connection_;

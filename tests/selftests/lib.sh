@@ -10,6 +10,17 @@ shopt -s inherit_errexit
 # shellcheck source=tools/lab/remote.sh
 . /src/tools/lab/remote.sh
 
+# The runner sets VARIANT to the test's variant, or else to its group.
+if [[ $VARIANT == iser* ]]; then
+	PROTOCOL=iser
+	# shellcheck source=tests/selftests/protocols/iser.sh
+	. /src/tests/selftests/protocols/iser.sh
+else
+	PROTOCOL=srp
+	# shellcheck source=tests/selftests/protocols/srp.sh
+	. /src/tests/selftests/protocols/srp.sh
+fi
+
 CASE_NAMES=() CASE_COMMANDS=()
 
 # add_case DESCRIPTION COMMAND...
@@ -106,33 +117,23 @@ expect_log() {
 # serve BACKSTORE...: exports them as LUNs from 0 on, to initiators 1, 2 and 3.
 serve() {
 	local name lun=0
-	target srp_target
-	for name; do target add_lun "$SRP_TPG" $((lun++)) "$name"; done
-	target allow "$SRP_TPG" "$(port_id 1)" "$(port_id 2)" "$(port_id 3)"
+	listen
+	for name; do target add_lun "$TPG" $((lun++)) "$name"; done
+	target allow "$TPG" "$(acl 1)" "$(acl 2)" "$(acl 3)"
 }
 
 # The commonest set-up: Strait, with one LUN that can be stalled and one that cannot.
 serve_slow_and_plain() {
-	target load_module strait_srp
+	target load_module "$MODULE"
 	target mapped_disk slow "$DISK_512"
 	target iblock slow /dev/mapper/slow
 	target iblock plain "$DISK_SPARE"
 	serve slow plain
 }
 
-# connect INITIATOR [OPTION...]: the stock initiator logs in, with one channel unless told. Raw
-# commands cannot be split, so their scattered pages must fit in one list.
-connect() {
-	initiator srp_login "$1" ch_count=1 cmd_sg_entries=255 sg_tablesize=255 "${@:2}" >/dev/null
-}
-
-disconnect() {
-	initiator srp_logout "$1"
-}
-
 # disk INITIATOR [LUN]
 disk() {
-	initiator srp_disk "$@"
+	initiator disk "$PROTOCOL" "$@"
 }
 
 # send DISK STEP...: one command for each step; see tests/tools/main.cpp.
@@ -193,9 +194,14 @@ stop_load() {
 	initiator job_stop load | sort -u
 }
 
+# probe STEP...: see tests/probe/main.cpp.
+probe() {
+	initiator "${PROTOCOL}_probe" "$@"
+}
+
 # start_probe STEP...: a script with pauses, which reach and go_on follow.
 start_probe() {
-	initiator job_start probe probe "$@"
+	initiator job_start probe "${PROTOCOL}_probe" "$@"
 }
 
 reach() {
@@ -216,5 +222,42 @@ answers() {
 	probe_result | tail -n "$1"
 }
 
+# stick COUNT: lets the probe go on from "ready", and send commands into the stalled disk.
+stick() {
+	local before
+	reach ready
+	before=$(target total stats/commands)
+	target stall slow
+	go_on ready
+	target await exceeds stats/commands $((before + $1 - 1))
+}
+
+# The probe goes on from "stuck" to abort them, and looks for an answer at "waiting". Only at
+# "seen" does the disk resume.
+release_when_waiting() {
+	go_on stuck
+	target await sleeps_in target_put_cmd_and_wait
+	go_on waiting
+	reach seen
+	target resume slow
+	go_on seen
+}
+
+# start_fio DISK: a heavy load that goes on until the job is stopped.
+start_fio() {
+	local before
+	before=$(target total stats/express)
+	initiator job_start fio fio --name=load "--filename=$1" --direct=1 --ioengine=libaio \
+		--iodepth=16 --rw=randrw --bsrange=4k-64k --size=16M --time_based --runtime=600 --thread
+	target await exceeds stats/express $((before + 100))
+}
+
+# Commands go in on standard input, since targetcli takes seconds to start.
+targetcli() {
+	target start_dbus
+	target eval "printf '%s\n' ${*@Q} exit | targetcli 2>&1"
+}
+
+# For the probe: takes any unit attention, and has the lane look at the disk.
 # shellcheck disable=SC2034
-ACCEPTED='accepted credits=128 flags=0x80' JOINED='accepted credits=128 flags=0x82'
+WARM_UP=('command,cdb=00' wait 'command,cdb=00' wait)

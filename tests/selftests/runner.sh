@@ -80,11 +80,13 @@ retire_guests() {
 
 # run_test SERIES NAME
 run_test() {
-	local started
+	local started variant=${2%%/*}
+	[[ $2 != *@* ]] || variant=${2#*@}
 	((${#GUEST_PIDS[@]})) || start_guests "$1"
 	started=$SECONDS
 	echo "# selftests: $1: $2"
-	LAB_SERIES=$1 judge "$SELFTESTS/$2.sh" "$(sed -n 's/^timeout=//p' "$SELFTESTS/settings")"
+	LAB_SERIES=$1 VARIANT=$variant judge "$SELFTESTS/${2%@*}.sh" \
+		"$(sed -n 's/^timeout=//p' "$SELFTESTS/settings")"
 
 	PASSED=$((PASSED + CASES_OK))
 	if [ -z "$FAULT" ]; then

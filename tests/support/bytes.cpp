@@ -26,6 +26,10 @@ std::uint64_t get(ByteView bytes, Field field) {
     return value;
 }
 
+void append(Bytes &bytes, ByteView more) {
+    bytes.insert(bytes.end(), more.begin(), more.end());
+}
+
 Bytes from_hex(std::string_view text) {
     Bytes bytes(text.size() / 2);
     bool ok = text.size() % 2 == 0;

@@ -22,6 +22,8 @@ struct Field {
 void put(Bytes &bytes, Field field, std::uint64_t value);
 std::uint64_t get(ByteView bytes, Field field);
 
+void append(Bytes &bytes, ByteView more);
+
 Bytes from_hex(std::string_view text);
 std::string to_hex(ByteView bytes);
 std::string to_hex(std::uint64_t value);

@@ -26,6 +26,13 @@ std::uint64_t Options::number(const std::string &key, std::uint64_t fallback) {
     return has(key) ? std::stoull(text(key), nullptr, 0) : fallback;
 }
 
+unsigned Options::choice(const std::string &key, const std::map<std::string, unsigned> &words) {
+    const auto found = words.find(text(key));
+    if (found == words.end())
+        throw std::invalid_argument("'" + text(key) + "' is no choice for " + key);
+    return found->second;
+}
+
 void Options::expect_all_used() const {
     for (const auto &[key, value] : values_)
         if (!used_.contains(key))

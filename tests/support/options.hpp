@@ -17,6 +17,8 @@ class Options {
     [[nodiscard]] bool has(const std::string &key) const { return values_.contains(key); }
     std::string text(const std::string &key, const std::string &fallback = {});
     std::uint64_t number(const std::string &key, std::uint64_t fallback = 0);
+    // The number for a word; "" stands for a key that is not there.
+    unsigned choice(const std::string &key, const std::map<std::string, unsigned> &words);
 
     // A misspelt key would quietly make a test check something else.
     void expect_all_used() const;

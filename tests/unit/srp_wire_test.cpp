@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "support/bytes.hpp"
+#include "unit/split_message.hpp"
 
 extern "C" {
 #include "srp/wire.h"
@@ -17,22 +17,19 @@ namespace {
 
 constexpr std::uint32_t kSplit = 68;
 
-// Head and tail are separate blocks of exactly their size, so a sanitizer sees any overrun.
-class Message {
+class Message : SplitMessage {
   public:
     explicit Message(const Bytes &bytes, std::uint32_t split = kSplit)
-        : head_(bytes.begin(), bytes.begin() + std::min<std::ptrdiff_t>(split, std::ssize(bytes))),
-          tail_(bytes.begin() + std::ssize(head_), bytes.end()),
-          view_{head_.data(), tail_.data(), split, static_cast<u32>(bytes.size())} {}
+        : SplitMessage(bytes, split) {}
 
     // The fault, or "" for a command that is sound.
     std::string decode(bool immediate = true) {
-        const char *fault = srp_wire_check_header(&view_);
-        if (fault == nullptr && head_[0] == SRP_CMD)
-            fault = srp_wire_decode_command(&view_, immediate, cdb.data(), &buffer);
+        const char *fault = srp_wire_check_header(view());
+        if (fault == nullptr && view()->head[0] == SRP_CMD)
+            fault = srp_wire_decode_command(view(), immediate, cdb.data(), &buffer);
         if (fault == nullptr && buffer.place == SRP_WIRE_LISTED) {
             extents.resize(buffer.listed);
-            fault = srp_wire_decode_list(&view_, buffer.list_offset, buffer.listed, buffer.length,
+            fault = srp_wire_decode_list(view(), buffer.list_offset, buffer.listed, buffer.length,
                                          extents.data());
         }
         return fault != nullptr ? fault : "";
@@ -41,11 +38,6 @@ class Message {
     std::array<u8, SRP_CDB_SIZE> cdb{};
     srp_wire_buffer buffer{};
     std::vector<strait_extent> extents;
-
-  private:
-    Bytes head_;
-    Bytes tail_;
-    strait_message view_;
 };
 
 Bytes command(unsigned format, std::size_t extra_cdb = 0) {
@@ -196,7 +188,7 @@ TEST(SrpCommand, WhatPassesOfDamagedMessagesStaysInsideThem) {
 
 TEST(SrpLun, LevelsFollowLinuxOrder) {
     const scsi_lun lun{{0x0b, 0x03, 0xd2, 0x04, 0x01, 0x02, 0x05, 0x06}};
-    EXPECT_EQ(srp_wire_decode_lun(&lun), 0x05060102d2040b03U);
+    EXPECT_EQ(strait_decode_lun(lun.scsi_lun), 0x05060102d2040b03U);
 }
 
 TEST(SrpLogin, FieldsAreDecodedAndShortRequestsRefused) {

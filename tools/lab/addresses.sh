@@ -10,6 +10,7 @@ TARGET_GUID=505400fffe000001 INITIATOR_GUID=505400fffe000002
 TARGET_GID_NAME=0xfe80000000000000$TARGET_GUID
 TARGET_GUID_NAME=5054:00ff:fe00:0001
 SRP_PORT=5555
+ISCSI_PORT=3260
 TARGET_IQN=iqn.2026-01.org.example:target
 
 # The target's scratch disks: virtio-blk, which has a write cache but no FUA.
@@ -23,4 +24,9 @@ SESSIONS=/sys/kernel/strait/sessions
 # port_id EXT: the SRP port ID, and so the ACL name, of the initiator with that initiator_ext.
 port_id() {
 	printf '0x%016x%s\n' "$1" "$INITIATOR_GUID"
+}
+
+# iqn_of NUMBER: the name, and so the ACL, of that iSCSI initiator.
+iqn_of() {
+	echo "iqn.2026-01.org.example:initiator$1"
 }

@@ -7,7 +7,7 @@
 SIZES=(512 4096 12288 524288)
 
 setup() {
-	target load_module strait_srp
+	target load_module "$MODULE"
 	target backstore fileio file "fd_dev_name=/tmp/file,fd_dev_size=$((32 << 20))"
 	target backstore fileio async "fd_dev_name=$DISK_SPARE,fd_async_io=1,fd_buffered_io=1"
 	target backstore rd_mcp ram rd_pages=8192

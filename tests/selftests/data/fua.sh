@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../lib.sh"
 
 setup() {
-	target load_module strait_srp
+	target load_module "$MODULE"
 	target iblock disk "$DISK_512"
 	expect 0 target get "/sys/block/${DISK_512##*/}/queue/fua"
 	serve disk

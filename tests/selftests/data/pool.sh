@@ -12,9 +12,9 @@ setup() {
 	# Its reads succeed without touching the buffer.
 	target modprobe null_blk nr_devices=1 gb=1 max_sectors=1024
 	target iblock null /dev/nullb0
-	target add_lun "$SRP_TPG" 2 null
-	target map_lun "$SRP_TPG" "$(port_id 1)" 2
-	target map_lun "$SRP_TPG" "$(port_id 2)" 2
+	target add_lun "$TPG" 2 null
+	target map_lun "$TPG" "$(acl 1)" 2
+	target map_lun "$TPG" "$(acl 2)" 2
 	connect 1
 	connect 2
 }
@@ -42,7 +42,7 @@ changes_hands() {
 stuck_sessions_starve_nobody() {
 	local ext steps=()
 	settle "$(disk 2 1)"
-	target allow "$SRP_TPG" "$(port_id 4)" "$(port_id 5)"
+	target allow "$TPG" "$(acl 4)" "$(acl 5)"
 	for ext in 3 4 5; do steps+=("login,ext=$ext" 'command,cdb=00' wait 'command,cdb=00' wait); done
 	steps+=('pause,name=ready')
 	for ext in 0 1 2; do
@@ -54,7 +54,7 @@ stuck_sessions_starve_nobody() {
 	target stall slow
 	go_on ready
 	for ext in 3 4 5; do
-		target await grep -qx 10 "$(target session_of "$(port_id "$ext")")/stats/commands"
+		target await grep -qx 10 "$(target session_of "$(acl "$ext")")/stats/commands"
 	done
 
 	verified_io "$(disk 2 1)" '' 524288

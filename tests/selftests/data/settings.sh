@@ -7,10 +7,10 @@
 SIZES=(512 4096 16384 524288)
 
 setup() {
-	target load_module strait_srp
+	target load_module "$MODULE"
 	target iblock disk "$DISK_512"
 	serve disk
-	connect 1 ch_count=2
+	connect 1
 }
 
 without() {
@@ -21,10 +21,10 @@ without() {
 
 # smallest_send_queue INITIATOR RDMA_RW
 smallest_send_queue() {
-	target put "$SRP_TPG/attrib/srp_sq_size" 4
+	target put "$TPG/attrib/srp_sq_size" 4
 	target setting rdma_rw "$2"
 	connect "$1"
-	expect 8 target get "$(target session_of "$(port_id "$1")")/channel0/send_queue_size"
+	expect 8 target get "$(target session_of "$(acl "$1")")/channel0/send_queue_size"
 	raises stats/send_waits verified_io "$(disk "$1")" "$DISK_512" "${SIZES[@]}"
 	expect 0 target total stats/task_management
 }
@@ -32,6 +32,9 @@ smallest_send_queue() {
 add_case "without batching" without batch
 add_case "without inline sends" without inline_sends
 add_case "without unsignalled sends" without unsignalled_sends
-add_case "a full send queue is back-pressure" smallest_send_queue 2 N
-add_case "a full send queue is back-pressure for rdma_rw" smallest_send_queue 3 Y
+# Only SRP has a setting for the size.
+if [ "$PROTOCOL" = srp ]; then
+	add_case "a full send queue is back-pressure" smallest_send_queue 2 N
+	add_case "a full send queue is back-pressure for rdma_rw" smallest_send_queue 3 Y
+fi
 run_cases setup

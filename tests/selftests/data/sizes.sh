@@ -9,44 +9,70 @@ SIZES_512=(512 1536 33280 "${SIZES_4096[@]}")
 
 export_disks() {
 	target load_module strait "$@"
-	target load_module strait_srp
+	target load_module "$MODULE"
 	target iblock small "$DISK_512"
 	target iblock large "$DISK_4096"
 	serve small large
 }
 
-# The initiator's defaults would cut 8 MiB into pieces.
+# The initiators' defaults would cut 8 MiB into pieces. On Soft-RoCE, ib_iser always does.
 connect_wide() {
 	local lun device
-	connect 1 max_sect=16384 sg_tablesize=2048 cmd_sg_entries=255 allow_ext_sg=1 queue_size=34
+	if [ "$PROTOCOL" = srp ]; then
+		connect 1 max_sect=16384 sg_tablesize=2048 allow_ext_sg=1 queue_size=34
+	else
+		initiator reload_initiator ib_iser max_sectors=$((LARGEST / 512))
+		connect 1
+	fi
 	for lun in 0 1; do
 		device=$(disk 1 "$lun")
-		initiator put "/sys/block/${device##*/}/queue/max_sectors_kb" 8192
+		initiator put "/sys/block/${device##*/}/queue/max_sectors_kb" $((LARGEST / 1024))
 	done
 }
 
 both_block_sizes() {
 	local tracing=/sys/kernel/tracing
-	target put "$tracing"/trace ''
-	target put "$tracing"/events/strait/strait_start/filter 'bytes == 8388608'
-	target put "$tracing"/events/strait/strait_start/enable 1
+	target put "$tracing/trace" ''
+	target put "$tracing/events/strait/strait_start/filter" "bytes == $LARGEST"
+	target put "$tracing/events/strait/strait_start/enable" 1
 	verified_io "$(disk 1 0)" "$DISK_512" "${SIZES_512[@]}"
 	verified_io "$(disk 1 1)" "$DISK_4096" "${SIZES_4096[@]}"
-	target grep -q 'lun=0 bytes=8388608 path=express' "$tracing"/trace
-	target grep -q 'lun=1 bytes=8388608 path=express' "$tracing"/trace
+	target grep -q "lun=0 bytes=$LARGEST path=express" "$tracing/trace"
+	target grep -q "lun=1 bytes=$LARGEST path=express" "$tracing/trace"
 }
 
-with_immediate_data() {
+# used COUNTER yes|no
+used() {
+	expect "$2" target eval "exceeds stats/$1 0 && echo yes || echo no"
+}
+
+as_negotiated() {
 	export_disks
 	connect_wide
-	raises stats/immediate_writes both_block_sizes
+	both_block_sizes
+	if [ "$PROTOCOL" = srp ]; then
+		used immediate_writes yes
+	else
+		used immediate_writes "${IMMEDIATE_DATA,}"
+		used data_outs "$([ "$INITIAL_R2T" = No ] && echo yes || echo no)"
+		used invalidations yes
+	fi
 }
 
 without_immediate_data() {
 	disconnect 1
-	initiator reload_srp use_imm_data=N
+	initiator reload_initiator ib_srp use_imm_data=N
 	connect_wide
 	counts stats/immediate_writes 0 both_block_sizes
+}
+
+in_one_command() {
+	random_file data $((8 << 20))
+	expect 'tag=1 status=0x0; tag=2 status=0x0' eval "probe login,ext=2 ${WARM_UP[*]} \
+		command,cdb=$(write10 0 16384),out=/tmp/data wait \
+		command,tag=2,cdb=$(read10 0 16384),in=$((8 << 20)),save=/tmp/read wait | tail -n 2"
+	initiator cmp /tmp/data /tmp/read
+	expect "$(file_digest data)" stored_digest "$DISK_512" 0 $((8 << 20))
 }
 
 with_registration_forced() {
@@ -63,7 +89,15 @@ with_registration_forced() {
 	target reload_rdma
 }
 
-add_case "with immediate data" with_immediate_data
-add_case "without immediate data" without_immediate_data
-add_case "with memory registration forced" with_registration_forced
+add_case "as negotiated" as_negotiated
+if [ "$PROTOCOL" = srp ]; then
+	LARGEST=8388608
+	add_case "without immediate data" without_immediate_data
+else
+	LARGEST=1048576
+	add_case "8 MiB in one command" in_one_command
+fi
+# This variant has all three ways for a write's data to come.
+[[ $VARIANT != srp && $VARIANT != iser-yn ]] ||
+	add_case "with memory registration forced" with_registration_forced
 run_cases

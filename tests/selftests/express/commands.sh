@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 setup() {
-	target load_module strait_srp
+	target load_module "$MODULE"
 	target iblock plain "$DISK_512"
 	target iblock no_fua "$DISK_SPARE"
 	target put "/sys/block/${DISK_SPARE##*/}/queue/write_cache" 'write through'
@@ -44,8 +44,8 @@ undisturbed() {
 
 # The probe can say what the stock initiator cannot.
 head_of_queue() {
-	start_probe login,ext=2 command,cdb=00 wait "command,attribute=1,cdb=$(read10 0 8),in=4096" wait \
-		"command,attribute=4,cdb=$(read10 0 8),in=4096" wait pause,name=end
+	start_probe login,ext=2 command,cdb=00 wait "command,attribute=head,cdb=$(read10 0 8),in=4096" wait \
+		"command,attribute=aca,cdb=$(read10 0 8),in=4096" wait pause,name=end
 	reach end
 	expect 2 target total refused/task_attribute
 	go_on end
@@ -60,7 +60,7 @@ beyond_the_disks_limit() {
 		start_probe login,ext=2 command,lun=4,cdb=00 wait \
 			"command,lun=4,cdb=$(read10 0 128),in=65536" wait pause,name=end
 		reach end
-		[ "$lane" = N ] || expect 1 target get "$(target session_of "$(port_id 2)")/refused/limits"
+		[ "$lane" = N ] || expect 1 target get "$(target session_of "$(acl 2)")/refused/limits"
 		go_on end
 		expect 'tag=1 status=0x0' answers 1
 	done

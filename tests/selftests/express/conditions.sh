@@ -4,10 +4,10 @@
 # shellcheck source=tests/selftests/express/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-ACL=$(port_id 1)
+ACL=$(acl 1)
 ALUA=$LIO/core/iblock_0/plain/alua/default_tg_pt_gp
-MAPPING=$SRP_TPG/acls/$ACL/lun_1
-PORT=$SRP_TPG/lun/lun_1
+MAPPING=$TPG/acls/$ACL/lun_1
+PORT=$TPG/lun/lun_1
 GOOD='read good; write good'
 
 setup() {
@@ -39,13 +39,13 @@ write_protected() {
 
 unmapped() {
 	under_load "$(disk 1 1)" unmapped "$(answer_both 'check 5/25/00')" \
-		"target unmap_lun $SRP_TPG $ACL 1" "target map_lun $SRP_TPG $ACL 1"
+		"target unmap_lun $TPG $ACL 1" "target map_lun $TPG $ACL 1"
 }
 
 # Mapping another LUN tells the initiator that its list has changed.
 unit_attention() {
 	under_load "$(disk 1 1)" unit_attention "check 6/3f/0e; $GOOD" \
-		"target unmap_lun $SRP_TPG $ACL 0" "target map_lun $SRP_TPG $ACL 0"
+		"target unmap_lun $TPG $ACL 0" "target map_lun $TPG $ACL 0"
 }
 
 # alua STATE ANSWERS
@@ -62,8 +62,8 @@ offline() {
 shrunk() {
 	target mapped_disk elastic "$DISK_4096"
 	target iblock elastic /dev/mapper/elastic
-	target add_lun "$SRP_TPG" 2 elastic
-	target map_lun "$SRP_TPG" "$(port_id 2)" 2
+	target add_lun "$TPG" 2 elastic
+	target map_lun "$TPG" "$(acl 2)" 2
 	connect 2
 	under_load "$(disk 2 2)" range "$(answer_both 'check 5/21/00')" \
 		"target remap elastic '0 8 linear $DISK_4096 0'" \
@@ -90,15 +90,15 @@ failing_disk() {
 repointed_path() {
 	local node=/tmp/node
 	target modprobe null_blk nr_devices=1 gb=1
-	target remove_acl "$SRP_TPG" "$(port_id 3)"
+	target remove_acl "$TPG" "$(acl 3)"
 	target modprobe scsi_debug dev_size_mb=8 max_luns=1
 	target modprobe sd_mod
 	target await test -b /dev/sda
 	target ln -s /dev/sda "$node"
 	target iblock moved "$node"
 	target ln -sf /dev/nullb0 "$node"
-	target add_lun "$SRP_TPG" 3 moved
-	target allow "$SRP_TPG" "$(port_id 3)"
+	target add_lun "$TPG" 3 moved
+	target allow "$TPG" "$(acl 3)"
 	connect 3
 	random_file data 4096
 	settle "$(disk 3 3)"
@@ -109,14 +109,14 @@ repointed_path() {
 # The same LUN number comes to mean another backstore, which the lane has yet to look at.
 replaced_backstore() {
 	local device acl
-	device=$(disk 3 3) acl=$(port_id 3)
+	device=$(disk 3 3) acl=$(acl 3)
 	start_load "$device" 10
-	target unmap_lun "$SRP_TPG" "$acl" 3
-	target eval "rm $SRP_TPG/lun/lun_3/store; rmdir $SRP_TPG/lun/lun_3 $LIO/core/iblock_0/moved"
+	target unmap_lun "$TPG" "$acl" 3
+	target eval "rm $TPG/lun/lun_3/store; rmdir $TPG/lun/lun_3 $LIO/core/iblock_0/moved"
 	stop_load >/dev/null
 	target backstore rd_mcp moved rd_pages=2048
-	target add_lun "$SRP_TPG" 3 moved
-	target map_lun "$SRP_TPG" "$acl" 3
+	target add_lun "$TPG" 3 moved
+	target map_lun "$TPG" "$acl" 3
 	counts refused/disk_unknown 1 expect good send "$device" "cdb=$(read10 8 8),in=4096,save=/tmp/new"
 	counts refused/backstore 1 expect good send "$device" "cdb=$(read10 8 8),in=4096"
 	initiator cmp -n 4096 /tmp/new /dev/zero

@@ -6,8 +6,6 @@
 
 READ="command,cdb=$(read10 0 8),in=4096"
 WRITE="command,cdb=$(write10 0 8)"
-# Takes any unit attention, and has the lane look at the disk.
-WARM_UP=('command,cdb=00' wait 'command,cdb=00' wait)
 
 setup() {
 	serve_slow_and_plain
@@ -19,7 +17,7 @@ setup() {
 # The probe's channel has a write stuck, an ORDERED write behind it, and a read behind that.
 same_channel() {
 	start_probe login "${WARM_UP[@]}" pause,name=ready "$WRITE,out=/tmp/first" pause,name=stuck \
-		"$WRITE,tag=2,attribute=2,out=/tmp/second" "$READ,tag=3,save=/tmp/read" wait,count=3
+		"$WRITE,tag=2,attribute=ordered,out=/tmp/second" "$READ,tag=3,save=/tmp/read" wait,count=3
 	reach ready
 	target stall slow
 	raises stats/express go_on ready
@@ -34,7 +32,7 @@ other_session() {
 	local device
 	device=$(disk 2)
 	settle "$device"
-	start_probe login "${WARM_UP[@]}" pause,name=ready command,attribute=2,cdb=00 \
+	start_probe login "${WARM_UP[@]}" pause,name=ready command,attribute=ordered,cdb=00 \
 		pause,name=delayed peek pause,name=seen wait
 	reach ready
 	target stall slow
@@ -59,19 +57,19 @@ other_session() {
 after_an_abort() {
 	target setting express "$1"
 	start_probe login "${WARM_UP[@]}" pause,name=ready "$READ,attribute=$2" pause,name=stuck \
-		manage,function=1,task=1 wait command,tag=2,attribute=2,cdb=00 wait
+		manage,function=1,task=1 wait command,tag=2,attribute=ordered,cdb=00 wait
 	reach ready
 	target stall slow
 	raises stats/commands go_on ready
 	go_on stuck
 	target await sleeps_in target_put_cmd_and_wait
 	target resume slow
-	expect 'tag=1000 tmf=0 credits=2; tag=2 status=0x0' answers 2
+	expect 'tag=1000 tmf=0; tag=2 status=0x0' eval "answers 2 | sed 's/ credits=2//'"
 }
 
 add_case "within a channel" same_channel
 add_case "between sessions" other_session
-add_case "after an express command was aborted" after_an_abort Y 0
-add_case "after a command of LIO's was aborted" after_an_abort N 0
-add_case "after an ORDERED command was aborted" after_an_abort Y 2
+add_case "after an express command was aborted" after_an_abort Y ''
+add_case "after a command of LIO's was aborted" after_an_abort N ''
+add_case "after an ORDERED command was aborted" after_an_abort Y ordered
 run_cases setup

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A seeded stream of commands gets the same from the lane, from LIO and from ib_srpt.
+# A seeded stream of commands gets the same from the lane, LIO and the kernel's driver.
 # shellcheck source=tests/selftests/express/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -9,8 +9,8 @@ RESULTS=$(mktemp -d)
 
 lio_statistics() {
 	local mapping
-	mapping=$SRP_TPG/acls/$(port_id 1)/lun_$1/statistics/scsi_auth_intr
-	local port=$SRP_TPG/lun/lun_$1/statistics/scsi_tgt_port
+	mapping=$TPG/acls/$(acl 1)/lun_$1/statistics/scsi_auth_intr
+	local port=$TPG/lun/lun_$1/statistics/scsi_tgt_port
 	target cat "$mapping"/{num_cmds,read_mbytes,write_mbytes} \
 		"$port"/{in_cmds,read_mbytes,write_mbytes} \
 		"$LIO/core/iblock_0/disk$1"/statistics/scsi_lu/{num_cmds,read_mbytes,write_mbytes}
@@ -20,7 +20,7 @@ lio_statistics() {
 record() {
 	local lun backing=("$DISK_512" "$DISK_4096")
 	target load_module "${@:2}"
-	[ "$2" = ib_srpt ] || target load_module strait_srp
+	[ "$2" = "$KERNEL_DRIVER" ] || target load_module "$MODULE"
 	for lun in 0 1; do
 		target blkdiscard --force --zeroout "${backing[lun]}" 2>/dev/null
 		target iblock disk"$lun" "${backing[lun]}"
@@ -65,6 +65,10 @@ with_the_lane() {
 
 add_case "the stream takes the lane, and meets many errors" with_the_lane
 add_case "with the lane shut" same_with_overflows shut strait express=0
-# It refuses a read whose buffer is too short, where Strait sends what fits.
-add_case "with ib_srpt" same_as_lane kernel ib_srpt
+if [ "$PROTOCOL" = srp ]; then
+	# It refuses a read whose buffer is too short, where Strait sends what fits.
+	add_case "with ib_srpt" same_as_lane kernel ib_srpt
+else
+	add_case "with ib_isert" same_with_overflows kernel ib_isert
+fi
 run_cases

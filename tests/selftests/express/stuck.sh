@@ -4,20 +4,16 @@
 # shellcheck source=tests/selftests/express/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-IQN=iqn.2026-01.org.example:rival
-
 setup() {
 	serve_slow_and_plain
-	target iscsi_target
-	target add_lun "$ISCSI_TPG" 0 slow
-	target allow "$ISCSI_TPG" "$IQN"
+	if [ "$PROTOCOL" = srp ]; then
+		target iscsi_target
+		target add_lun "$ISCSI_TPG" 0 slow
+	fi
+	target allow "$ISCSI_TPG" "$(iqn_of 9)"
 	connect 1
 	connect 2
-	initiator eval "iscsi_login $IQN >/tmp/iscsi-disk"
-}
-
-rival_disk() {
-	if [ "$1" = srp ]; then disk 2; else initiator get /tmp/iscsi-disk; fi
+	initiator iscsi_login tcp 9 >/dev/null
 }
 
 # A large write and a small one, from initiator 1.
@@ -51,9 +47,10 @@ aborts_after_waiting() {
 	expect aborted initiator job_wait large
 }
 
+# lun_reset TRANSPORT INITIATOR, and preempt_and_abort likewise
 lun_reset() {
 	local rival
-	rival=$(rival_disk "$1")
+	rival=$(initiator disk "$@")
 	stick_writes
 	aborts_after_waiting sg_reset --no-esc --device "$rival"
 	counts refused/unit_attention 1 expect 'check 6/29/03' send "$(disk 1)" "cdb=$(read10 0 8),in=4096"
@@ -61,7 +58,7 @@ lun_reset() {
 
 preempt_and_abort() {
 	local rival victim
-	rival=$(rival_disk "$1") victim=$(disk 1)
+	rival=$(initiator disk "$@") victim=$(disk 1)
 	persist "$victim" --register --param-sark=1
 	persist "$victim" --reserve --param-rk=1 --prout-type=5
 	persist "$rival" --register --param-sark=2
@@ -76,18 +73,18 @@ preempt_and_abort() {
 
 lun_removal() {
 	stick_writes
-	target job_start removal rm "$SRP_TPG/lun/lun_0/store"
+	target job_start removal rm "$TPG/lun/lun_0/store"
 	target await sleeps_in core_tpg_remove_lun
 	target resume slow
-	target job_wait removal
+	target job_wait removal >/dev/null
 	writes_have_landed
 	expect good initiator job_wait small
 	expect good initiator job_wait large
 }
 
-add_case "a LUN reset over SRP" lun_reset srp
-add_case "a LUN reset over iSCSI/TCP" lun_reset iscsi
-add_case "PREEMPT AND ABORT over SRP" preempt_and_abort srp
-add_case "PREEMPT AND ABORT over iSCSI/TCP" preempt_and_abort iscsi
+add_case "a LUN reset from another initiator" lun_reset "$PROTOCOL" 2
+add_case "a LUN reset over iSCSI/TCP" lun_reset tcp 9
+add_case "PREEMPT AND ABORT from another initiator" preempt_and_abort "$PROTOCOL" 2
+add_case "PREEMPT AND ABORT over iSCSI/TCP" preempt_and_abort tcp 9
 add_case "removing the LUN" lun_removal
 run_cases setup

@@ -52,9 +52,9 @@ listener_moves() {
 	target srp_target
 	target allow "$SRP_TPG" "$(port_id 1)"
 	refuses target put "$port" 65536
-	expect "$ACCEPTED" initiator probe login
+	expect "$ACCEPTED" probe login
 	target put "$port" 0
-	expect 'nobody listens' initiator probe login
+	expect 'nobody listens' probe login
 }
 
 keeps_the_kernel_driver_out() {
@@ -77,7 +77,7 @@ parameters() {
 	target iblock disk "$DISK_512"
 	serve disk
 	random_file data 65536
-	expect "rejected 0x10003; $ACCEPTED; tag=1 status=0x0; tag=1 status=0x0" initiator probe \
+	expect "rejected 0x10003; $ACCEPTED; tag=1 status=0x0; tag=1 status=0x0" probe \
 		login login,target=0xabc,size=65604 command,cdb=00 wait \
 		"command,cdb=$(write10 0 128),out=/tmp/data,immediate=1" wait
 	expect "$(file_digest data)" stored_digest "$DISK_512" 0 65536

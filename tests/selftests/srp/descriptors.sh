@@ -12,7 +12,7 @@ setup() {
 
 # after_login LOGIN_OPTIONS STEP...: what follows the login and a first, settling command.
 after_login() {
-	initiator probe "login,$1" command,cdb=00 wait "${@:2}" | tail -n +3
+	probe "login,$1" command,cdb=00 wait "${@:2}" | tail -n +3
 }
 
 # round_trip BYTES WRITE_OPTIONS READ_OPTIONS [LOGIN_OPTIONS]: in the lane, and through LIO.
@@ -45,7 +45,7 @@ short_sense() {
 
 # Without registration, the stock initiator lists every page, and cannot fit them all.
 stock_partial_list() {
-	initiator reload_srp register_always=N never_register=Y
+	initiator reload_initiator ib_srp register_always=N never_register=Y
 	connect 2 allow_ext_sg=1 cmd_sg_entries=4
 	raises stats/tables_fetched verified_io "$(disk 2)" "$DISK_512" 4096 16384 524288
 }

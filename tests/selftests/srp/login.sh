@@ -15,10 +15,10 @@ setup() {
 # rejected REASON OPTIONS CAUSE: also waits out the log's rate limit.
 rejected() {
 	target forget_log
-	expect "rejected $1" initiator probe "login,$2"
+	expect "rejected $1" probe "login,$2"
 	target logged "$3" || {
 		sleep 5
-		expect "rejected $1" initiator probe "login,$2"
+		expect "rejected $1" probe "login,$2"
 		expect_log "$3"
 	}
 }
@@ -46,7 +46,7 @@ log_is_limited() {
 	local logins=() lines
 	while ((${#logins[@]} < 60)); do logins+=('login,ext=99'); done
 	target forget_log
-	initiator probe "${logins[@]}" >/dev/null
+	probe "${logins[@]}" >/dev/null
 	lines=$(target dmesg | grep -c 'refused login' || true)
 	((lines < 60))
 }
@@ -55,10 +55,10 @@ channel_limit() {
 	local limit=/sys/module/strait_srp/parameters/max_channels
 	target await has_channels 0
 	target put "$limit" 1
-	expect "$ACCEPTED; rejected 0x10005" initiator probe login login,action=1
+	expect "$ACCEPTED; rejected 0x10005" probe login login,action=1
 	target await has_channels 0
 	target put "$limit" 2
-	expect "$ACCEPTED; $JOINED; rejected 0x10006" initiator probe login login,action=1 login,action=1
+	expect "$ACCEPTED; $JOINED; rejected 0x10006" probe login login,action=1 login,action=1
 	target put "$limit" 256
 }
 
@@ -76,7 +76,7 @@ address_acl() {
 	target srp_target "$BY_GUID"
 	target add_lun "$BY_GUID" 0 disk
 	target allow "$BY_GUID" "$TARGET_IP"
-	expect 'rejected 0x10006' initiator probe login,ext=5
+	expect 'rejected 0x10006' probe login,ext=5
 	admitted_by "$BY_GUID" "$INITIATOR_IP" 5
 }
 
@@ -108,7 +108,7 @@ sessions_and_channels() {
 login_replaces_channels() {
 	target await has_channels 0
 	expect "$ACCEPTED; $JOINED; $ACCEPTED; accepted credits=128 flags=0x81; closed; closed; tag=1 status=0x0; tag=1 status=0x0" \
-		initiator probe login login,action=1 login,ext=2 login \
+		probe login login,action=1 login,ext=2 login \
 		channel,index=0 wait channel,index=1 wait \
 		channel,index=2 command,cdb=12 wait channel,index=3 command,cdb=12 wait
 }
@@ -117,7 +117,7 @@ login_replaces_channels() {
 immediate() {
 	target await has_channels 0
 	expect "accepted credits=128 flags=$2; tag=1 status=0x0" \
-		initiator probe "login,$1" "command,cdb=120000002400,in=36" wait
+		probe "login,$1" "command,cdb=120000002400,in=36" wait
 }
 
 add_case "an initiator without an ACL" unlisted

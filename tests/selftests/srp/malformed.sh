@@ -20,7 +20,7 @@ setup() {
 # closes CAUSE STEP [LOGIN_OPTIONS]: a second channel of the same session lives on.
 closes() {
 	target forget_log
-	expect 'closed; tag=1 status=0x0' eval "initiator probe login login,action=1,${3:-ext=1} \
+	expect 'closed; tag=1 status=0x0' eval "probe login login,action=1,${3:-ext=1} \
 		${2@Q} wait channel,index=0 command,cdb=00 wait | tail -n 2"
 	expect_log "$(port_id 1) at $INITIATOR_IP): closing: $1"
 }

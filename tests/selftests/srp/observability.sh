@@ -68,7 +68,8 @@ session_outlives_channel() {
 # The ABI file is the manual for these.
 documented() {
 	local name
-	for name in $(target find /sys/kernel/strait /sys/module/strait{,_srp}/parameters -type f \
+	target load_module strait_iser
+	for name in $(target find /sys/kernel/strait /sys/module/strait{,_srp,_iser}/parameters -type f \
 		-printf '%f\n' | sort -u); do
 		grep -qrE "^What:.*/$name\$" /src/Documentation/ABI || fail "$name is not in Documentation/ABI"
 	done

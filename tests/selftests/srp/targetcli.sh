@@ -7,16 +7,6 @@
 WWN=ib.${TARGET_GID_NAME#0x}
 ACL=ib.$(port_id 1 | cut -c 3-)
 
-setup() {
-	target job_start dbus dbus-daemon --system --nofork --nopidfile
-	target await test -S /run/dbus/system_bus_socket
-}
-
-# Commands go in on standard input, since targetcli takes seconds to start.
-targetcli() {
-	target eval "printf '%s\n' ${*@Q} exit | targetcli 2>&1"
-}
-
 serves() {
 	target put "$LIO/srpt/discovery_auth/rdma_cm_port" "$SRP_PORT"
 	connect 1
@@ -55,4 +45,4 @@ clears_and_creates() {
 
 add_case "a configuration saved under ib_srpt is restored" restores_what_ib_srpt_saved
 add_case "targetcli clears it, and makes a new one" clears_and_creates
-run_cases setup
+run_cases

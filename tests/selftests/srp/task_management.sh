@@ -5,31 +5,10 @@
 . "$(dirname "$0")/../lib.sh"
 
 WRITE="command,cdb=$(write10 0 8),out=/tmp/data"
-WARM_UP=('command,cdb=00' wait 'command,cdb=00' wait)
 
 setup() {
 	serve_slow_and_plain
 	random_file data 4096
-}
-
-# stick COUNT: lets the probe go on from "ready" into a stalled disk.
-stick() {
-	local before
-	reach ready
-	before=$(target total stats/commands)
-	target stall slow
-	go_on ready
-	target await exceeds stats/commands $((before + $1 - 1))
-}
-
-# release_when_waiting: the probe must have seen nothing by "waiting".
-release_when_waiting() {
-	go_on stuck
-	target await sleeps_in target_put_cmd_and_wait
-	go_on waiting
-	reach seen
-	target resume slow
-	go_on seen
 }
 
 # abort_stuck_write LANE
@@ -88,7 +67,7 @@ abort_before_start() {
 
 # responds CODE OPTIONS
 responds() {
-	expect "tag=1000 tmf=$1" eval "initiator probe login,ext=3 manage,$2 wait | tail -n 1"
+	expect "tag=1000 tmf=$1" eval "probe login,ext=3 manage,$2 wait | tail -n 1"
 }
 
 # The command times out, and the initiator's error handler aborts it.

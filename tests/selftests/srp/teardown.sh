@@ -9,14 +9,10 @@ setup() {
 }
 
 connect_under_load() {
-	local device
 	connect 1 ch_count=2
 	initiator srp_transport 1 fast_io_fail_tmo 1
 	initiator srp_transport 1 reconnect_delay 1
-	device=$(disk 1 1)
-	initiator job_start fio fio --name=load "--filename=$device" --direct=1 --ioengine=libaio \
-		--iodepth=16 --rw=randrw --bsrange=4k-64k --size=16M --time_based --runtime=600 --thread
-	target await exceeds stats/express 100
+	start_fio "$(disk 1 1)"
 }
 
 # ends_session COMMAND...: on the target.
@@ -37,7 +33,7 @@ logout() {
 }
 
 logout_message() {
-	expect "$ACCEPTED; closed" initiator probe login raw,hex=03,length=16 wait
+	expect "$ACCEPTED; closed" probe login raw,hex=03,length=16 wait
 }
 
 disabled() {

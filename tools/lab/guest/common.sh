@@ -6,6 +6,11 @@ put() {
 	echo "$2" >"$1"
 }
 
+# Without a newline, which LIO would keep as part of a name or a secret.
+put_bare() {
+	printf %s "$2" >"$1"
+}
+
 get() {
 	echo "$(<"$1")"
 }
@@ -79,6 +84,17 @@ stop_jobs() {
 	rm -f /run/jobs/*
 }
 
+unload_modules() {
+	local module
+	for module; do [ ! -e "/sys/module/$module" ] || rmmod "$module" || return; done
+}
+
+unload_with_users() {
+	local user
+	for user in "/sys/module/$1/holders"/*; do unload_with_users "${user##*/}"; done
+	unload_modules "$1"
+}
+
 add_adapter() {
 	[ -e /sys/class/infiniband/rxe0 ] || rdma link add rxe0 type rxe netdev eth0
 }
@@ -92,8 +108,7 @@ link_up() {
 # Reloads the RDMA stack, for ib_core's parameters. Nothing may be using it.
 reload_rdma() {
 	rdma link delete rxe0
-	modprobe -r -a rdma_ucm rdma_rxe
-	unload_modules rdma_cm ib_cm iw_cm ib_uverbs ib_core
+	unload_with_users ib_core
 	modprobe ib_core "$@"
 	modprobe -a rdma_rxe rdma_ucm
 	add_adapter
@@ -116,7 +131,7 @@ verify_job() {
 		stonewall
 	GLOBAL
 	for size; do
-		region=$((size * 64 < 2 << 20 ? size * 64 : size * 2 < 2 << 20 ? 2 << 20 : size * 2))
+		region=$((size * 64 < 2 << 20 ? size * 64 : size < 2 << 20 ? 2 << 20 : size))
 		region=$((region / size * size))
 		depth=$((region / size < 32 ? region / size : 32))
 		printf '[%d]\nbs=%d\noffset=%d\nsize=%d\niodepth=%d\n' \

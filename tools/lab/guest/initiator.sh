@@ -7,17 +7,25 @@ initiator_start() {
 	modprobe -a sd_mod ib_srp
 }
 
-# reload_srp PARAMETER...
-reload_srp() {
-	modprobe -r ib_srp
-	modprobe ib_srp "$@"
-	: >/run/srp-changed
+# reload_initiator MODULE PARAMETER...: until reset_guest.
+reload_initiator() {
+	await unload_modules "$1" 2>/dev/null
+	modprobe "$@"
+	: >"/run/changed-$1"
 }
 
-# The SCSI host, such as host2, that logged in with initiator_ext EXT.
-srp_host() {
-	local host
-	[ -e "/run/srp-host-$1" ] && host=$(<"/run/srp-host-$1") && echo "$host"
+# host_of srp|iser|tcp INITIATOR: its SCSI host, such as host2.
+host_of() {
+	get "/run/host-$1-$2"
+}
+
+# note_host TRANSPORT INITIATOR COMMAND...: remembers the SCSI host that COMMAND adds.
+note_host() {
+	local before=(/sys/class/scsi_host/*) host
+	"${@:3}" || return
+	for host in /sys/class/scsi_host/*; do
+		[[ " ${before[*]} " == *" $host "* ]] || put "/run/host-$1-$2" "${host##*/}"
+	done
 }
 
 # disk_of HOST [LUN]
@@ -26,34 +34,31 @@ disk_of() {
 	((${#block[@]})) && [ -b "/dev/${block[0]##*/}" ] && echo "/dev/${block[0]##*/}"
 }
 
-# srp_disk EXT [LUN]
-srp_disk() {
-	await disk_of "$(srp_host "$1")" "${2:-0}"
+# disk TRANSPORT INITIATOR [LUN]
+disk() {
+	await disk_of "$(host_of "$1" "$2")" "${3:-0}"
 }
 
 # srp_login EXT [OPTION...]: prints the disk at LUN 0. DEST overrides the target's address.
 srp_login() {
-	local ext=$1 before=(/sys/class/scsi_host/*) host options
+	local ext=$1 options
 	shift
 	printf -v options '%s,' "id_ext=$TARGET_GUID" "ioc_guid=$TARGET_GUID" \
 		"dest=${DEST:-$TARGET_IP}:$SRP_PORT" "initiator_ext=$(printf %x "$ext")" "$@"
-	put /sys/class/infiniband_srp/srp-rxe0-1/add_target "${options%,}" || return
-	for host in /sys/class/scsi_host/*; do
-		[[ " ${before[*]} " == *" $host "* ]] || put "/run/srp-host-$ext" "${host##*/}"
-	done
-	srp_disk "$ext"
+	note_host srp "$ext" put /sys/class/infiniband_srp/srp-rxe0-1/add_target "${options%,}" &&
+		disk srp "$ext"
 }
 
 # srp_transport EXT ATTRIBUTE VALUE
 srp_transport() {
 	local host
-	host=$(srp_host "$1")
+	host=$(host_of srp "$1")
 	put "/sys/class/srp_remote_ports/port-${host#host}:1/$2" "$3"
 }
 
 srp_is_running() {
 	local host
-	host=$(srp_host "$1")
+	host=$(host_of srp "$1")
 	[ "$(<"/sys/class/srp_remote_ports/port-${host#host}:1/state")" = running ]
 }
 
@@ -64,42 +69,81 @@ srp_is_idle() {
 
 srp_logout() {
 	local host
-	host=$(srp_host "$1")
+	host=$(host_of srp "$1")
 	srp_transport "$1" delete 1
 	await test ! -e "/sys/class/scsi_host/$host"
 	await srp_is_idle
-	rm "/run/srp-host-$1"
 }
 
-# probe STEP...: see tests/probe/main.cpp.
-probe() {
-	srp-probe "$TARGET_IP" "$SRP_PORT" "$TARGET_GUID" "$INITIATOR_GUID" "$@"
+# srp_probe STEP... and iser_probe: see tests/probe/main.cpp.
+srp_probe() {
+	rdma-probe srp "$TARGET_IP" "$SRP_PORT" "$TARGET_GUID" "$INITIATOR_GUID" "$@"
 }
 
-iscsi_hosts() {
-	local hosts=(/sys/class/iscsi_host/*)
-	((${#hosts[@]})) && echo "${hosts[0]##*/}"
+iser_probe() {
+	rdma-probe iser "$TARGET_IP" "$ISCSI_PORT" "$TARGET_IQN" "$(iqn_of '')" "$@"
 }
 
-# iscsi_login IQN: over TCP. Prints the disk at LUN 0.
+# iscsi_iface iser|tcp INITIATOR: makes the interface of that name, such as iser1.
+iscsi_iface() {
+	if [ ! -e /run/jobs/iscsid.pid ]; then
+		modprobe -a ib_iser iscsi_tcp
+		put /etc/iscsi/initiatorname.iscsi "InitiatorName=$(iqn_of 0)"
+		# When it ends, it kills its whole process group.
+		job_start iscsid setsid iscsid --foreground
+		await grep -q ISCSIADM /proc/net/unix
+	fi
+	mkdir -p /var/lib/iscsi/ifaces
+	printf '%s\n' "iface.iscsi_ifacename = $1$2" "iface.transport_name = $1" \
+		"iface.initiatorname = $(iqn_of "$2")" >"/var/lib/iscsi/ifaces/$1$2"
+}
+
+# iscsi_login iser|tcp INITIATOR [SETTING=VALUE...]: prints the disk at LUN 0. The settings are
+# those below "node.". IQN and PORTAL override the target and its address.
 iscsi_login() {
-	modprobe iscsi_tcp
-	put /etc/iscsi/initiatorname.iscsi "InitiatorName=$1"
-	job_start iscsid iscsid --foreground
-	await iscsiadm -m node -o new -T "$TARGET_IQN" -p "$TARGET_IP:3260" >/dev/null
-	await iscsiadm -m node -T "$TARGET_IQN" --login >/dev/null
-	await disk_of "$(iscsi_hosts)"
+	local node=(iscsiadm -m node -T "${IQN:-$TARGET_IQN}" -p "${PORTAL:-$TARGET_IP:$ISCSI_PORT}"
+		-I "$1$2") setting settings=()
+	iscsi_iface "$1" "$2"
+	for setting in session.initial_login_retry_max=1 "${@:3}"; do
+		settings+=(-n "node.${setting%%=*}" -v "${setting#*=}")
+	done
+	"${node[@]}" -o new >/dev/null
+	"${node[@]}" -o update "${settings[@]}"
+	note_host "$1" "$2" "${node[@]}" --login >/dev/null && disk "$1" "$2"
+}
+
+# iscsi_session TRANSPORT INITIATOR: its folder in sysfs.
+iscsi_session() {
+	echo "/sys/class/scsi_host/$(host_of "$1" "$2")"/device/session*/iscsi_session/session*
+}
+
+iscsi_is_logged_in() {
+	[ "$(<"$(iscsi_session "$1" "$2")/state")" = LOGGED_IN ]
+}
+
+iscsi_logout() {
+	local session
+	session=$(iscsi_session "$1" "$2")
+	iscsiadm -m session -r "${session##*/session}" --logout >/dev/null
+}
+
+# iser_discover INITIATOR [PORTAL]
+iser_discover() {
+	iscsi_iface iser "$1"
+	iscsiadm -m discovery -t sendtargets -p "${2:-$TARGET_IP:$ISCSI_PORT}" -I "iser$1" \
+		-o nonpersistent
 }
 
 # Back to the state after boot.
 reset_guest() {
-	local port
+	local port file
 	! mountpoint -q /mnt || umount /mnt
-	! iscsi_hosts >/dev/null || iscsiadm -m node --logout >/dev/null
+	for file in /sys/block/dm-*/dm/name; do dmsetup --noudevsync remove --force "$(<"$file")"; done
+	none '/sys/class/iscsi_session/*' || iscsiadm -m session --logout >/dev/null
 	stop_jobs
 	for port in /sys/class/srp_remote_ports/*; do put "$port/delete" 1; done
 	await none '/sys/class/srp_host/*'
 	await srp_is_idle
-	[ ! -e /run/srp-changed ] || await reload_srp
-	rm -rf /run/srp-* /tmp/*
+	for file in /run/changed-*; do reload_initiator "${file#*-}"; done
+	rm -rf /run/{host,changed}-* /tmp/* /var/lib/iscsi/*
 }

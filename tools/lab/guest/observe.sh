@@ -20,7 +20,7 @@ exceeds() {
 session_of() {
 	local session newest=0
 	for session in "$SESSIONS"/*; do
-		[ "$(<"$session/initiator")" != "$1" ] || ((${session##*/} < newest)) ||
+		[[ $(<"$session/initiator"), != "$1",* ]] || ((${session##*/} < newest)) ||
 			newest=${session##*/}
 	done
 	((newest)) && echo "$SESSIONS/$newest"

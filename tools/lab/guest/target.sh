@@ -66,11 +66,27 @@ srp_target() {
 	put "$tpg/enable" 1
 }
 
+# iscsi_target [KEY=VALUE...]: over TCP. TPG overrides the portal group, and PORTAL its address.
 iscsi_target() {
+	local tpg=${TPG:-$ISCSI_TPG} key
 	modprobe iscsi_target_mod
-	mkdir -p "$ISCSI_TPG/np/$TARGET_IP:3260"
-	put "$ISCSI_TPG/attrib/authentication" 0
-	put "$ISCSI_TPG/enable" 1
+	mkdir -p "$tpg/np/${PORTAL:-$TARGET_IP:$ISCSI_PORT}"
+	for key; do put "$tpg/param/${key%=*}" "${key#*=}"; done
+	put "$tpg/attrib/authentication" 0
+	[ "$(<"$tpg/enable")" = 1 ] || put "$tpg/enable" 1
+}
+
+# The same with iSER too, by whichever driver is loaded.
+iser_target() {
+	iscsi_target "$@"
+	put "${TPG:-$ISCSI_TPG}/np/${PORTAL:-$TARGET_IP:$ISCSI_PORT}/iser" 1
+}
+
+start_dbus() {
+	[ -e /run/jobs/dbus.pid ] && return
+	rm -f /run/dbus/system_bus_socket
+	job_start dbus dbus-daemon --system --nofork --nopidfile
+	await test -S /run/dbus/system_bus_socket
 }
 
 # add_lun TPG NUMBER BACKSTORE
@@ -135,11 +151,6 @@ remove_backstores() {
 	remove_folders "$LIO"/core/*_[0-9]*
 }
 
-unload_modules() {
-	local module
-	for module in "$@"; do [ ! -e "/sys/module/$module" ] || rmmod "$module"; done
-}
-
 # Lets stalled I/O end, so that neither guest is left waiting for it.
 resume_all() {
 	local name
@@ -154,10 +165,10 @@ reset_guest() {
 	remove_fabric srpt
 	remove_fabric iscsi
 	remove_backstores
-	unload_modules strait_srp strait ib_srpt
+	await unload_modules strait_srp strait_iser strait ib_srpt ib_isert iscsi_target_mod
 	for name in /sys/block/dm-*/dm/name; do await dmsetup --noudevsync remove "$(<"$name")"; done
 	await unload_modules scsi_debug null_blk
-	rm -rf /tmp/* /etc/target/{pr,alua}/* /var/target/{pr,alua}/*
+	rm -rf /tmp/* {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
 	add_adapter
 	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then
 		echo "RDMA resources were left behind" >&2

@@ -4,6 +4,8 @@
 
 #include <linux/types.h>
 
+#define SCSI_MAX_VARLEN_CDB_SIZE 260
+
 struct scsi_lun {
 	u8 scsi_lun[8];
 };

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# What differs between the protocols, for SRP. iser.sh has the same names.
+
+MODULE=strait_srp KERNEL_DRIVER=ib_srpt TPG=$SRP_TPG
+ACCEPTED='accepted credits=128 flags=0x80' JOINED='accepted credits=128 flags=0x82'
+
+# acl INITIATOR: initiators are numbered from 1.
+acl() {
+	port_id "$1"
+}
+
+listen() {
+	target srp_target
+}
+
+# connect INITIATOR [OPTION...]: the stock initiator logs in, with one channel unless told. Raw
+# commands cannot be split, so their scattered pages must fit in one list.
+connect() {
+	initiator srp_login "$1" ch_count=1 cmd_sg_entries=255 sg_tablesize=255 "${@:2}" >/dev/null
+}
+
+disconnect() {
+	initiator srp_logout "$1"
+}

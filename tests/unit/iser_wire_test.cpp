@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+// The target's iSER decoders, on messages that are built from the standards' offsets.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <random>
+
+#include "probe/iser_pdu.hpp"
+#include "unit/split_message.hpp"
+
+extern "C" {
+#include "iser/wire.h"
+}
+
+namespace strait::test {
+namespace {
+
+using namespace iser;
+
+constexpr iser_wire_terms kAnything{true, true, 65536};
+
+struct Decoded {
+    std::string fault;
+    std::array<u8, ISER_CDB_SIZE> cdb{};
+    iser_wire_buffer buffer{};
+};
+
+Decoded decode(const Bytes &bytes, iser_wire_terms terms = kAnything) {
+    const SplitMessage message(bytes, kData);
+    Decoded result;
+    const char *fault = iser_wire_check(message.view());
+    if (fault == nullptr)
+        fault = iser_wire_decode_command(message.view(), &terms, result.cdb.data(), &result.buffer);
+    result.fault = fault != nullptr ? fault : "";
+    return result;
+}
+
+struct Shape {
+    unsigned flags;
+    std::uint32_t length;
+    std::size_t carried = 0;
+};
+
+Bytes command(Shape shape) {
+    Bytes message = pdu(kCommand, Bytes(shape.carried));
+    put(message, kCtrl, kControlPdu | kHasReadKey | kHasWriteKey);
+    put(message, kWriteKey, 0x11);
+    put(message, kWriteAddress, 0x1122334455667788);
+    put(message, kReadKey, 0x22);
+    put(message, kReadAddress, 0x2000);
+    put(message, kFlags, shape.flags);
+    put(message, kTransferLength, shape.length);
+    return message;
+}
+
+TEST(IserWire, AReadGoesToItsKey) {
+    const Decoded read = decode(command({kFinal | kReads, 4096}));
+    ASSERT_EQ(read.fault, "");
+    EXPECT_EQ(read.buffer.direction, ISER_WIRE_READ);
+    EXPECT_EQ(read.buffer.extent.key, 0x22);
+    EXPECT_EQ(read.buffer.extent.addr, 0x2000);
+    EXPECT_EQ(read.buffer.extent.length, 4096);
+}
+
+TEST(IserWire, AWriteIsReadFromWhereTheUnsolicitedDataEnds) {
+    const Decoded write = decode(command({kWrites, 100000, 8192}));
+    ASSERT_EQ(write.fault, "");
+    EXPECT_EQ(write.buffer.carried, 8192);
+    EXPECT_EQ(write.buffer.unsolicited, 65536);
+    EXPECT_EQ(write.buffer.extent.addr, 0x1122334455667788);
+    EXPECT_EQ(write.buffer.extent.length, 100000 - 65536);
+    EXPECT_EQ(decode(command({kFinal | kWrites, 100000, 8192})).buffer.unsolicited, 8192);
+    EXPECT_FALSE(decode(command({kWrites, 65536, 8192})).buffer.keyed);
+}
+
+TEST(IserWire, OnlyWhatWasAgreedMayComeUnasked) {
+    EXPECT_NE(decode(command({kFinal | kWrites, 512, 512}), {false, true, 65536}).fault, "");
+    EXPECT_NE(decode(command({kWrites, 1024, 512}), {true, false, 65536}).fault, "");
+    EXPECT_NE(decode(command({kFinal | kWrites, 4096, 1024}), {true, true, 512}).fault, "");
+    EXPECT_NE(decode(command({kFinal | kWrites, 512, 516})).fault, "");
+    EXPECT_NE(decode(command({kWrites, 512, 512})).fault, "");
+}
+
+TEST(IserWire, DataNeedsADirectionAndAKey) {
+    EXPECT_NE(decode(command({kFinal, 512})).fault, "");
+    EXPECT_NE(decode(command({kFinal | kReads, 512, 4})).fault, "");
+    EXPECT_EQ(decode(command({kFinal | kWrites, 0})).buffer.direction, ISER_WIRE_NO_DATA);
+    for (const unsigned way : {kReads, kWrites}) {
+        Bytes message = command({kFinal | way, 512});
+        put(message, kCtrl, kControlPdu | (way == kReads ? kHasWriteKey : kHasReadKey));
+        EXPECT_NE(decode(message).fault.find("no key"), std::string::npos);
+    }
+}
+
+TEST(IserWire, ALengthIsRightWithOrWithoutPadding) {
+    Bytes message = command({kFinal | kWrites, 5, 5});
+    for (std::size_t size = 0; size < kData + 12; size++) {
+        Bytes cut = message;
+        cut.resize(size);
+        EXPECT_EQ(decode(cut).fault.empty(), size >= kData + 5 && size <= kData + 8) << size;
+    }
+}
+
+TEST(IserWire, ALongCdbIsJoinedAndItsDataFollows) {
+    Bytes message = command({kFinal | kWrites, 4});
+    append(message, from_hex("00110100101112131415161718191a1b1c1d1e1fdeadbeef"));
+    put(message, kMoreHeaders, 5);
+    put(message, kDataLength, 4);
+    const Decoded write = decode(message);
+    ASSERT_EQ(write.fault, "");
+    EXPECT_EQ(write.cdb[16], 0x10);
+    EXPECT_EQ(write.cdb[31], 0x1f);
+    EXPECT_EQ(write.buffer.offset, 20);
+
+    put(message, {kData, 2}, 18);
+    EXPECT_NE(decode(message).fault, "");
+}
+
+TEST(IserWire, SenseHasItsLengthAndItsPadding) {
+    Bytes reply(kData + 8, 0xff);
+    auto *head = reinterpret_cast<iser_pdu *>(reply.data());
+    const Bytes sense{0x70, 1, 2};
+    iser_wire_start(head, kCommandResponse, 0);
+    iser_wire_add_sense(head, sense.data(), 3);
+    EXPECT_EQ(get(reply, kDataLength), 5);
+    EXPECT_EQ(iser_wire_size(head), reply.size());
+    EXPECT_EQ(to_hex(ByteView(reply).subspan(kData)), "0003700102000000");
+}
+
+TEST(IserWire, WhateverIsAcceptedStaysWithinItsMessageAndItsBuffer) {
+    std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the same cases every time
+    int accepted = 0;
+    for (int i = 0; i < 100000; i++) {
+        Bytes message =
+            command({static_cast<unsigned>(random() % 256),
+                     static_cast<std::uint32_t>(random() >> random() % 32), random() % 40});
+        const std::size_t words = random() % 4 == 0 ? random() % 8 : 0;
+        for (std::size_t byte = 0; byte < words * 4; byte++)
+            message.insert(message.begin() + kData, static_cast<u8>(random() % 2 * (random() % 20)));
+        put(message, kMoreHeaders, words);
+
+        const Decoded decoded = decode(message);
+        const iser_wire_buffer &buffer = decoded.buffer;
+        if (!decoded.fault.empty() || buffer.direction == ISER_WIRE_BOTH_WAYS)
+            continue;
+        accepted++;
+        ASSERT_LE(kData + buffer.offset + buffer.carried, message.size());
+        ASSERT_LE(buffer.carried, buffer.unsolicited);
+        ASSERT_EQ(std::uint64_t{buffer.unsolicited} + (buffer.keyed ? buffer.extent.length : 0),
+                  buffer.length);
+    }
+    EXPECT_GT(accepted, 5000);
+}
+
+} // namespace
+} // namespace strait::test
