@@ -59,11 +59,13 @@ struct strait_session_params {
  * @depth: how many messages it may have unanswered
  * @data_messages: receives to add for strait_request_feed(). More than these
  *	can be sent, and then wait in the initiator's adapter.
+ * @data_seconds: how long writes may hold buffers with no such message coming
  * @message_size: the longest message
  */
 struct strait_capacity {
 	u32 depth;
 	u32 data_messages;
+	u32 data_seconds;
 	u32 message_size;
 };
 

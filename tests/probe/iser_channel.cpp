@@ -104,8 +104,8 @@ void IserChannel::send_control(Options &step) {
         put(message, kLun, step.number("lun"));
         put(message, kTransferTag, step.number("task", kNoTag));
     } else if (step.verb() == "nop" || step.verb() == "text") {
-        message =
-            pdu(step.verb() == "nop" ? kNopOut | kImmediate : unsigned{kText}, from_hex(step.text("hex")));
+        message = pdu(step.verb() == "nop" ? kNopOut | kImmediate : unsigned{kText},
+                      from_hex(step.text("hex")));
         put(message, kTransferTag, kNoTag);
     } else if (step.verb() == "logout") {
         message = pdu(kLogout | kImmediate);

@@ -1,20 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # A group that sets BOTH_PROTOCOLS is run in variants, named as in data/sizes@srp. In iser-yn,
-# the letters are ImmediateData and InitialR2T. The usual run gives each program one of those.
+# the letters are ImmediateData and InitialR2T. USUAL picks those for `make test`.
 group := $(notdir $(CURDIR))
-programs := $(addprefix $(group)/,$(basename $(TEST_PROGS)))
-iser := iser-yn iser-yy iser-nn iser-ny
-in-turn := $(wordlist 1,$(words $(programs)),$(foreach program,$(programs),$(iser)))
-
-ifdef BOTH_PROTOCOLS
-full := $(foreach variant,srp $(iser),$(programs:=@$(variant)))
-usual := $(programs:=@srp) $(join $(programs:=@),$(in-turn))
-endif
+programs := $(basename $(TEST_PROGS))
+variants := srp iser-yy iser-yn iser-ny iser-nn
+full := $(if $(BOTH_PROTOCOLS),$(foreach variant,$(variants),$(programs:=@$(variant))),$(programs))
+left-out := $(foreach program,$(programs),$(if $(filter $(program)@%,$(USUAL)),,$(program)))
 
 list-full:
-	@echo $(or $(full),$(programs))
+	@echo $(addprefix $(group)/,$(full))
 list-usual:
-	@echo $(or $(usual),$(programs))
+	@echo $(addprefix $(group)/,$(USUAL) $(left-out))
 list-quick:
 	@echo $(addprefix $(group)/,$(QUICK))

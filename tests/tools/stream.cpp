@@ -136,7 +136,9 @@ void run_stream(const Disk &disk, Options &options) {
         Command command = generator.next();
         const Answer answer = disk.send(command);
         // What lies beyond the residual is not the target's answer.
-        const std::size_t valid = command.data.size() - (answer.good() ? answer.residual : 0);
+        const std::size_t valid =
+            command.data.size() -
+            (answer.good() ? std::min<std::size_t>(answer.residual, command.data.size()) : 0);
         std::cout << to_hex(command.cdb) << (command.writes ? " out " : " in ")
                   << command.data.size() << ": " << answer.describe()
                   << " residual=" << answer.residual << " sense=" << to_hex(answer.sense)

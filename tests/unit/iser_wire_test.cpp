@@ -136,7 +136,8 @@ TEST(IserWire, WhateverIsAcceptedStaysWithinItsMessageAndItsBuffer) {
                      static_cast<std::uint32_t>(random() >> random() % 32), random() % 40});
         const std::size_t words = random() % 4 == 0 ? random() % 8 : 0;
         for (std::size_t byte = 0; byte < words * 4; byte++)
-            message.insert(message.begin() + kData, static_cast<u8>(random() % 2 * (random() % 20)));
+            message.insert(message.begin() + kData,
+                           static_cast<u8>(random() % 2 * (random() % 20)));
         put(message, kMoreHeaders, words);
 
         const Decoded decoded = decode(message);

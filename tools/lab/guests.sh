@@ -11,6 +11,7 @@
 . tools/lab/remote.sh
 
 GUEST_PIDS=()
+MODULE_FLAGS='-Werror -g1'
 
 # Guests load Strait with modprobe, from a module tree of links to the stock one.
 index_modules() {
@@ -32,7 +33,7 @@ build_modules() {
 	release=$(<"/lab/$1")
 	build=/src/build/lab/$release
 	make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
-		W=1 KCFLAGS=-Werror
+		W=1 KCFLAGS="$MODULE_FLAGS"
 	index_modules "$release" "$build"
 }
 
@@ -56,12 +57,14 @@ accelerator() {
 boot_guest() {
 	local role=$1 release=$2 mac=$3 listen=$4 accel
 	local shared=security_model=none,readonly=on,multidevs=remap
+	# Memory that is not cleared shows more faults, and saves an emulated CPU much time.
+	local options='console=ttyS0 loglevel=5 panic=-1 mitigations=off init_on_alloc=0 slub_debug=FZP'
 	shift 4
 	read -ra accel < <(accelerator)
 	mkfifo "$LAB_RUN/$role".{in,out}
 	qemu-system-x86_64 "${accel[@]}" -smp 2 -m 2G -nodefaults -display none -no-reboot \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
-		-append "console=ttyS0 loglevel=5 panic=-1 mitigations=off slub_debug=FZP lab_role=$role" \
+		-append "$options lab_role=$role" \
 		-serial "file:$LAB_LOGS/$role.log" \
 		-drive file=/lab/guest.img,format=raw,if=virtio,snapshot=on \
 		-virtfs "local,path=/usr/lib/modules,mount_tag=modules,$shared" \

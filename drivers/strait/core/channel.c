@@ -289,6 +289,7 @@ static void release_resources(struct strait_channel *ch)
 	if (ch->cq)
 		ib_free_cq(ch->cq);
 	cancel_work_sync(&ch->worker);
+	cancel_delayed_work_sync(&ch->feed.watch);
 	strait_send_destroy(ch);
 	strait_recv_destroy(ch);
 	strait_cmds_free(ch);
@@ -302,6 +303,7 @@ static int equip(struct strait_channel *ch,
 {
 	int err = strait_cmds_alloc(ch, capacity->depth + SPARE_CMDS);
 
+	ch->feed.seconds = capacity->data_seconds;
 	if (!err)
 		err = strait_recv_alloc(ch, capacity);
 	return err ?: strait_sysfs_add_channel(ch);
@@ -404,7 +406,7 @@ static void init_channel(struct strait_channel *ch,
 	atomic_set(&ch->events, STRAIT_EVENT_SCHEDULED);
 	strait_queue_init(&ch->waiting);
 	INIT_LIST_HEAD(&ch->fences);
-	INIT_LIST_HEAD(&ch->unfed);
+	strait_unsolicited_init(ch);
 	INIT_LIST_HEAD(&ch->new_fences);
 	INIT_WORK(&ch->worker, strait_lio_worker);
 	INIT_WORK(&ch->drain_work, drain);

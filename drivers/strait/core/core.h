@@ -189,6 +189,15 @@ struct strait_disk {
 	struct work_struct submit_work;
 };
 
+/* A channel's writes that lack unsolicited data; see unsolicited.c. */
+struct strait_feed {
+	struct list_head writes;
+	u32 nr_with_buffer;
+	u32 seconds;
+	unsigned long deadline; /* for the next message, or 0; @watch reads it */
+	struct delayed_work watch;
+};
+
 /* Bits of &strait_channel.events. */
 enum strait_event {
 	STRAIT_EVENT_SCHEDULED = BIT(0), /* on the poller's list, or finished */
@@ -237,7 +246,7 @@ struct strait_channel {
 	struct strait_cmd *free_cmds; /* the most recently used first */
 	struct strait_queue waiting; /* commands that have not started */
 	struct list_head fences;
-	struct list_head unfed; /* writes that lack unsolicited data */
+	struct strait_feed feed;
 	u32 nr_active;
 	u32 nr_arrived; /* commands queued since the last start */
 	u32 nr_fetching;
@@ -299,7 +308,7 @@ struct strait_unsolicited {
 	u32 arrived;
 	u32 copied;
 	struct list_head messages; /* receives that came before the buffer */
-	struct list_head link; /* in the channel's unfed */
+	struct list_head link; /* in the channel's feed */
 };
 
 /*
@@ -528,6 +537,7 @@ int strait_sysfs_add_channel(struct strait_channel *ch);
 void strait_sysfs_remove(struct kobject *kobj);
 
 /* unsolicited.c */
+void strait_unsolicited_init(struct strait_channel *ch);
 void strait_unsolicited_start(struct strait_cmd *cmd);
 void strait_unsolicited_forget(struct strait_cmd *cmd);
 void strait_unsolicited_drop_cancelled(struct strait_channel *ch);

@@ -9,8 +9,35 @@
  * These messages take no credit, so the receives can run out. The initiator's
  * adapter then waits. That cannot last, since data comes in the order of the
  * commands, and commands get their buffers in that order too.
+ *
+ * The pool is everybody's, so a channel whose data stops coming is closed.
  */
 #include "core.h"
+
+static void watch(struct work_struct *work)
+{
+	struct strait_channel *ch =
+		container_of(work, struct strait_channel, feed.watch.work);
+	unsigned long deadline = READ_ONCE(ch->feed.deadline);
+	long left = deadline - jiffies;
+
+	if (deadline && left > 0)
+		queue_delayed_work(strait_control_wq, &ch->feed.watch, left);
+	else if (deadline)
+		strait_channel_fail(ch, "a write's data has not come in %u s",
+				    ch->feed.seconds);
+}
+
+static void renew_deadline(struct strait_feed *feed)
+{
+	WRITE_ONCE(feed->deadline, (jiffies + feed->seconds * HZ) | 1);
+}
+
+void strait_unsolicited_init(struct strait_channel *ch)
+{
+	INIT_LIST_HEAD(&ch->feed.writes);
+	INIT_DELAYED_WORK(&ch->feed.watch, watch);
+}
 
 void strait_request_submit_unsolicited(struct strait_request *req, u32 offset,
 				       u32 carried, u32 total)
@@ -24,7 +51,7 @@ void strait_request_submit_unsolicited(struct strait_request *req, u32 offset,
 	part->arrived = carried;
 	part->copied = 0;
 	INIT_LIST_HEAD(&part->messages);
-	list_add_tail(&part->link, &cmd->ch->unfed);
+	list_add_tail(&part->link, &cmd->ch->feed.writes);
 	strait_request_submit(req);
 }
 EXPORT_SYMBOL_GPL(strait_request_submit_unsolicited);
@@ -61,6 +88,9 @@ void strait_unsolicited_forget(struct strait_cmd *cmd)
 
 	list_for_each_entry_safe(receive, next, &cmd->unsolicited.messages, link)
 		post_again(cmd->ch, receive);
+	if (cmd->stage == STRAIT_STAGE_FETCHING &&
+	    !--cmd->ch->feed.nr_with_buffer)
+		WRITE_ONCE(cmd->ch->feed.deadline, 0);
 	list_del(&cmd->unsolicited.link);
 	cmd->unsolicited.total = 0;
 }
@@ -89,6 +119,13 @@ static void take_in_messages(struct strait_cmd *cmd)
 /* The command has its buffer now. Ends in strait_cmd_fetched(). */
 void strait_unsolicited_start(struct strait_cmd *cmd)
 {
+	struct strait_feed *feed = &cmd->ch->feed;
+
+	if (!feed->nr_with_buffer++) {
+		renew_deadline(feed);
+		queue_delayed_work(strait_control_wq, &feed->watch,
+				   feed->seconds * HZ);
+	}
 	append(cmd, cmd->req.message.tail + cmd->unsolicited.offset,
 	       cmd->unsolicited.carried);
 	take_in_messages(cmd);
@@ -98,7 +135,7 @@ static struct strait_cmd *find_unfed(struct strait_channel *ch, u64 tag)
 {
 	struct strait_cmd *cmd;
 
-	list_for_each_entry(cmd, &ch->unfed, unsolicited.link)
+	list_for_each_entry(cmd, &ch->feed.writes, unsolicited.link)
 		if (cmd->req.tag == tag)
 			return cmd;
 	return NULL;
@@ -125,8 +162,10 @@ bool strait_request_feed(struct strait_request *req, u32 position, u32 length)
 	receive->data_length = length;
 	cmd->unsolicited.arrived += length;
 	list_add_tail(&receive->link, &cmd->unsolicited.messages);
-	if (cmd->stage == STRAIT_STAGE_FETCHING)
+	if (cmd->stage == STRAIT_STAGE_FETCHING) {
+		renew_deadline(&ch->feed);
 		take_in_messages(cmd);
+	}
 	return true;
 }
 EXPORT_SYMBOL_GPL(strait_request_feed);
@@ -136,7 +175,7 @@ void strait_unsolicited_drop_cancelled(struct strait_channel *ch)
 {
 	struct strait_cmd *cmd, *next;
 
-	list_for_each_entry_safe(cmd, next, &ch->unfed, unsolicited.link)
+	list_for_each_entry_safe(cmd, next, &ch->feed.writes, unsolicited.link)
 		if (cmd->cancelled && cmd->stage == STRAIT_STAGE_FETCHING)
 			strait_cmd_fetched(cmd);
 }

@@ -70,11 +70,11 @@ static void timer_expired(struct work_struct *work)
 	spin_unlock(&iser_lock);
 }
 
-/* Until a normal session has begun, the peer has only so long for each step. */
-void iser_conn_await_peer(struct iser_conn *conn)
+/* Until a normal session has begun, the peer has only so long for its next step. */
+void iser_conn_await_peer(struct iser_conn *conn, unsigned long deadline)
 {
 	spin_lock(&iser_lock);
-	set_timer(conn, READ_ONCE(iser_login_timeout) * HZ);
+	set_timer(conn, max_t(long, deadline - jiffies, 0));
 	spin_unlock(&iser_lock);
 }
 
@@ -189,11 +189,13 @@ void iser_conn_closing(void *data)
 
 	spin_lock(&iser_lock);
 	conn->closing = true;
+	/* Before LIO looks, or it would answer this and then wait for the next. */
+	req = conn->inbox;
+	conn->inbox = NULL;
 	iser_portal_remove(conn);
 	iser_conn_wake_lio(conn);
 	spin_unlock(&iser_lock);
 
-	req = iser_conn_collect(conn);
 	if (req)
 		strait_request_release(req);
 	/* No more replies are made, so its last task would never release it. */

@@ -31,13 +31,19 @@
 #define ISER_MAX_WINDOW 512U
 /* Beside the window: pings, their answers, task management, text, logout. */
 #define ISER_IMMEDIATE_PDUS 8
-#define ISER_MAX_DATA_OUTS 256U
+/* With these, a receive queue comes to 1024 entries. */
+#define ISER_MAX_DATA_OUTS 488U
 
 extern spinlock_t iser_lock;
 
 /* Module parameters; main.c describes them. */
 extern unsigned int iser_max_pending;
 extern unsigned int iser_login_timeout;
+
+static inline unsigned long iser_deadline(void)
+{
+	return jiffies + READ_ONCE(iser_login_timeout) * HZ;
+}
 
 /* A network portal of LIO's. All but @listener is under iser_lock. */
 struct iser_portal {
@@ -84,6 +90,7 @@ struct iser_conn {
 	/* Whichever of LIO's threads has the connection. */
 	struct strait_request *answering; /* a login request */
 	struct iser_pdu *answer; /* its reply */
+	unsigned long login_deadline;
 	char *query; /* a SendTargets whose answer goes on */
 	u32 query_offset;
 
@@ -125,7 +132,7 @@ bool iser_take_turn(struct strait_request *req);
 /* conn.c */
 struct iser_conn *iser_conn_create(struct rdma_cm_id *cm_id);
 void iser_conn_put(struct iser_conn *conn);
-void iser_conn_await_peer(struct iser_conn *conn);
+void iser_conn_await_peer(struct iser_conn *conn, unsigned long deadline);
 void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience);
 bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req);
 struct strait_request *iser_conn_collect(struct iser_conn *conn);

@@ -7,6 +7,9 @@
  */
 #include "iser.h"
 
+/* For a peer to take its refusal. It counts against no cap meanwhile. */
+#define FAREWELL_PATIENCE (2 * HZ)
+
 void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
 			       u8 detail)
 {
@@ -75,8 +78,11 @@ int iser_get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 	memset(login->req_buf, 0, ISER_MAX_TEXT);
 	memcpy(login->req_buf, conn->answering->message.tail,
 	       iser_wire_data_length(pdu));
-	if (login->first_request)
+	if (login->first_request) {
 		note_first_request(login, &pdu->login);
+		/* A login keeps all others out of its portal group. */
+		conn->login_deadline = iser_deadline();
+	}
 	return iscsi_target_check_login_request(lio, login);
 }
 
@@ -92,9 +98,12 @@ void iser_login_send(struct iser_conn *conn, bool last)
 	conn->answering = NULL;
 	req->note = ISER_ANSWER_LOGIN;
 	req->last = last;
-	/* This also limits the wait for a peer that will not take a refusal. */
-	if (last || !conn->serving || conn->discovery)
-		iser_conn_await_peer(conn);
+	if (last)
+		iser_conn_await_peer(conn, jiffies + FAREWELL_PATIENCE);
+	else if (!conn->serving)
+		iser_conn_await_peer(conn, conn->login_deadline);
+	else if (conn->discovery)
+		iser_conn_await_peer(conn, iser_deadline());
 	strait_request_release(req);
 }
 
@@ -113,8 +122,9 @@ int iser_put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,
 	memcpy(&conn->answer->login_rsp, login->rsp, sizeof(login->rsp));
 	memcpy(conn->answer + 1, login->rsp_buf, length);
 
-	if (login->login_failed || !login->login_complete) {
-		iser_login_send(conn, login->login_failed);
+	/* Not @login->login_failed, which LIO's timer sets behind its back. */
+	if (conn->answer->login_rsp.status_class || !login->login_complete) {
+		iser_login_send(conn, conn->answer->login_rsp.status_class);
 		return 0;
 	}
 

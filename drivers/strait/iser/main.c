@@ -30,7 +30,7 @@ MODULE_PARM_DESC(max_pending,
 unsigned int iser_login_timeout = 15;
 module_param_cb(login_timeout, &in_range_ops, &iser_login_timeout, 0644);
 MODULE_PARM_DESC(login_timeout,
-		 "Seconds for each login or discovery request (default: 15)");
+		 "Seconds for a login, or a discovery request (default: 15)");
 
 static int debug_level;
 module_param(debug_level, int, 0644);

@@ -107,7 +107,7 @@ static int connect(void *context, struct rdma_cm_id *cm_id,
 
 	/* The channel cannot get beyond closing until this handler returns. */
 	add(portal, conn);
-	iser_conn_await_peer(conn);
+	iser_conn_await_peer(conn, iser_deadline());
 	strait_channel_accept(conn->ch, offer, &terms, sizeof(terms));
 	return 0;
 }

@@ -107,6 +107,8 @@ static int start_normal_session(struct iser_conn *conn)
 	conn->answer->login_rsp.max_cmdsn =
 		cpu_to_be32(atomic_read(&sess->max_cmd_sn));
 	capacity = capacity_for(conn, window, segment);
+	capacity.data_seconds =
+		acl->dataout_timeout * acl->dataout_timeout_retries;
 	err = open_in_core(conn);
 	if (!err)
 		err = strait_channel_grow(conn->answering, &capacity);

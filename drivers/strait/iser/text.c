@@ -106,7 +106,7 @@ int iser_text_answer(struct iser_conn *conn, struct strait_request *req)
 				    "cannot answer a text request (%pe)",
 				    ERR_PTR(err));
 	else if (conn->discovery)
-		iser_conn_await_peer(conn);
+		iser_conn_await_peer(conn, iser_deadline());
 
 	req->note |= ISER_ANSWER_TEXT;
 	strait_request_release(req);

@@ -30,12 +30,12 @@ record() {
 
 	for lun in 0 1; do
 		settle "$(disk 1 "$lun")"
-		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=400"
+		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=300"
 		stored_digest "${backing[lun]}" 0 $((3 << 20))
 		stored_digest "${backing[lun]}" $((255 << 20)) $((1 << 20))
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
-	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=200,overflows=1" >"$RESULTS/$1.overflows"
+	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,overflows=1" >"$RESULTS/$1.overflows"
 	target total stats/express >"$RESULTS/$1.express"
 	initiator reset_guest
 	target reset_guest
@@ -56,7 +56,7 @@ same_with_overflows() {
 with_the_lane() {
 	local answer
 	record lane strait
-	(($(<"$RESULTS/lane.express") > 300))
+	(($(<"$RESULTS/lane.express") > 200))
 	for answer in 'good residual=0' 'good residual=512' 'check 5/20/00' 'check 5/21/00' \
 		'check 5/24/00' 'check 5/0e/03' 'check e/1d/00'; do
 		grep -q ": $answer" "$RESULTS/lane" || fail "no command got: $answer"

@@ -23,7 +23,7 @@ setup() {
 loses_one() {
 	local path
 	initiator eval 'SEED=5 verify_job /dev/mapper/paths 4096 32768 262144 >/tmp/job.fio'
-	initiator job_start fio fio --loops=8 /tmp/job.fio
+	initiator job_start fio fio --loops=12 /tmp/job.fio
 	for path in 1 2 3 4; do
 		target await eval "((\$(<$(target session_of "$(acl "$path")")/stats/write_bytes)))"
 	done

@@ -85,6 +85,7 @@ acl_removal_waits() {
 
 unloaded() {
 	random_file long 65536
+	target put "$TPG/acls/$(acl 1)/attrib/dataout_timeout" 60
 	start_probe login,stop=connected login "command,cdb=$(write10 0 128),out=/tmp/long,withhold=1" \
 		pause,name=unloaded wait channel,index=0 wait
 	reach unloaded

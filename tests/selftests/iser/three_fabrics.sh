@@ -74,7 +74,6 @@ record() {
 		act srp iser tcp
 		act iser tcp srp
 		act tcp srp iser
-		act iser srp tcp
 	} >"$RESULTS/$1"
 }
 

@@ -57,6 +57,14 @@ aborted_while_unfed() {
 	expect "$before" stored_digest "$DISK_512" 0 65536
 }
 
+data_never_comes() {
+	target put "$TPG/acls/$(acl 2)/attrib/dataout_timeout" 2
+	target put "$TPG/acls/$(acl 2)/attrib/dataout_timeout_retries" 1
+	expect 'accepted; closed' probe login,ext=2 \
+		"command,cdb=$(write10 0 128),out=/tmp/data,withhold=1" wait
+	expect_log "a write's data has not come in 2 s"
+}
+
 too_large() {
 	random_file data $(((16 << 20) + 512))
 	expect 'tag=1 status=0x2 sense=5/0e/03; tag=2 status=0x0' eval "probe \
@@ -69,8 +77,9 @@ add_case "a burst that ends inside a page, and the rest by RDMA" stores 131072 F
 add_case "segments that end inside a page" stores 8192 TargetRecvDataSegmentLength=1001 8
 add_case "within one page, in three ways" stores 4096 TargetRecvDataSegmentLength=512,FirstBurstLength=1536 2
 add_case "no immediate data" stores 16384 ImmediateData=No 2
-add_case "more PDUs than receives" stores 262144 TargetRecvDataSegmentLength=512 511
+add_case "more PDUs than receives" stores 393216 TargetRecvDataSegmentLength=512 767
 add_case "writes wait for their buffers" writes_wait_for_buffers
 add_case "a write is aborted before its data comes" aborted_while_unfed
+add_case "a connection whose data never comes is closed" data_never_comes
 add_case "the data of a write that is too large is dropped" too_large
 run_cases setup

@@ -15,15 +15,20 @@ get() {
 	echo "$(<"$1")"
 }
 
+# Without starting a program, which takes an emulated CPU as long as the pause itself.
+pause() {
+	read -rt 0.05 <>/run/silence || true
+}
+
 # await COMMAND...: until it succeeds.
 await() {
-	local deadline=$((SECONDS + 15))
+	local deadline=$((SECONDS + 60))
 	until "$@"; do
 		if ((SECONDS > deadline)); then
 			echo "still not true after 60 s: $*" >&2
 			return 1
 		fi
-		sleep 0.1
+		pause
 	done
 }
 
@@ -65,7 +70,7 @@ job_printed() {
 # Prints the job's output, and returns its status.
 job_wait() {
 	local job=/run/jobs/$1
-	while job_running "$1"; do sleep 0.1; done
+	while job_running "$1"; do pause; done
 	job_output "$1"
 	return "$(<"$job.status")"
 }
@@ -114,7 +119,7 @@ reload_rdma() {
 	add_adapter
 }
 
-# verify_job DEVICE SIZE...: an fio job that writes and verifies a region for each block size.
+# verify_job DEVICE SIZE...: an fio job that writes and verifies a region for each size, at once.
 verify_job() {
 	local device=$1 size offset=0 region depth
 	shift
@@ -128,10 +133,10 @@ verify_job() {
 		verify_fatal=1
 		verify_state_save=0
 		randseed=${SEED:-1}
-		stonewall
+		thread
 	GLOBAL
 	for size; do
-		region=$((size * 64 < 2 << 20 ? size * 64 : size < 2 << 20 ? 2 << 20 : size))
+		region=$((size * 64 < 1 << 20 ? size * 64 : size < 1 << 20 ? 1 << 20 : size))
 		region=$((region / size * size))
 		depth=$((region / size < 32 ? region / size : 32))
 		printf '[%d]\nbs=%d\noffset=%d\nsize=%d\niodepth=%d\n' \
