@@ -34,6 +34,7 @@ std::map<std::string, std::string> decode(ByteView data) {
 
 } // namespace
 
+// These are enough for LIO to complete a login in one step.
 IserChannel::Keys IserChannel::offer(Options &options) const {
     Keys keys{
         {"InitiatorName", endpoints_.initiator + options.text("ext", "1")},
@@ -53,6 +54,9 @@ IserChannel::Keys IserChannel::offer(Options &options) const {
             {"MaxBurstLength", "16776192"},
             {"TargetRecvDataSegmentLength", "8192"},
             {"InitiatorRecvDataSegmentLength", "8192"},
+            {"DefaultTime2Wait", "0"},
+            {"DefaultTime2Retain", "0"},
+            {"MaxOutstandingR2T", "1"},
             {"ErrorRecoveryLevel", "2"},
             {"MaxConnections", "4"},
             {"HeaderDigest", "CRC32C,None"},

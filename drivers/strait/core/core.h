@@ -426,7 +426,7 @@ void strait_adapter_add_channel(struct strait_channel *ch);
 void strait_adapter_remove_channel(struct strait_channel *ch);
 
 /* channel.c */
-void strait_channel_run(struct strait_channel *ch);
+void strait_channel_adopt_equipment(struct strait_channel *ch);
 
 /* cmd_memory.c */
 int strait_cmds_alloc(struct strait_channel *ch, u32 count);
@@ -535,6 +535,9 @@ int strait_sysfs_add_session(struct strait_session *session);
 void strait_sysfs_init_channel(struct strait_channel *ch);
 int strait_sysfs_add_channel(struct strait_channel *ch);
 void strait_sysfs_remove(struct kobject *kobj);
+
+/* turn.c */
+void strait_channel_run(struct strait_channel *ch);
 
 /* unsolicited.c */
 void strait_unsolicited_init(struct strait_channel *ch);

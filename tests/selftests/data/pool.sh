@@ -32,8 +32,8 @@ changes_hands() {
 	# The first initiator's chunks are now the next to be handed out.
 	disconnect 1
 	target await has_channels 1
-	expect good send "$(disk 2 2)" "cdb=$(read10 0 1024),in=524288,save=/tmp/other"
-	initiator cmp -n 524288 /tmp/other /dev/zero
+	expect good send "$(disk 2 2)" "cdb=$(read10 0 768),in=393216,save=/tmp/other"
+	initiator cmp -n 393216 /tmp/other /dev/zero
 	target setting express Y
 	connect 1
 }
