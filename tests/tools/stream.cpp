@@ -136,9 +136,8 @@ void run_stream(const Disk &disk, Options &options) {
         Command command = generator.next();
         const Answer answer = disk.send(command);
         // What lies beyond the residual is not the target's answer.
-        const std::size_t valid =
-            command.data.size() -
-            (answer.good() ? std::min<std::size_t>(answer.residual, command.data.size()) : 0);
+        const auto missing = static_cast<std::size_t>(answer.good() ? answer.residual : 0);
+        const std::size_t valid = command.data.size() - std::min(missing, command.data.size());
         std::cout << to_hex(command.cdb) << (command.writes ? " out " : " in ")
                   << command.data.size() << ": " << answer.describe()
                   << " residual=" << answer.residual << " sense=" << to_hex(answer.sense)

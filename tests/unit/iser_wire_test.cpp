@@ -93,7 +93,7 @@ TEST(IserWire, DataNeedsADirectionAndAKey) {
 }
 
 TEST(IserWire, ALengthIsRightWithOrWithoutPadding) {
-    Bytes message = command({kFinal | kWrites, 5, 5});
+    const Bytes message = command({kFinal | kWrites, 5, 5});
     for (std::size_t size = 0; size < kData + 12; size++) {
         Bytes cut = message;
         cut.resize(size);

@@ -11,7 +11,6 @@
 . tools/lab/remote.sh
 
 GUEST_PIDS=()
-MODULE_FLAGS='-Werror -g1'
 
 # Guests load Strait with modprobe, from a module tree of links to the stock one.
 index_modules() {
@@ -33,7 +32,7 @@ build_modules() {
 	release=$(<"/lab/$1")
 	build=/src/build/lab/$release
 	make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
-		W=1 KCFLAGS="$MODULE_FLAGS"
+		W=1 KCFLAGS=-Werror
 	index_modules "$release" "$build"
 }
 

@@ -76,7 +76,8 @@ job_wait() {
 }
 
 job_stop() {
-	! job_running "$1" || kill "$(<"/run/jobs/$1.pid")" || true
+	! job_running "$1" || kill "$(<"/run/jobs/$1.pid")" 2>/dev/null || true
+	await test -s "/run/jobs/$1.status"
 	job_wait "$1" || true
 }
 

@@ -89,7 +89,7 @@ iscsi_iface() {
 	if [ ! -e /run/jobs/iscsid.pid ]; then
 		modprobe -a ib_iser iscsi_tcp
 		put /etc/iscsi/initiatorname.iscsi "InitiatorName=$(iqn_of 0)"
-		# When it ends, it kills its whole process group.
+		# If it ends by itself, it kills its whole process group.
 		job_start iscsid setsid iscsid --foreground
 		await grep -q ISCSIADM /proc/net/unix
 	fi
@@ -139,7 +139,9 @@ reset_guest() {
 	local port file
 	! mountpoint -q /mnt || umount /mnt
 	for file in /sys/block/dm-*/dm/name; do dmsetup --noudevsync remove --force "$(<"$file")"; done
-	none '/sys/class/iscsi_session/*' || iscsiadm -m session --logout >/dev/null
+	none '/sys/class/iscsi_session/*' || timeout 60 iscsiadm -m session --logout >/dev/null
+	# Just after a logout, iscsid can miss a SIGTERM.
+	[ ! -e /run/jobs/iscsid.pid ] || kill -KILL "$(</run/jobs/iscsid.pid)"
 	stop_jobs
 	for port in /sys/class/srp_remote_ports/*; do put "$port/delete" 1; done
 	await none '/sys/class/srp_host/*'
