@@ -11,7 +11,7 @@ constexpr const char *kUsage = R"(usage: scsi-tool DEVICE STEP...
 A step is verb,key=value,...
   send     cdb timeout (ms); out (a file) or in (bytes) and save (a file)
   load     slot: reads and writes two 4 KiB slots from this one on, until it is killed
-  stream   seed count; overflows=1 adds reads whose buffer is too short
+  stream   seed count; odd_reads=1 adds those with too short a buffer, or a buffer for nothing
 )";
 
 void run_send(const Disk &disk, Options &options) {

@@ -19,7 +19,7 @@ class Generator {
   public:
     Generator(const Disk &disk, Options &options)
         : random_(options.number("seed")), block_size_(disk.block_size()), blocks_(disk.blocks()),
-          overflows_(options.number("overflows") != 0) {}
+          odd_reads_(options.number("odd_reads") != 0) {}
 
     Command next() {
         const std::uint64_t kind = below(100);
@@ -72,12 +72,12 @@ class Generator {
             command.data.resize(command.data.size() + block_size_ * (1 + below(2)));
             break;
         case 4:
-            if (command.writes || overflows_)
+            if (command.writes || odd_reads_)
                 command.data.resize(command.data.size() - block_size_);
             break;
         case 5:
             cdb = block_cdb(10, command.writes, {some_range().lba, 0});
-            command.data.resize(below(2) * block_size_);
+            command.data.resize(command.writes || odd_reads_ ? below(2) * block_size_ : 0);
             break;
         case 6: // an end that wraps around
             cdb = block_cdb(16, command.writes, {~below(4), command.data.size() / block_size_});
@@ -103,7 +103,7 @@ class Generator {
             {"a00000000000000010000000", 4096},         // REPORT LUNS
             {"9f000000000000000000000000000000", 1024}, // nobody's
         }};
-        if (overflows_ && below(4) == 0) // an INQUIRY for more than the buffer holds
+        if (odd_reads_ && below(4) == 0) // an INQUIRY for more than the buffer holds
             return {from_hex("120000004000"), false, Bytes(16)};
         if (below(5) != 0) {
             const Sample &sample = samples.at(below(samples.size()));
@@ -120,7 +120,7 @@ class Generator {
     std::mt19937_64 random_;
     std::uint64_t block_size_;
     std::uint64_t blocks_;
-    bool overflows_;
+    bool odd_reads_;
 };
 
 std::size_t digest(ByteView data) {

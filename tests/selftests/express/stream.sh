@@ -35,7 +35,7 @@ record() {
 		stored_digest "${backing[lun]}" $((255 << 20)) $((1 << 20))
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
-	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,overflows=1" >"$RESULTS/$1.overflows"
+	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"
 	target total stats/express >"$RESULTS/$1.express"
 	initiator reset_guest
 	target reset_guest
@@ -47,9 +47,9 @@ same_as_lane() {
 	diff "$RESULTS/lane" "$RESULTS/$1" | head -n 20
 }
 
-same_with_overflows() {
+same_with_odd_reads() {
 	same_as_lane "$@"
-	diff "$RESULTS/lane.overflows" "$RESULTS/$1.overflows" | head -n 20
+	diff "$RESULTS/lane.odd_reads" "$RESULTS/$1.odd_reads" | head -n 20
 }
 
 # The comparison is worth something only if the stream is varied.
@@ -64,11 +64,7 @@ with_the_lane() {
 }
 
 add_case "the stream takes the lane, and meets many errors" with_the_lane
-add_case "with the lane shut" same_with_overflows shut strait express=0
-if [ "$PROTOCOL" = srp ]; then
-	# It refuses a read whose buffer is too short, where Strait sends what fits.
-	add_case "with ib_srpt" same_as_lane kernel ib_srpt
-else
-	add_case "with ib_isert" same_with_overflows kernel ib_isert
-fi
+add_case "with the lane shut" same_with_odd_reads shut strait express=0
+# ib_srpt fails a read whose buffer is too short, and ib_isert one of no blocks that has a buffer.
+add_case "with $KERNEL_DRIVER" same_as_lane kernel "$KERNEL_DRIVER"
 run_cases
