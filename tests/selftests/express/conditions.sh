@@ -18,7 +18,8 @@ setup() {
 
 # Whichever command comes next takes a unit attention, so those are told apart from the rest.
 stop_load() {
-	initiator job_stop load | sed -E 's/^(read|write) (check 6\/)/\2/' | sort -u
+	initiator job_stop load | grep -vF "${BY_CHANCE:-no such answer}" |
+		sed -E 's/^(read|write) (check 6\/)/\2/' | sort -u
 }
 
 # answer_both ANSWER: what the load reports if its reads and writes both got this for a while.
@@ -59,7 +60,9 @@ offline() {
 		"target put $PORT/alua_tg_pt_offline 1" "target put $PORT/alua_tg_pt_offline 0"
 }
 
+# A command that is under way just then fails in the disk.
 shrunk() {
+	local BY_CHANCE='check 2/08/00'
 	target mapped_disk elastic "$DISK_4096"
 	target iblock elastic /dev/mapper/elastic
 	target add_lun "$TPG" 2 elastic
