@@ -52,6 +52,12 @@ same_with_odd_reads() {
 	diff "$RESULTS/lane.odd_reads" "$RESULTS/$1.odd_reads" | head -n 20
 }
 
+# ib_srpt fails a read whose buffer is too short, and ib_isert one of no blocks that has a buffer.
+# Data-Out for a bad command makes ib_isert's kernel warn, so it is sent none.
+with_the_kernels_driver() {
+	INITIAL_R2T=Yes same_as_lane kernel "$KERNEL_DRIVER"
+}
+
 # The comparison is worth something only if the stream is varied.
 with_the_lane() {
 	local answer
@@ -65,6 +71,5 @@ with_the_lane() {
 
 add_case "the stream takes the lane, and meets many errors" with_the_lane
 add_case "with the lane shut" same_with_odd_reads shut strait express=0
-# ib_srpt fails a read whose buffer is too short, and ib_isert one of no blocks that has a buffer.
-add_case "with $KERNEL_DRIVER" same_as_lane kernel "$KERNEL_DRIVER"
+add_case "with $KERNEL_DRIVER" with_the_kernels_driver
 run_cases
