@@ -11,5 +11,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 add_compile_options(-Wall -Wextra -Wshadow -Werror "$<$<COMPILE_LANGUAGE:CXX>:-Wconversion>")
+# Debian 12's compiler sees overlapping copies in std::string where there are none.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+  add_compile_options(-Wno-restrict)
+endif()
 
 add_subdirectory(tests)

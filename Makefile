@@ -37,8 +37,10 @@ modules:
 	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' modules
 	@cp -u '$(MODULE_DIR)'/drivers/strait/*/*.ko '$(MODULE_DIR)'
 
+# Kbuild leaves depmod out where the headers come without System.map, as Debian's do.
 modules_install: modules
 	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' INSTALL_MOD_DIR=updates modules_install
+	depmod -b '$(INSTALL_MOD_PATH)/' $$(modinfo -F vermagic '$(MODULE_DIR)/strait.ko' | cut -d' ' -f1)
 
 deps:
 	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
