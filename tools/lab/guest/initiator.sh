@@ -19,6 +19,16 @@ host_of() {
 	get "/run/host-$1-$2"
 }
 
+# await_disks HOST: until each has had its partitions read, which would upset the counters.
+# Binding a disk to its driver fails, but only once the binding that is under way has ended.
+await_disks() {
+	local device
+	put "/sys/class/scsi_host/$1/scan" '- - -'
+	for device in /sys/class/scsi_device/"${1#host}":*; do
+		put /sys/bus/scsi/drivers/sd/bind "${device##*/}" 2>/dev/null || true
+	done
+}
+
 # note_host TRANSPORT INITIATOR COMMAND...: remembers the SCSI host that COMMAND adds.
 note_host() {
 	local before=(/sys/class/scsi_host/*) host
@@ -26,6 +36,7 @@ note_host() {
 	for host in /sys/class/scsi_host/*; do
 		[[ " ${before[*]} " == *" $host "* ]] || put "/run/host-$1-$2" "${host##*/}"
 	done
+	await_disks "$(host_of "$1" "$2")"
 }
 
 # disk_of HOST [LUN]
