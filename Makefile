@@ -10,13 +10,14 @@ OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
 LAB := tools/lab/lab
 
-.PHONY: help modules modules_install userspace deps demo test test-full shell lint format clean
+.PHONY: help modules modules_install userspace deps demo test test-full measure shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
 	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
 	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
 	@echo '  make test-full   all tests, in all their variants, on all kernels'
+	@echo '  make measure     notifications, wake-ups, abort latency and memory'
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3   only this kernel'
@@ -65,6 +66,10 @@ test:
 test-full:
 	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)
 	@$(LAB) run tests/run $(addsuffix :full,$(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS)))
+
+measure:
+	@$(LAB) prepare $(LAB_KERNEL)
+	@$(LAB) run tests/measure/run $(LAB_KERNEL)
 
 lint:
 	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)

@@ -4,10 +4,9 @@
 #define STRAIT_CHANNEL_H
 
 #include <linux/compiler.h>
+#include <strait/listener.h>
 #include <strait/request.h>
 
-struct rdma_cm_id;
-struct rdma_conn_param;
 struct se_session;
 struct strait_channel;
 struct strait_session;
@@ -25,7 +24,7 @@ struct strait_session;
  * @prompted: as @receive, after strait_channel_prompt(), with no message.
  * @closing: no more requests will come, and held ones should be released. In
  *	the poller. Optional.
- * @closed: the channel and its CM ID are gone. May sleep.
+ * @closed: the channel and its link are gone. May sleep.
  */
 struct strait_protocol {
 	const char *name;
@@ -72,10 +71,14 @@ struct strait_capacity {
 /**
  * struct strait_channel_params - the shape of a channel
  * @conn: the protocol's own, passed back in every request
- * @cm_id: from a connect request whose handler is still running
+ * @offer: a connect request whose handler is still running
  * @capacity: at once, or with @lobby_size the most that it can grow to
  * @lobby_size: if not 0, the channel takes one message of this size at a time
  *	until strait_channel_grow(). That serves a login, and costs little.
+ * @shared_receives: if not 0, messages land in one queue for the whole adapter.
+ *	The first such channel gives it this many receives of @shared_size. A
+ *	message is then valid only during &strait_protocol.receive.
+ * @shared_size: no less than any such channel's longest message
  * @head_size: see &struct strait_message
  * @reply_size: the longest reply
  * @inline_size: the usual reply, which is worth sending inline
@@ -83,9 +86,11 @@ struct strait_capacity {
  */
 struct strait_channel_params {
 	void *conn;
-	struct rdma_cm_id *cm_id;
+	const struct strait_offer *offer;
 	struct strait_capacity capacity;
 	u32 lobby_size;
+	u32 shared_receives;
+	u32 shared_size;
 	u32 head_size;
 	u32 reply_size;
 	u32 inline_size;
@@ -104,7 +109,7 @@ void strait_session_destroy(struct strait_session *session);
 
 /*
  * Makes a queue pair with its receives posted. On success the channel owns the
- * CM ID and its events, and lasts until &strait_protocol.closed. All channels
+ * link, must be accepted, and lasts until &strait_protocol.closed. All channels
  * of a session are on one adapter. May sleep.
  */
 struct strait_channel *
@@ -113,7 +118,7 @@ strait_channel_create(struct strait_session *session,
 
 /* Answers the connect request, from its handler. A failure closes the channel. */
 void strait_channel_accept(struct strait_channel *ch,
-			   const struct rdma_conn_param *offer,
+			   const struct strait_offer *offer,
 			   const void *private_data, u8 length);
 
 /*

@@ -51,7 +51,7 @@ enum strait_rejection {
 /**
  * struct strait_request - a command or a task-management function
  * @conn: the protocol's connection; set by the core
- * @message: valid until the request has been replied to; set by the core
+ * @message: valid until the reply, unless receives are shared; set by the core
  * @note: for the protocol, from @message to the reply
  * @tag: the initiator's name for the request
  * @lun: as the initiator numbers it
@@ -136,6 +136,9 @@ void strait_request_manage(struct strait_request *req, u8 function,
 /* Takes the request, and answers it without running it. */
 void strait_request_reject(struct strait_request *req,
 			   enum strait_rejection why);
+
+/* Takes a request whose message is bad, and closes its channel with a log line. */
+void strait_request_fail(struct strait_request *req, const char *fault);
 
 /* Takes the request, and ends it silently. */
 void strait_request_discard(struct strait_request *req);

@@ -87,13 +87,13 @@ void IserChannel::send_command(Options &options, std::uint64_t tag) {
         reads_[tag] = {&region, options.text("save")};
     }
     tell_lies(message, options);
-    send_numbered(std::move(message), tag);
 
-    if (options.number("withhold") != 0)
-        return;
-    for (std::size_t offset = carried; offset < unasked; offset += segment)
-        send_data(options, tag, ByteView(data).subspan(offset, std::min(segment, unasked - offset)),
-                  offset);
+    const std::size_t sent = options.number("withhold") != 0 ? carried : unasked;
+    for (const std::uint64_t end = tag + options.number("copies", 1); tag < end; tag++) {
+        send_numbered(message, tag);
+        for (std::size_t at = carried; at < sent; at += segment)
+            send_data(options, tag, ByteView(data).subspan(at, std::min(segment, sent - at)), at);
+    }
 }
 
 void IserChannel::send_control(Options &step) {

@@ -16,11 +16,13 @@ constexpr const char *kUsage = R"(usage: rdma-probe srp|iser HOST PORT TARGET IN
 A step is verb,key=value,... and prints a line for each answer.
   login     ext: opens a channel for that initiator, and makes it the current one
   channel   index: makes an earlier channel the current one
-  command   cdb tag lun count attribute (head, ordered or aca)
+  command   cdb tag lun count attribute (head, ordered or aca); copies (with one buffer)
             out (a file), or in (bytes) and save (a file); to lie: key length
   manage    function task tag lun
   raw       hex length
   wait      count: prints the next messages, or "closed"
+  time      text: reads up to a message that has it; prints how many came before that one, and
+            the microseconds since the last step that sent something
   peek      prints a message that is there already, or "nothing"
   pause     name: prints "paused NAME", and goes on when /tmp/NAME exists
 SRP, where TARGET and INITIATOR are GUIDs:
@@ -56,12 +58,16 @@ class Script {
         } else if (verb == "wait") {
             for (std::uint64_t left = step.number("count", 1); left > 0; left--)
                 say(channel().next_message(60s));
+        } else if (verb == "time") {
+            time_until(step.text("text"));
         } else if (verb == "peek") {
             say(channel().next_message(0s));
         } else if (verb == "pause") {
             pause(step.text("name"));
-        } else if (const std::string line = channel().run(step); !line.empty()) {
-            say(line);
+        } else {
+            last_sent_ = std::chrono::steady_clock::now();
+            if (const std::string line = channel().run(step); !line.empty())
+                say(line);
         }
         step.expect_all_used();
     }
@@ -75,12 +81,26 @@ class Script {
             std::this_thread::sleep_for(50ms);
     }
 
+    void time_until(const std::string &text) {
+        unsigned before = 0;
+        for (;; before++) {
+            const std::string line = channel().next_message(60s);
+            if (line.find(text) != std::string::npos)
+                break;
+            if (line == "closed" || line == "nothing")
+                throw std::runtime_error("no message had '" + text + "'");
+        }
+        const auto waited = std::chrono::steady_clock::now() - last_sent_;
+        say("timed " + std::to_string(before) + " " + std::to_string(waited / 1us));
+    }
+
     Channel &channel() { return *channels_.at(current_); }
 
     bool iser_;
     Endpoints endpoints_;
     std::vector<std::unique_ptr<Channel>> channels_;
     std::size_t current_ = 0;
+    std::chrono::steady_clock::time_point last_sent_;
 };
 
 } // namespace

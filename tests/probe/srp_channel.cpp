@@ -156,7 +156,11 @@ void SrpChannel::send_command(Options &options, std::uint64_t tag) {
     }
     put(message, {5, 1}, options.number("format", writes ? format << 4U : format));
     message.resize(options.number("length", message.size()));
-    connection_.send(std::move(message));
+    connection_.send(message);
+    for (std::uint64_t copy = 1; copy < options.number("copies", 1); copy++) {
+        put(message, kTag, tag + copy);
+        connection_.send(message);
+    }
 }
 
 void SrpChannel::manage(Options &options) {

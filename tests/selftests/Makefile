@@ -2,7 +2,7 @@
 #
 # Each folder is a group, as in kselftest: its Makefile names its TEST_PROGS, and QUICK are the
 # tests that `make test` runs on every kernel. `settings` limits the time of one program.
-TARGETS := data express srp iser meta
+TARGETS := data express adapter srp iser meta
 
 list-full list-usual list-quick:
 	@for group in $(TARGETS); do $(MAKE) -s -C $$group -f Makefile -f ../list.mk $@; done

@@ -10,7 +10,8 @@ shopt -s inherit_errexit
 # shellcheck source=tools/lab/remote.sh
 . /src/tools/lab/remote.sh
 
-# The runner sets VARIANT to the test's variant, or else to its group.
+# The runner sets VARIANT to the test's variant, or else to its group, and CONDITIONS to the
+# words that follow the variant.
 if [[ $VARIANT == iser* ]]; then
 	PROTOCOL=iser
 	# shellcheck source=tests/selftests/protocols/iser.sh
@@ -55,7 +56,7 @@ run_cases() {
 	local i status=0
 	echo "KTAP version 1"
 	echo "1..${#CASE_NAMES[@]}"
-	attempt "${*@Q}"
+	attempt "target impose $CONDITIONS; ${*@Q}"
 	((ATTEMPT_STATUS == 0)) || exit 1
 
 	for i in "${!CASE_NAMES[@]}"; do
@@ -69,6 +70,10 @@ run_cases() {
 		fi
 	done
 	exit $status
+}
+
+under() {
+	[[ " $CONDITIONS " == *" $1 "* ]]
 }
 
 fail() {

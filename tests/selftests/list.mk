@@ -1,16 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # A group that sets BOTH_PROTOCOLS is run in variants, named as in data/sizes@srp. In iser-yn,
-# the letters are ImmediateData and InitialR2T. USUAL picks those for `make test`.
+# the letters are ImmediateData and InitialR2T. MORE_VARIANTS adds some with conditions, such as
+# srp+mlx4. In other groups, TEST_VARIANTS lists those of single programs. USUAL picks variants
+# for `make test`, which leaves FULL_ONLY out.
 group := $(notdir $(CURDIR))
 programs := $(basename $(TEST_PROGS))
-variants := srp iser-yy iser-yn iser-ny iser-nn
-full := $(if $(BOTH_PROTOCOLS),$(foreach variant,$(variants),$(programs:=@$(variant))),$(programs))
-left-out := $(foreach program,$(programs),$(if $(filter $(program)@%,$(USUAL)),,$(program)))
+variants := srp iser-yy iser-yn iser-ny iser-nn $(MORE_VARIANTS)
+without = $(foreach program,$(programs),$(if $(filter $(program)@%,$(1)),,$(program)))
+full := $(if $(BOTH_PROTOCOLS),$(foreach variant,$(variants),$(programs:=@$(variant))), \
+	$(call without,$(TEST_VARIANTS)) $(TEST_VARIANTS))
 
 list-full:
 	@echo $(addprefix $(group)/,$(full))
 list-usual:
-	@echo $(addprefix $(group)/,$(USUAL) $(left-out))
+	@echo $(addprefix $(group)/,$(USUAL) $(filter-out $(FULL_ONLY),$(call without,$(USUAL))))
 list-quick:
 	@echo $(addprefix $(group)/,$(QUICK))

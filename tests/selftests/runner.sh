@@ -43,7 +43,7 @@ verdict_fault() {
 }
 
 reset_guests() {
-	target resume_all && initiator reset_guest && target reset_guest
+	target resume_all && initiator reset_guest && target reset_guest && target lift_conditions
 }
 
 # judge PROGRAM SECONDS: shows the program's output, and sets FAULT and CASES_OK.
@@ -80,12 +80,13 @@ retire_guests() {
 
 # run_test SERIES NAME
 run_test() {
-	local started variant=${2%%/*}
+	local started variant=${2%%/*} conditions
 	[[ $2 != *@* ]] || variant=${2#*@}
+	IFS=+ read -r variant conditions <<<"$variant"
 	((${#GUEST_PIDS[@]})) || start_guests "$1"
 	started=$SECONDS
 	echo "# selftests: $1: $2"
-	LAB_SERIES=$1 VARIANT=$variant judge "$SELFTESTS/${2%@*}.sh" \
+	LAB_SERIES=$1 VARIANT=$variant CONDITIONS=${conditions//+/ } judge "$SELFTESTS/${2%@*}.sh" \
 		"$(sed -n 's/^timeout=//p' "$SELFTESTS/settings")"
 
 	PASSED=$((PASSED + CASES_OK))

@@ -7,7 +7,29 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <cstring>
+#include <memory>
+
 namespace strait::test {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kPiece = kPage / 2;
+
+// No two pieces can be neighbours in physical memory, whatever pages they are given.
+std::vector<sg_iovec> scatter(ByteView data, Bytes &spread) {
+    spread.resize(2 * data.size() + kPage);
+    void *start = spread.data();
+    std::size_t room = spread.size();
+    auto *page = static_cast<std::uint8_t *>(std::align(kPage, 2 * data.size(), start, room));
+
+    std::vector<sg_iovec> pieces;
+    for (; data.size() >= kPiece; data = data.subspan(kPiece), page += kPage)
+        pieces.push_back({std::memcpy(page, data.data(), kPiece), kPiece});
+    return pieces;
+}
+
+} // namespace
 
 std::string Answer::describe() const {
     switch (status) {
@@ -47,7 +69,16 @@ Answer Disk::send(Command &command, unsigned timeout_ms) const {
     io.sbp = answer.sense.data();
     io.mx_sb_len = static_cast<unsigned char>(answer.sense.size());
     io.timeout = timeout_ms;
+    Bytes spread;
+    std::vector<sg_iovec> pieces;
+    if (command.scattered) {
+        pieces = scatter(command.data, spread);
+        io.dxferp = pieces.data();
+        io.iovec_count = static_cast<unsigned short>(pieces.size());
+    }
     check(ioctl(fd_, SG_IO, &io) == 0, "SG_IO " + to_hex(command.cdb));
+    for (std::size_t i = 0; i < pieces.size(); i++)
+        std::memcpy(&command.data.at(i * kPiece), pieces[i].iov_base, kPiece);
 
     answer.status = io.status;
     answer.host_status = io.host_status;

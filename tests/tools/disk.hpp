@@ -13,6 +13,8 @@ struct Command {
     Bytes cdb;
     bool writes = false;
     Bytes data;
+    // In pieces of 2 KiB, with a gap after each.
+    bool scattered = false;
 };
 
 struct Answer {

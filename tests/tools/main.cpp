@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char *kUsage = R"(usage: scsi-tool DEVICE STEP...
 A step is verb,key=value,...
-  send     cdb timeout (ms); out (a file) or in (bytes) and save (a file)
+  send     cdb timeout (ms); out (a file) or in (bytes) and save (a file); scattered=1
   load     slot: reads and writes two 4 KiB slots from this one on, until it is killed
   stream   seed count; odd_reads=1 adds those with too short a buffer, or a buffer for nothing
 )";
@@ -17,6 +17,7 @@ A step is verb,key=value,...
 void run_send(const Disk &disk, Options &options) {
     Command command{from_hex(options.text("cdb")), options.has("out"), {}};
     command.data = command.writes ? read_file(options.text("out")) : Bytes(options.number("in"));
+    command.scattered = options.number("scattered") != 0;
     const Answer answer =
         disk.send(command, static_cast<unsigned>(options.number("timeout", 120000)));
     if (options.has("save"))

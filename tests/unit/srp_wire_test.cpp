@@ -199,14 +199,33 @@ TEST(SrpLogin, FieldsAreDecodedAndShortRequestsRefused) {
     put(bytes, {32, 1}, 0x22);
     put(bytes, {48, 2}, 68);
     srp_wire_login login{};
-    ASSERT_EQ(srp_wire_decode_login(bytes.data(), 56, &login), nullptr);
+    ASSERT_EQ(srp_wire_decode_login(bytes.data(), 56, false, &login), nullptr);
     EXPECT_TRUE(login.keep_channels && login.wants_immediate);
     EXPECT_EQ(login.message_size, 8260U);
     EXPECT_EQ(login.immediate_offset, 68);
     EXPECT_EQ(login.initiator_id[15], 0x11);
     EXPECT_EQ(login.target_id[0], 0x22);
-    EXPECT_NE(srp_wire_decode_login(bytes.data(), 55, &login), nullptr);
-    EXPECT_NE(srp_wire_decode_login(nullptr, 0, &login), nullptr);
+    EXPECT_NE(srp_wire_decode_login(bytes.data(), 55, false, &login), nullptr);
+    EXPECT_NE(srp_wire_decode_login(nullptr, 0, false, &login), nullptr);
+}
+
+TEST(SrpLogin, HasAnotherLayoutByIbCm) {
+    Bytes bytes(64);
+    put(bytes, {16, 4}, 8260);
+    put(bytes, {24, 2}, 6);
+    put(bytes, {26, 1}, 0x81);
+    put(bytes, {28, 2}, 68);
+    put(bytes, {47, 1}, 0x11);
+    put(bytes, {48, 1}, 0x22);
+    srp_wire_login login{};
+    ASSERT_EQ(srp_wire_decode_login(bytes.data(), 64, true, &login), nullptr);
+    EXPECT_TRUE(login.keep_channels && login.wants_immediate);
+    EXPECT_EQ(login.message_size, 8260U);
+    EXPECT_EQ(login.formats, 6);
+    EXPECT_EQ(login.immediate_offset, 68);
+    EXPECT_EQ(login.initiator_id[15], 0x11);
+    EXPECT_EQ(login.target_id[0], 0x22);
+    EXPECT_NE(srp_wire_decode_login(bytes.data(), 63, true, &login), nullptr);
 }
 
 TEST(SrpResponse, CarriesCreditsResidualAndSense) {

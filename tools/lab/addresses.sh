@@ -20,6 +20,7 @@ LIO=/sys/kernel/config/target
 SRP_TPG=$LIO/srpt/$TARGET_GID_NAME/tpgt_1
 ISCSI_TPG=$LIO/iscsi/$TARGET_IQN/tpgt_1
 SESSIONS=/sys/kernel/strait/sessions
+ADAPTER=/sys/kernel/strait/adapters/rxe0
 
 # port_id EXT: the SRP port ID, and so the ACL name, of the initiator with that initiator_ext.
 port_id() {

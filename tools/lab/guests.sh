@@ -36,6 +36,16 @@ build_modules() {
 	index_modules "$release" "$build"
 }
 
+build_test_modules() {
+	local release build
+	release=$(<"/lab/$1")
+	build=/src/build/lab/$release-tests
+	mkdir -p "$build"
+	find "$build" -xtype l -delete
+	ln -sf /src/tests/modules/* "$build"
+	make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" W=1 KCFLAGS=-Werror "${@:2}" modules
+}
+
 build_programs() {
 	local headers
 	headers=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")

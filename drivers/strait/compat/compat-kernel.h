@@ -11,6 +11,13 @@
 #define WQ_PERCPU 0
 #endif
 
+/* For bio_poll(), which in older kernels may sleep unless it is told not to. */
+#ifdef BLK_POLL_NOSLEEP
+#define COMPAT_POLL_ONCE (BLK_POLL_ONESHOT | BLK_POLL_NOSLEEP)
+#else
+#define COMPAT_POLL_ONCE BLK_POLL_ONESHOT
+#endif
+
 /*
  * Lets the block layer take the tags for a batch all at once. It is what
  * blk_start_plug_nr_ios() does, which no kernel exports.

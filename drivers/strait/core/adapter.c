@@ -13,6 +13,7 @@ static int open_adapter(struct strait_adapter *adapter)
 {
 	int err;
 
+	adapter->next_cq = 0;
 	adapter->pd = ib_alloc_pd(adapter->ibdev, 0);
 	if (IS_ERR(adapter->pd))
 		return PTR_ERR(adapter->pd);
@@ -85,6 +86,32 @@ void strait_adapter_remove_channel(struct strait_channel *ch)
 	mutex_unlock(&adapters_mutex);
 }
 
+/* Brings every completion queue into line with the settings. */
+void strait_adapters_moderate(void)
+{
+	struct strait_adapter *adapter;
+	struct strait_cq *cq;
+
+	mutex_lock(&adapters_mutex);
+	list_for_each_entry(adapter, &adapters, link) {
+		mutex_lock(&adapter->queues_mutex);
+		list_for_each_entry(cq, &adapter->cqs, link)
+			strait_moderation_apply(cq);
+		mutex_unlock(&adapter->queues_mutex);
+	}
+	mutex_unlock(&adapters_mutex);
+}
+
+static void adapter_event(struct ib_event_handler *events,
+			  struct ib_event *event)
+{
+	struct strait_adapter *adapter =
+		container_of(events, struct strait_adapter, events);
+
+	if (event->event == IB_EVENT_DEVICE_FATAL)
+		WRITE_ONCE(adapter->dead, true);
+}
+
 static struct ib_client client;
 
 static int add_device(struct ib_device *ibdev)
@@ -94,9 +121,13 @@ static int add_device(struct ib_device *ibdev)
 	if (!adapter)
 		return -ENOMEM;
 	adapter->ibdev = ibdev;
+	mutex_init(&adapter->queues_mutex);
+	INIT_LIST_HEAD(&adapter->cqs);
 	INIT_LIST_HEAD(&adapter->channels);
 	init_completion(&adapter->unused);
 	ib_set_client_data(ibdev, &client, adapter);
+	INIT_IB_EVENT_HANDLER(&adapter->events, ibdev, adapter_event);
+	ib_register_event_handler(&adapter->events);
 
 	mutex_lock(&adapters_mutex);
 	list_add_tail(&adapter->link, &adapters);
@@ -104,7 +135,7 @@ static int add_device(struct ib_device *ibdev)
 	return 0;
 }
 
-/* Runs before rdma_cm hears of the removal, since rdma_cm registered first. */
+/* Runs before the connection managers hear of it, since they registered first. */
 static void remove_device(struct ib_device *ibdev, void *data)
 {
 	struct strait_adapter *adapter = data;
@@ -121,6 +152,7 @@ static void remove_device(struct ib_device *ibdev, void *data)
 
 	if (in_use)
 		wait_for_completion(&adapter->unused);
+	ib_unregister_event_handler(&adapter->events);
 	kfree(adapter);
 }
 

@@ -25,6 +25,30 @@ static void free_memory(void *vaddr, u32 size)
 		free_pages((unsigned long)vaddr, get_order(size));
 }
 
+/* What a buffer of @size takes from the machine. */
+size_t strait_buffer_memory(u32 size)
+{
+	return size ? roundup_pow_of_two(size) : 0;
+}
+
+/*
+ * The kernel would sooner kill a process than fail a small allocation, ours or
+ * the adapter driver's. So a login asks first whether @bytes can be spared.
+ */
+int strait_memory_check(size_t bytes)
+{
+	unsigned int min_free_mib = READ_ONCE(strait_settings.min_free_mib);
+	size_t available = (size_t)si_mem_available() << PAGE_SHIFT;
+
+	if (available >= bytes + (size_t)min_free_mib * SZ_1M)
+		return 0;
+
+	pr_warn_ratelimited(
+		"no memory for a login: it needs %zu KiB, %zu MiB are available, and min_free_mib is %u\n",
+		bytes / SZ_1K, available / SZ_1M, min_free_mib);
+	return -ENOMEM;
+}
+
 /* The memory is zeroed, and the caller's until it syncs it for the device. */
 int strait_buffer_alloc(struct strait_buffer *buf, struct ib_device *ibdev,
 			u32 size, enum dma_data_direction dir, int node)

@@ -19,6 +19,8 @@ struct strait_buffer {
 	struct strait_buffer *next;
 };
 
+size_t strait_buffer_memory(u32 size);
+int strait_memory_check(size_t bytes);
 int strait_buffer_alloc(struct strait_buffer *buf, struct ib_device *ibdev,
 			u32 size, enum dma_data_direction dir, int node);
 void strait_buffer_free(struct strait_buffer *buf, struct ib_device *ibdev,

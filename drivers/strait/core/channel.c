@@ -1,28 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A channel's life: one queue pair with its CQ, from login to teardown.
+ * A channel's life: one queue pair, from login to teardown.
  *
- *   OPEN      The poller gives it a turn whenever it is kicked; see turn.c.
+ *   OPEN      The poller gives it a turn whenever it is due; see round.c.
  *   DRAINING  Somebody closed it. The poller has cancelled what had not started
  *             and let go of the queue pair, which drain_work flushes.
- *   DRAINED   The adapter is done with our memory. Commands that are in LIO or
+ *   DRAINED   The adapter is done with our data. Commands that are in LIO or
  *             in a disk run to their end, however long that takes.
  *
  * After the last command the poller leaves the channel marked as scheduled, so
  * that no kick can queue it again, and free_work takes it apart.
  */
-#include <rdma/rdma_cm.h>
-
-#include "core.h"
+#include "cm.h"
 #include "trace.h"
 
 /* Commands beyond the depth: replied to, but not yet known to have been sent. */
 #define SPARE_CMDS 48
 /* Enough for one message at a time, and for replies that are being sent. */
 #define LOBBY_CMDS 4
-/* Two work requests for every command, twice over; more would only be memory. */
-#define MAX_SEND_QUEUE 510
-#define MIN_SEND_QUEUE 8
+/* About what a driver takes for a queue pair, and perhaps for a new CQ. */
+#define QUEUES_MEMORY SZ_2M
 
 void strait_channel_close(struct strait_channel *ch)
 {
@@ -46,8 +43,8 @@ void strait_channel_fail(struct strait_channel *ch, const char *fmt, ...)
 	if (__ratelimit(&limit))
 		pr_warn("%s session %llu channel %u (%s at %pISc): closing: %pV\n",
 			ch->protocol->name, ch->session->id, ch->index,
-			strait_session_initiator(ch->session),
-			&ch->cm_id->route.addr.dst_addr, &cause);
+			strait_session_initiator(ch->session), &ch->link.peer,
+			&cause);
 	va_end(args);
 
 	strait_channel_kick(ch, STRAIT_EVENT_CLOSE);
@@ -71,123 +68,38 @@ static void drain(struct work_struct *work)
 	struct strait_channel *ch =
 		container_of(work, struct strait_channel, drain_work);
 
-	/* The login's handler may still be on its way to rdma_accept(). */
-	rdma_lock_handler(ch->cm_id);
-	rdma_disconnect(ch->cm_id);
-	rdma_unlock_handler(ch->cm_id);
-
-	/* Polls the CQ from here; the handlers ignore a channel that is shut. */
-	ib_drain_qp(ch->qp);
+	strait_qp_drain(ch);
 	strait_channel_kick(ch, STRAIT_EVENT_DRAINED);
-}
-
-static void cq_notified(struct ib_cq *cq, void *context)
-{
-	if (!strait_lio_take_notification(context))
-		strait_channel_kick(context, STRAIT_EVENT_CQ);
-}
-
-static void qp_event(struct ib_event *event, void *context)
-{
-	struct strait_channel *ch = context;
-
-	switch (event->event) {
-	case IB_EVENT_COMM_EST:
-		rdma_notify(ch->cm_id, event->event);
-		break;
-	case IB_EVENT_QP_FATAL:
-	case IB_EVENT_QP_REQ_ERR:
-	case IB_EVENT_QP_ACCESS_ERR:
-		strait_channel_fail(ch, "%s", ib_event_msg(event->event));
-		break;
-	default:
-		break;
-	}
-}
-
-/*
- * Adapters overstate their queue sizes and do not state their inline size, so a
- * refusal is tried again with less.
- */
-static int create_qp(struct strait_channel *ch,
-		     const struct strait_channel_params *params, u32 size)
-{
-	struct ib_qp_init_attr attr;
-	int err;
-
-	for (;; size /= 2) {
-		attr = (struct ib_qp_init_attr){
-			.event_handler = qp_event,
-			.qp_context = ch,
-			.send_cq = ch->cq,
-			.recv_cq = ch->cq,
-			.sq_sig_type = IB_SIGNAL_REQ_WR,
-			.qp_type = IB_QPT_RC,
-			/* One more on each side, for ib_drain_qp(). */
-			.cap.max_send_wr = size + 1,
-			.cap.max_recv_wr = ch->rq.size + 1,
-			.cap.max_recv_sge = 2,
-			.cap.max_inline_data = params->inline_size,
-		};
-		strait_send_shape(ch, &attr.cap);
-		err = rdma_create_qp(ch->cm_id, ch->adapter->pd, &attr);
-		if (err) {
-			attr.cap.max_inline_data = 0;
-			err = rdma_create_qp(ch->cm_id, ch->adapter->pd, &attr);
-		}
-		if (!err)
-			break;
-		if (size / 2 < MIN_SEND_QUEUE)
-			return err;
-	}
-
-	ch->qp = ch->cm_id->qp;
-	return strait_send_init(ch, &attr.cap, size);
-}
-
-static int create_queues(struct strait_channel *ch,
-			 const struct strait_channel_params *params)
-{
-	u32 limit = min_t(u32, ch->ibdev->attrs.max_qp_wr - 1, MAX_SEND_QUEUE);
-	u32 size = min(max_t(u32, params->max_send_wr, MIN_SEND_QUEUE), limit);
-	int vector = ch->poller->cpu % ch->ibdev->num_comp_vectors;
-	struct ib_cq *cq;
-
-	/* A flush completes every work request, signalled or not. */
-	cq = ib_alloc_cq(ch->ibdev, ch, size + ch->rq.size + 2, vector,
-			 IB_POLL_DIRECT);
-	if (IS_ERR(cq))
-		return PTR_ERR(cq);
-	cq->comp_handler = cq_notified;
-	ch->cq = cq;
-	ib_req_notify_cq(cq, IB_CQ_NEXT_COMP);
-
-	return create_qp(ch, params, size);
 }
 
 /* Undoes as much of acquire_resources() as was done. */
 static void release_resources(struct strait_channel *ch)
 {
-	if (ch->qp)
-		rdma_destroy_qp(ch->cm_id);
-	if (ch->cq)
-		ib_free_cq(ch->cq);
-	cancel_work_sync(&ch->worker);
+	strait_qp_destroy(ch);
+	strait_lio_finish_worker(ch);
 	cancel_delayed_work_sync(&ch->feed.watch);
+	if (ch->cq)
+		strait_cq_put(ch->cq, ch->cq_entries);
 	strait_send_destroy(ch);
 	strait_recv_destroy(ch);
 	strait_cmds_free(ch);
 	if (ch->poller)
-		strait_poller_put(ch->poller);
+		strait_placement_remove(ch);
 }
 
 /* Allocates what the channel needs for its work, and shows it in sysfs. */
 static int equip(struct strait_channel *ch,
 		 const struct strait_capacity *capacity)
 {
-	int err = strait_cmds_alloc(ch, capacity->depth + SPARE_CMDS);
+	u32 nr_cmds = capacity->depth + SPARE_CMDS;
+	int err;
 
 	ch->feed.seconds = capacity->data_seconds;
+	ch->memory = strait_cmds_memory(ch, nr_cmds) +
+		     strait_recv_memory(ch, capacity);
+	err = strait_memory_check(ch->memory);
+	if (!err)
+		err = strait_cmds_alloc(ch, nr_cmds);
 	if (!err)
 		err = strait_recv_alloc(ch, capacity);
 	return err ?: strait_sysfs_add_channel(ch);
@@ -198,12 +110,8 @@ int strait_channel_grow(struct strait_request *held,
 {
 	struct strait_cmd *cmd = to_strait_cmd(held);
 	struct strait_channel *ch = cmd->ch;
-	int err;
+	int err = equip(ch, capacity);
 
-	if (WARN_ON_ONCE(capacity->depth > ch->limit.depth ||
-			 capacity->data_messages > ch->limit.data_messages))
-		return -EINVAL;
-	err = equip(ch, capacity);
 	if (err)
 		return err;
 
@@ -214,37 +122,44 @@ int strait_channel_grow(struct strait_request *held,
 }
 EXPORT_SYMBOL_GPL(strait_channel_grow);
 
+static int furnish(struct strait_channel *ch,
+		   const struct strait_channel_params *params)
+{
+	int err;
+
+	if (params->lobby_size) {
+		err = strait_cmds_alloc(ch, LOBBY_CMDS);
+		strait_cmds_adopt(ch);
+		return err;
+	}
+
+	err = equip(ch, &params->capacity);
+	if (!err)
+		strait_channel_adopt_equipment(ch);
+	return err;
+}
+
 static int acquire_resources(struct strait_channel *ch,
 			     const struct strait_channel_params *params)
 {
-	struct strait_poller *poller;
-	int err;
+	int err = strait_memory_check(QUEUES_MEMORY);
 
-	poller = strait_poller_get(ibdev_to_node(ch->ibdev));
-	if (IS_ERR(poller))
-		return PTR_ERR(poller);
-	ch->poller = poller;
+	if (!err)
+		err = strait_placement_add(ch);
+	if (err)
+		return err;
 
 	ch->cmds = kcalloc_node(params->capacity.depth + SPARE_CMDS,
-				sizeof(*ch->cmds), GFP_KERNEL,
-				cpu_to_node(poller->cpu));
+				sizeof(*ch->cmds), GFP_KERNEL, ch->poller->node);
 	if (!ch->cmds)
 		return -ENOMEM;
 
 	err = strait_recv_init(ch, params);
 	if (!err)
-		err = create_queues(ch, params);
+		err = strait_qp_create(ch, params);
 	if (!err)
-		err = params->lobby_size ? strait_cmds_alloc(ch, LOBBY_CMDS) :
-					   equip(ch, &params->capacity);
-	if (err)
-		return err;
-
-	if (params->lobby_size)
-		strait_cmds_adopt(ch);
-	else
-		strait_channel_adopt_equipment(ch);
-	return strait_recv_post(ch);
+		err = furnish(ch, params);
+	return err ?: strait_recv_post(ch);
 }
 
 static void free_channel(struct work_struct *work)
@@ -258,10 +173,10 @@ static void free_channel(struct work_struct *work)
 
 	strait_sysfs_remove(&ch->kobj);
 	strait_adapter_remove_channel(ch);
-	strait_session_remove_channel(ch);
 	strait_stash_destroy(&ch->stash);
 	release_resources(ch);
-	rdma_destroy_id(ch->cm_id);
+	ch->link.cm->destroy(ch->link.id);
+	strait_session_remove_channel(ch);
 
 	strait_adapter_put(adapter);
 	ch->protocol->closed(ch->conn);
@@ -282,13 +197,15 @@ static void init_channel(struct strait_channel *ch,
 	ch->session = session;
 	ch->index = atomic_fetch_inc(&session->next_channel);
 	ch->conn = params->conn;
-	ch->cm_id = params->cm_id;
-	ch->ibdev = params->cm_id->device;
+	ch->link = params->offer->link;
+	ch->ibdev = ch->link.ibdev;
 	ch->reply_size = params->reply_size;
-	ch->limit = params->capacity;
 	/* Kicks pile up until the channel is whole. */
 	atomic_set(&ch->events, STRAIT_EVENT_SCHEDULED);
 	strait_queue_init(&ch->waiting);
+	strait_queue_init(&ch->polled);
+	init_completion(&ch->answered);
+	init_completion(&ch->rq.last_wqe);
 	INIT_LIST_HEAD(&ch->fences);
 	strait_unsolicited_init(ch);
 	INIT_LIST_HEAD(&ch->new_fences);
@@ -303,7 +220,7 @@ struct strait_channel *
 strait_channel_create(struct strait_session *session,
 		      const struct strait_channel_params *params)
 {
-	struct ib_device *ibdev = params->cm_id->device;
+	struct ib_device *ibdev = params->offer->link.ibdev;
 	struct strait_channel *ch;
 	int err;
 
@@ -331,6 +248,8 @@ strait_channel_create(struct strait_session *session,
 	return ch;
 
 release:
+	/* For the handlers of whatever the queue pair still reports. */
+	WRITE_ONCE(ch->closing, true);
 	strait_sysfs_remove(&ch->kobj);
 	release_resources(ch);
 	strait_adapter_put(ch->adapter);

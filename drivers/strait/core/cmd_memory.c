@@ -2,17 +2,18 @@
 /* The memory of a channel's commands, and of the occasional long reply. */
 #include "core.h"
 
-static int node_of(const struct strait_channel *ch)
-{
-	return cpu_to_node(ch->poller->cpu);
-}
-
 static int alloc_reply(struct strait_channel *ch, struct strait_buffer *buf,
 		       u32 size)
 {
 	return strait_buffer_alloc(buf, ch->ibdev,
 				   ALIGN(size, dma_get_cache_alignment()),
-				   DMA_TO_DEVICE, node_of(ch));
+				   DMA_TO_DEVICE, ch->poller->node);
+}
+
+size_t strait_cmds_memory(const struct strait_channel *ch, u32 count)
+{
+	return count * (strait_buffer_memory(sizeof(struct strait_cmd)) +
+			PAGE_SIZE + strait_buffer_memory(ch->reply_size));
 }
 
 /* Brings the channel up to @count commands, which are unused until adopted. */
@@ -21,8 +22,8 @@ int strait_cmds_alloc(struct strait_channel *ch, u32 count)
 	int err = 0;
 
 	while (ch->nr_allocated < count && !err) {
-		struct strait_cmd *cmd =
-			kzalloc_node(sizeof(*cmd), GFP_KERNEL, node_of(ch));
+		struct strait_cmd *cmd = kzalloc_node(sizeof(*cmd), GFP_KERNEL,
+						      ch->poller->node);
 
 		if (!cmd)
 			return -ENOMEM;
@@ -32,7 +33,7 @@ int strait_cmds_alloc(struct strait_channel *ch, u32 count)
 		cmd->extents = cmd->req.extents;
 
 		err = strait_buffer_alloc(&cmd->page, ch->ibdev, PAGE_SIZE,
-					  DMA_BIDIRECTIONAL, node_of(ch));
+					  DMA_BIDIRECTIONAL, ch->poller->node);
 		if (!err)
 			err = alloc_reply(ch, &cmd->reply, ch->reply_size);
 	}

@@ -60,13 +60,14 @@ static __always_inline struct strait_cmd *take_cmd(struct strait_channel *ch)
 	return cmd;
 }
 
+/* With @keep, the message stays with its command until the reply. */
 void strait_cmd_receive(struct strait_channel *ch,
-			struct strait_receive *receive)
+			struct strait_receive *receive, bool keep)
 {
 	struct strait_cmd *cmd = take_cmd(ch);
 	struct strait_request *req = &cmd->req;
 
-	cmd->receive = receive;
+	cmd->receive = keep ? receive : NULL;
 	cmd->serial = receive->serial;
 	req->message.head = receive->head.vaddr;
 	req->message.tail = receive->tail.vaddr;
@@ -192,6 +193,14 @@ void strait_request_discard(struct strait_request *req)
 }
 EXPORT_SYMBOL_GPL(strait_request_discard);
 
+void strait_request_fail(struct strait_request *req, const char *fault)
+{
+	strait_channel_fail(to_strait_cmd(req)->ch, "%s (%u bytes received)",
+			    fault, req->message.length);
+	strait_request_discard(req);
+}
+EXPORT_SYMBOL_GPL(strait_request_fail);
+
 void strait_request_answer(struct strait_request *req)
 {
 	req->outcome = STRAIT_OUTCOME_OWN;
@@ -279,7 +288,7 @@ static __always_inline void run(struct strait_cmd *cmd)
 
 	if (likely(verdict == STRAIT_ADMITTED)) {
 		strait_count(ch, STRAIT_COUNT_EXPRESS, 1);
-		WRITE_ONCE(ch->lio_streak, 0);
+		ch->lio_streak = 0;
 		strait_disk_submit(cmd);
 		return;
 	}
@@ -290,7 +299,7 @@ static __always_inline void run(struct strait_cmd *cmd)
 		return strait_cmd_returned(cmd, NULL);
 
 	ch->nr_ordered_running += is_ordered(cmd);
-	WRITE_ONCE(ch->lio_streak, ch->lio_streak + 1);
+	ch->lio_streak++;
 	llist_add(&cmd->node, &ch->for_worker);
 	ch->worker_due = true;
 }

@@ -20,19 +20,10 @@
 #include <target/target_core_base.h>
 
 #include "buffer.h"
+#include "poller.h"
+#include "settings.h"
 #include "stats.h"
 
-/* Module parameters; main.c describes them. */
-struct strait_settings {
-	bool express;
-	bool batch;
-	bool inline_sends;
-	bool unsignalled_sends;
-	bool rdma_rw;
-	unsigned int pool_mib;
-};
-
-extern struct strait_settings strait_settings;
 /* For what blocks on behalf of a poller, on the poller's CPU. */
 extern struct workqueue_struct *strait_io_wq;
 /* For a poller's rounds, which must not queue behind what blocks. */
@@ -40,12 +31,20 @@ extern struct workqueue_struct *strait_poll_wq;
 /* For what blocks and is rare: teardown and growing a pool. */
 extern struct workqueue_struct *strait_control_wq;
 
-/* An RDMA device. All but @ibdev exists only while it has channels. */
+/* An RDMA device. Its resources exist only while it has channels. */
 struct strait_adapter {
 	struct ib_device *ibdev;
+	struct ib_event_handler events;
+	bool dead; /* it has reported a fatal error */
+
 	struct ib_pd *pd;
 	struct strait_pool pool;
 	struct kobject *kobj;
+
+	struct mutex queues_mutex; /* protects these three */
+	struct list_head cqs;
+	u32 next_cq;
+	struct strait_srq *srq;
 
 	/* Under adapter.c's mutex. */
 	struct list_head link;
@@ -53,29 +52,6 @@ struct strait_adapter {
 	unsigned int users;
 	bool leaving;
 	struct completion unused;
-};
-
-#define STRAIT_MAX_SGE 4
-#define STRAIT_POST_BATCH 64
-
-struct strait_wr {
-	struct ib_rdma_wr rdma;
-	struct ib_sge sge[STRAIT_MAX_SGE];
-};
-
-/* Runs any number of channels, on one CPU; see poller.c. */
-struct strait_poller {
-	struct llist_head ready; /* channels; anyone may add */
-	struct llist_head done; /* commands; anyone may add */
-	struct llist_head from_lio; /* the same, for @round_work */
-	struct work_struct round_work;
-	atomic_t attended; /* 1 while somebody acts as this poller */
-	struct task_struct *task;
-	int cpu;
-	unsigned int channels; /* under poller.c's mutex */
-	/* A post copies its work requests, so one set serves all channels. */
-	struct strait_wr wrs[STRAIT_POST_BATCH] ____cacheline_aligned_in_smp;
-	struct ib_send_wr chain;
 };
 
 struct strait_session {
@@ -105,6 +81,7 @@ extern spinlock_t strait_sessions_lock;
 /* A posted receive, or the message that arrived in it. */
 struct strait_receive {
 	struct ib_cqe cqe;
+	struct strait_channel *ch; /* NULL in a shared queue */
 	struct ib_recv_wr wr;
 	struct ib_sge sge[2];
 	struct strait_buffer head;
@@ -113,6 +90,14 @@ struct strait_receive {
 	u32 data_length; /* what it has for a write, while it waits in one */
 	u64 serial;
 	struct list_head link; /* in the backlog, or in that write */
+};
+
+/* The receives that an adapter's channels share, if they ask to; see srq.c. */
+struct strait_srq {
+	struct ib_srq *ibsrq;
+	struct strait_receive *slots;
+	u32 nr_slots;
+	unsigned int users; /* under the adapter's queues_mutex */
 };
 
 struct strait_recv_queue {
@@ -129,6 +114,11 @@ struct strait_recv_queue {
 	struct ib_recv_wr *unposted;
 	u32 nr_unposted;
 	struct strait_receive lobby;
+
+	/* In place of @slots. */
+	struct strait_srq *shared;
+	u32 nr_borrowed; /* of its receives */
+	struct completion last_wqe;
 };
 
 /*
@@ -164,6 +154,8 @@ struct strait_send_queue {
 	bool needs_sync; /* data goes by its standing mapping, and by real DMA */
 	struct ib_cqe signalled_cqe;
 	struct ib_cqe unsignalled_cqe;
+	struct ib_cqe drained_cqe;
+	struct completion drained;
 	/* A ring, only if transfers go through rdma_rw. */
 	struct strait_rw_slot *rw_slots;
 	u32 rw_head;
@@ -179,6 +171,7 @@ struct strait_disk {
 	struct block_device *bdev; /* NULL: this backstore has no lane */
 	bool nowait; /* the poller itself may submit to it */
 
+	bool pollable; /* it has queues that raise no interrupts */
 	sector_t next_sector; /* where a sequential stream would go on */
 	u32 express_cmds; /* under way; while any are, ordering is held */
 	/* Port statistics of a run of commands; see lio_books.c. */
@@ -201,7 +194,7 @@ struct strait_feed {
 /* Bits of &strait_channel.events. */
 enum strait_event {
 	STRAIT_EVENT_SCHEDULED = BIT(0), /* on the poller's list, or finished */
-	STRAIT_EVENT_CQ = BIT(1),
+	STRAIT_EVENT_POLL_DISKS = BIT(1),
 	STRAIT_EVENT_RETRY = BIT(2), /* waiting commands may start now */
 	STRAIT_EVENT_FENCE = BIT(3),
 	STRAIT_EVENT_CLOSE = BIT(4),
@@ -212,7 +205,7 @@ enum strait_event {
 
 enum strait_channel_state {
 	STRAIT_CHANNEL_OPEN,
-	STRAIT_CHANNEL_DRAINING, /* drain_work has the queue pair and the CQ */
+	STRAIT_CHANNEL_DRAINING, /* drain_work has the queue pair */
 	STRAIT_CHANNEL_DRAINED, /* waits for commands in LIO or in a disk */
 };
 
@@ -223,28 +216,31 @@ struct strait_channel {
 	struct strait_session *session;
 	struct strait_adapter *adapter;
 	struct strait_poller *poller;
-	struct rdma_cm_id *cm_id;
 	struct ib_device *ibdev;
 	struct ib_qp *qp;
-	struct ib_cq *cq;
+	struct strait_cq *cq;
+	u32 cq_entries; /* its part of @cq */
 	u32 index;
 	u32 reply_size;
-	struct strait_capacity limit;
 
 	/* The poller's up to @nr_cmds. Whoever equips the channel adds more. */
 	struct strait_cmd **cmds;
 	u32 nr_cmds;
 	u32 nr_allocated;
+	size_t memory; /* bytes in its commands and receives */
 
 	atomic_t events; /* anyone may set bits */
-	struct llist_node ready_link;
+	struct llist_node kicked_link;
 
+	bool due; /* for a turn in this round */
+	struct strait_channel *next_due;
 	enum strait_channel_state state;
 	struct strait_recv_queue rq;
 	struct strait_send_queue sq;
 	struct strait_stash stash;
 	struct strait_cmd *free_cmds; /* the most recently used first */
 	struct strait_queue waiting; /* commands that have not started */
+	struct strait_queue polled; /* commands in a disk's poll queue */
 	struct list_head fences;
 	struct strait_feed feed;
 	u32 nr_active;
@@ -252,7 +248,8 @@ struct strait_channel {
 	u32 nr_fetching;
 	u32 nr_ordered_fetching;
 	u32 nr_ordered_running;
-	u32 lio_streak; /* commands since the last express one; read as a hint */
+	u32 lio_streak; /* commands since the last express one */
+	bool has_stood_in;
 	bool worker_due;
 	bool prompt_due;
 	struct strait_disk *last_disk;
@@ -272,6 +269,9 @@ struct strait_channel {
 	u64 unsettled_luns; /* see session.c */
 
 	struct list_head adapter_link; /* under adapter.c's mutex */
+	struct list_head poller_link; /* under placement.c's mutex */
+	struct strait_link link; /* constant */
+	struct completion answered; /* the connect request has been */
 	struct work_struct drain_work;
 	struct work_struct free_work;
 	struct kobject kobj;
@@ -318,7 +318,7 @@ struct strait_unsolicited {
 struct strait_cmd {
 	struct strait_request req;
 	struct strait_channel *ch;
-	struct strait_receive *receive;
+	struct strait_receive *receive; /* if it still has its message */
 	u64 serial;
 	enum strait_stage stage;
 	enum strait_kind kind;
@@ -345,6 +345,7 @@ struct strait_cmd {
 	atomic_t pending; /* bios; for task management, fences and LIO */
 	blk_status_t error;
 	bool would_block;
+	bool polled_done; /* whoever polls the same queue may set it */
 	struct bio bio;
 	struct bio_vec bvec;
 
@@ -405,6 +406,17 @@ static inline void strait_count(struct strait_channel *ch,
 	strait_stat_add(ch->stats.count[counter], n);
 }
 
+/* Gives the channel a turn before this round ends. In the poller. */
+static inline void strait_channel_mark_due(struct strait_channel *ch)
+{
+	if (ch->due)
+		return;
+	ch->due = true;
+	ch->next_due = NULL;
+	*ch->poller->due_end = ch;
+	ch->poller->due_end = &ch->next_due;
+}
+
 /* A command that has not started will not, and ends silently. */
 static inline void strait_cmd_cancel(struct strait_cmd *cmd)
 {
@@ -424,11 +436,13 @@ struct strait_adapter *strait_adapter_get(struct ib_device *ibdev);
 void strait_adapter_put(struct strait_adapter *adapter);
 void strait_adapter_add_channel(struct strait_channel *ch);
 void strait_adapter_remove_channel(struct strait_channel *ch);
+void strait_adapters_moderate(void);
 
 /* channel.c */
 void strait_channel_adopt_equipment(struct strait_channel *ch);
 
 /* cmd_memory.c */
+size_t strait_cmds_memory(const struct strait_channel *ch, u32 count);
 int strait_cmds_alloc(struct strait_channel *ch, u32 count);
 void strait_cmds_adopt(struct strait_channel *ch);
 void strait_cmds_free(struct strait_channel *ch);
@@ -437,7 +451,7 @@ void strait_cmd_restore_reply(struct strait_cmd *cmd);
 /* command.c */
 void strait_cmd_prompt(struct strait_channel *ch);
 void strait_cmd_receive(struct strait_channel *ch,
-			struct strait_receive *receive);
+			struct strait_receive *receive, bool keep);
 void strait_cmds_start(struct strait_channel *ch);
 void strait_cmd_fetched(struct strait_cmd *cmd);
 void strait_cmd_returned(struct strait_cmd *cmd, struct strait_cmd *next);
@@ -454,6 +468,7 @@ struct strait_disk *strait_disk_learn(struct strait_channel *ch,
 void strait_disks_free(struct strait_channel *ch);
 void strait_disk_submit(struct strait_cmd *cmd);
 void strait_disk_defer(struct strait_cmd *cmd);
+void strait_disks_poll(struct strait_channel *ch);
 int strait_disk_make_up_for_fua(struct strait_cmd *cmd);
 
 /* express.c */
@@ -468,8 +483,11 @@ void strait_tmf_put(struct strait_cmd *cmd);
 
 /* lio.c */
 extern const struct target_core_fabric_ops strait_cmd_ops;
-bool strait_lio_take_notification(struct strait_channel *ch);
+void strait_lio_offer_worker(struct strait_channel *ch);
+void strait_lio_withdraw_worker(struct strait_channel *ch);
+bool strait_lio_take_notification(struct strait_cq *cq);
 void strait_lio_wake_worker(struct strait_channel *ch);
+void strait_lio_finish_worker(struct strait_channel *ch);
 void strait_lio_worker(struct work_struct *work);
 void strait_lio_submit_tmf(struct strait_cmd *cmd, u8 function, u64 task_tag);
 
@@ -485,16 +503,25 @@ bool strait_books_is_iblock(struct se_device *dev);
 int strait_books_disk_number(struct se_device *dev, dev_t *devt);
 bool strait_books_holds_disk(struct se_device *dev, struct block_device *bdev);
 
-/* poller.c */
-struct strait_poller *strait_poller_get(int node);
-void strait_poller_put(struct strait_poller *poller);
-void strait_pollers_exit(void);
-void strait_channel_kick(struct strait_channel *ch, enum strait_event event);
-void strait_channel_poll_here(struct strait_channel *ch);
-void strait_cmd_hand_back(struct strait_cmd *cmd);
-void strait_cmd_hand_back_from_lio(struct strait_cmd *cmd);
+/* queue_pair.c */
+int strait_qp_create(struct strait_channel *ch,
+		     const struct strait_channel_params *params);
+void strait_qp_drain(struct strait_channel *ch);
+void strait_qp_destroy(struct strait_channel *ch);
 
 /* receive.c */
+int strait_receive_alloc(struct strait_receive *receive,
+			 struct strait_adapter *adapter, u32 head_size,
+			 u32 message_size, int node);
+void strait_receive_free(struct strait_receive *receive,
+			 struct ib_device *ibdev);
+bool strait_receive_accept(struct strait_channel *ch,
+			   struct strait_receive *receive, struct ib_wc *wc);
+void strait_receive_give_up(struct strait_receive *receive,
+			    struct ib_device *ibdev);
+size_t strait_receives_memory(u32 count, u32 head_size, u32 message_size);
+size_t strait_recv_memory(const struct strait_channel *ch,
+			  const struct strait_capacity *capacity);
 int strait_recv_init(struct strait_channel *ch,
 		     const struct strait_channel_params *params);
 int strait_recv_alloc(struct strait_channel *ch,
@@ -504,7 +531,9 @@ void strait_recv_destroy(struct strait_channel *ch);
 void strait_recv_release(struct strait_channel *ch,
 			 struct strait_receive *receive);
 void strait_recv_resume(struct strait_channel *ch);
+void strait_recv_drop_backlog(struct strait_channel *ch);
 int strait_recv_post(struct strait_channel *ch);
+void strait_recv_top_up(struct strait_channel *ch);
 
 /* send.c */
 void strait_send_shape(struct strait_channel *ch, struct ib_qp_cap *cap);
@@ -513,6 +542,7 @@ int strait_send_init(struct strait_channel *ch, const struct ib_qp_cap *cap,
 void strait_send_destroy(struct strait_channel *ch);
 void strait_send_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes);
 void strait_send_reply(struct strait_cmd *cmd);
+bool strait_send_withdraw(struct strait_cmd *cmd);
 void strait_send_flush(struct strait_channel *ch);
 void strait_send_abandon(struct strait_channel *ch);
 
@@ -526,18 +556,28 @@ void strait_session_stats(struct strait_session *session,
 const char *strait_session_initiator(struct strait_session *session);
 void strait_session_free(struct strait_session *session);
 
+/* srq.c */
+int strait_srq_join(struct strait_channel *ch,
+		    const struct strait_channel_params *params);
+void strait_srq_leave(struct strait_channel *ch);
+void strait_srq_deliver(struct strait_channel *ch,
+			struct strait_receive *receive);
+void strait_srq_give_back(struct strait_channel *ch,
+			  struct strait_receive *receive);
+
 /* sysfs.c */
 int strait_sysfs_init(void);
 void strait_sysfs_exit(void);
-int strait_sysfs_add_adapter(struct strait_adapter *adapter);
 void strait_sysfs_init_session(struct strait_session *session);
 int strait_sysfs_add_session(struct strait_session *session);
 void strait_sysfs_init_channel(struct strait_channel *ch);
 int strait_sysfs_add_channel(struct strait_channel *ch);
 void strait_sysfs_remove(struct kobject *kobj);
 
-/* turn.c */
-void strait_channel_run(struct strait_channel *ch);
+/* sysfs_adapter.c */
+int strait_sysfs_add_adapter(struct strait_adapter *adapter);
+void strait_sysfs_init_cq(struct strait_cq *cq);
+int strait_sysfs_add_cq(struct strait_cq *cq);
 
 /* unsolicited.c */
 void strait_unsolicited_init(struct strait_channel *ch);

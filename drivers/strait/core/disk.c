@@ -6,6 +6,9 @@
  * cannot promise not to, goes to a work item of that channel and disk. It must
  * not go to the channel's worker, which may be inside a PREEMPT AND ABORT that
  * waits for this very command.
+ *
+ * A command in a poll queue ends only if somebody polls, so its channel keeps
+ * kicking itself until then, whatever its state and whatever the settings.
  */
 #include <linux/blk-mq.h>
 
@@ -13,17 +16,21 @@
 #include "core.h"
 #include "trace.h"
 
+static void note_failure(struct strait_cmd *cmd, blk_status_t status)
+{
+	if (((cmd->opf & REQ_NOWAIT) && status == BLK_STS_AGAIN) ||
+	    ((cmd->opf & REQ_POLLED) && status == BLK_STS_NOTSUPP))
+		WRITE_ONCE(cmd->would_block, true);
+	else
+		WRITE_ONCE(cmd->error, status);
+}
+
 static void bio_done(struct bio *bio)
 {
 	struct strait_cmd *cmd = bio->bi_private;
-	blk_status_t status = bio->bi_status;
 
-	if (unlikely(status)) {
-		if ((cmd->opf & REQ_NOWAIT) && status == BLK_STS_AGAIN)
-			WRITE_ONCE(cmd->would_block, true);
-		else
-			WRITE_ONCE(cmd->error, status);
-	}
+	if (unlikely(bio->bi_status))
+		note_failure(cmd, bio->bi_status);
 	bio_uninit(bio);
 
 	if (bio == &cmd->bio || atomic_dec_and_test(&cmd->pending))
@@ -75,15 +82,87 @@ static noinline void submit_chunks(struct strait_cmd *cmd)
 	}
 }
 
-static __always_inline void submit(struct strait_cmd *cmd)
+static bool fits_one_bio(const struct strait_cmd *cmd)
 {
-	if (cmd->req.length > cmd->data->size)
-		return submit_chunks(cmd);
+	return cmd->req.length <= cmd->data->size;
+}
 
+static __always_inline void init_only_bio(struct strait_cmd *cmd)
+{
 	init_bio(cmd, &cmd->bio, &cmd->bvec, 1, cmd->sector);
 	__bio_add_page(&cmd->bio, virt_to_page(cmd->data->vaddr),
 		       cmd->req.length, 0);
+}
+
+static __always_inline void submit(struct strait_cmd *cmd)
+{
+	if (!fits_one_bio(cmd))
+		return submit_chunks(cmd);
+
+	init_only_bio(cmd);
 	submit_bio(&cmd->bio);
+}
+
+static void polled_bio_done(struct bio *bio)
+{
+	struct strait_cmd *cmd = bio->bi_private;
+
+	if (bio->bi_status)
+		note_failure(cmd, bio->bi_status);
+	bio_uninit(bio);
+	/* Pairs with strait_disks_poll(), and is the last use of the command. */
+	smp_store_release(&cmd->polled_done, true);
+}
+
+/* A merged bio never learns its queue, and a flush is not ours to poll for. */
+static noinline bool submit_polled(struct strait_cmd *cmd)
+{
+	if (!cmd->disk->pollable || !fits_one_bio(cmd) || (cmd->opf & REQ_FUA))
+		return false;
+
+	strait_count(cmd->ch, STRAIT_COUNT_EXPRESS_POLLED, 1);
+	if (!cmd->ch->polled.first)
+		strait_channel_kick(cmd->ch, STRAIT_EVENT_POLL_DISKS);
+	strait_queue_append(&cmd->ch->polled, cmd);
+	cmd->polled_done = false;
+	cmd->opf |= REQ_NOWAIT | REQ_NOMERGE | REQ_POLLED;
+	init_only_bio(cmd);
+	cmd->bio.bi_end_io = polled_bio_done;
+	submit_bio(&cmd->bio);
+	return true;
+}
+
+/* Polls each queue that the channel has commands in, and ends what is done. */
+void strait_disks_poll(struct strait_channel *ch)
+{
+	struct strait_cmd *cmd, **at = &ch->polled.first;
+	blk_qc_t last_queue = BLK_QC_T_NONE;
+	struct strait_disk *last_disk = NULL;
+
+	while ((cmd = *at)) {
+		blk_qc_t queue = READ_ONCE(cmd->bio.bi_cookie);
+
+		if (!READ_ONCE(cmd->polled_done) &&
+		    (cmd->disk != last_disk || queue != last_queue)) {
+			bio_poll(&cmd->bio, NULL, COMPAT_POLL_ONCE);
+			last_disk = cmd->disk;
+			last_queue = queue;
+		}
+		/* Pairs with polled_bio_done(). */
+		if (!smp_load_acquire(&cmd->polled_done)) {
+			at = &cmd->next;
+			continue;
+		}
+
+		/* A controller can come back from a reset without poll queues. */
+		if (cmd->bio.bi_status == BLK_STS_NOTSUPP)
+			cmd->disk->pollable = false;
+		strait_queue_remove(&ch->polled, at);
+		strait_cmd_returned(cmd, NULL);
+	}
+
+	if (ch->polled.first)
+		strait_channel_kick(ch, STRAIT_EVENT_POLL_DISKS);
 }
 
 static void submit_deferred(struct work_struct *work)
@@ -108,8 +187,9 @@ void strait_disk_defer(struct strait_cmd *cmd)
 
 	trace_strait_defer(cmd, cmd->req.length);
 	strait_count(cmd->ch, STRAIT_COUNT_EXPRESS_DEFERRED, 1);
-	cmd->opf &= ~REQ_NOWAIT;
+	cmd->opf &= ~(REQ_NOWAIT | REQ_POLLED);
 	cmd->would_block = false;
+	cmd->ch->cq->make_way = true;
 	if (llist_add(&cmd->node, &disk->deferred))
 		queue_work(strait_io_wq, &disk->submit_work);
 }
@@ -133,6 +213,9 @@ void strait_disk_submit(struct strait_cmd *cmd)
 	cmd->error = BLK_STS_OK;
 	if (!cmd->disk->nowait)
 		return strait_disk_defer(cmd);
+	if (unlikely(READ_ONCE(strait_settings.tuning.poll_disks)) &&
+	    submit_polled(cmd))
+		return;
 
 	if (!worth_merging(cmd))
 		cmd->opf |= REQ_NOMERGE;
@@ -162,6 +245,14 @@ static bool honours_nowait(struct block_device *bdev)
 	       !(q->tag_set->flags & BLK_MQ_F_BLOCKING);
 }
 
+static bool has_poll_queues(struct block_device *bdev)
+{
+	const struct blk_mq_tag_set *set = bdev_get_queue(bdev)->tag_set;
+
+	return set->nr_maps > HCTX_TYPE_POLL &&
+	       set->map[HCTX_TYPE_POLL].nr_queues;
+}
+
 /* Sets @disk->bdev if the backstore can have a lane. Errors are passing ones. */
 static int identify(struct strait_disk *disk)
 {
@@ -179,6 +270,7 @@ static int identify(struct strait_disk *disk)
 	    !bdev_is_zoned(handle.bdev)) {
 		disk->bdev = handle.bdev;
 		disk->nowait = honours_nowait(handle.bdev);
+		disk->pollable = disk->nowait && has_poll_queues(handle.bdev);
 	}
 	compat_bdev_close(&handle);
 	return 0;

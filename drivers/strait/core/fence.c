@@ -7,8 +7,9 @@
  * initiator reuses an aborted tag, and its memory, as soon as it has our
  * answer. So an abort or a reset also puts a fence in every channel of the
  * session. A fence cancels the covered commands that have not started, and
- * falls when the last covered command is free, that is, when the adapter has
- * reported its last byte as sent. The answer waits for LIO and for all fences.
+ * reads that have yet to send anything. It falls when the last covered command
+ * is free, that is, when the adapter has reported its last byte as sent. The
+ * answer waits for LIO and for all fences.
  */
 #include "core.h"
 #include "trace.h"
@@ -22,7 +23,7 @@
  * @whole_lun: it covers every command for the LUN, not just @task_tag
  * @task_tag: the command that it covers
  * @horizon: messages from this serial on came later, and are not covered. In
- *	other channels it is open until their CQ has been emptied once.
+ *	other channels it is open until their CQ has been swept.
  */
 struct strait_fence {
 	struct list_head link;
@@ -71,7 +72,7 @@ static int raise_fences(struct strait_cmd *cmd, bool whole_lun, u64 task_tag)
 		atomic_inc(&cmd->pending);
 		list_add_tail(&fence++->link,
 			      ch == cmd->ch ? &ch->fences : &ch->new_fences);
-		strait_channel_kick(ch, STRAIT_EVENT_FENCE | STRAIT_EVENT_CQ);
+		strait_channel_kick(ch, STRAIT_EVENT_FENCE);
 	}
 	return 0;
 }
@@ -149,7 +150,8 @@ void strait_fences_cancel(struct strait_channel *ch)
 			if (!covers(fence, ch->cmds[i]))
 				continue;
 			/* Unless its answer is on the way out already. */
-			if (ch->cmds[i]->stage != STRAIT_STAGE_REPLYING)
+			if (ch->cmds[i]->stage != STRAIT_STAGE_REPLYING ||
+			    strait_send_withdraw(ch->cmds[i]))
 				WRITE_ONCE(fence->tmf->found_victim, true);
 			strait_cmd_cancel(ch->cmds[i]);
 		}

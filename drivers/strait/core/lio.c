@@ -262,29 +262,67 @@ void strait_lio_worker(struct work_struct *work)
 		container_of(work, struct strait_channel, worker);
 
 	if (atomic_xchg(&ch->worker_state, WORKER_BUSY) == WORKER_NOTIFIED)
-		strait_channel_poll_here(ch);
+		strait_poller_poll_here(ch->cq);
 	while (!llist_empty(&ch->for_worker))
 		submit_all(ch);
 	atomic_set(&ch->worker_state, WORKER_IDLE);
 }
 
+static void queue_worker(struct strait_channel *ch)
+{
+	queue_work_on(READ_ONCE(ch->poller->cpu), strait_io_wq, &ch->worker);
+}
+
 /* Called by the poller, after it has added commands. */
 void strait_lio_wake_worker(struct strait_channel *ch)
 {
+	ch->worker_due = false;
+	ch->cq->make_way = true;
 	if (current_work() != &ch->worker)
-		queue_work_on(ch->poller->cpu, strait_io_wq, &ch->worker);
+		queue_worker(ch);
 }
 
-/* Return: whether the worker will see to the CQ. Any context. */
-bool strait_lio_take_notification(struct strait_channel *ch)
+/* Not on a CQ that is shared: a worker can queue behind others that are stuck. */
+void strait_lio_offer_worker(struct strait_channel *ch)
 {
-	if (READ_ONCE(ch->lio_streak) < LIKELY_STREAK ||
-	    atomic_cmpxchg(&ch->worker_state, WORKER_IDLE, WORKER_NOTIFIED) !=
-		    WORKER_IDLE)
-		return false;
+	bool likely_next = ch->lio_streak >= LIKELY_STREAK &&
+			   READ_ONCE(ch->cq->channels) == 1 &&
+			   !READ_ONCE(strait_settings.tuning.busy_poll_us);
 
-	queue_work_on(ch->poller->cpu, strait_io_wq, &ch->worker);
-	return true;
+	if (likely_next)
+		ch->has_stood_in = true;
+	rcu_assign_pointer(ch->cq->stand_in, likely_next ? ch : NULL);
+}
+
+/* For good. A grace period later, no notification queues the worker. */
+void strait_lio_withdraw_worker(struct strait_channel *ch)
+{
+	if (rcu_access_pointer(ch->cq->stand_in) == ch)
+		RCU_INIT_POINTER(ch->cq->stand_in, NULL);
+}
+
+/* Return: whether a worker will see to the CQ. Any context. */
+bool strait_lio_take_notification(struct strait_cq *cq)
+{
+	struct strait_channel *ch;
+	bool taken;
+
+	rcu_read_lock();
+	ch = rcu_dereference(cq->stand_in);
+	taken = ch && atomic_cmpxchg(&ch->worker_state, WORKER_IDLE,
+				     WORKER_NOTIFIED) == WORKER_IDLE;
+	if (taken)
+		queue_worker(ch);
+	rcu_read_unlock();
+	return taken;
+}
+
+/* Not cancelled, since it may owe a poll to the other channels of its CQ. */
+void strait_lio_finish_worker(struct strait_channel *ch)
+{
+	if (ch->has_stood_in)
+		synchronize_rcu();
+	flush_work(&ch->worker);
 }
 
 /*

@@ -11,20 +11,16 @@
  * work item on LIO's path may stand in for a round: it is awake anyway, and
  * waking the thread would cost more than the command itself.
  */
-#include <linux/cpu.h>
 #include <linux/kthread.h>
 #include <linux/sched/mm.h>
 
 #include "core.h"
 
-/* Protects the pointers in @pollers and each poller's count of channels. */
-static DEFINE_MUTEX(pollers_mutex);
-static DEFINE_PER_CPU(struct strait_poller *, pollers);
-
-static void deliver(struct strait_poller *poller, struct llist_node *node,
-		    struct llist_head *list)
+/* Adds to one of the poller's lists. Any context. */
+void strait_poller_deliver(struct strait_poller *poller,
+			   struct llist_node *node, struct llist_head *list)
 {
-	/* Keeps strait_pollers_exit() from freeing the poller in between. */
+	/* Keeps strait_placement_exit() from freeing the poller in between. */
 	rcu_read_lock();
 	/* The add is a full barrier, and pairs with the one in leave(). */
 	if (llist_add(node, list) && !atomic_read(&poller->attended))
@@ -33,13 +29,13 @@ static void deliver(struct strait_poller *poller, struct llist_node *node,
 }
 
 /* Has the poller run the channel soon. Any context. */
-void strait_channel_kick(struct strait_channel *ch, enum strait_event event)
+void strait_channel_kick(struct strait_channel *ch, int events)
 {
 	struct strait_poller *poller = ch->poller;
 
-	if (!(atomic_fetch_or(event | STRAIT_EVENT_SCHEDULED, &ch->events) &
+	if (!(atomic_fetch_or(events | STRAIT_EVENT_SCHEDULED, &ch->events) &
 	      STRAIT_EVENT_SCHEDULED))
-		deliver(poller, &ch->ready_link, &poller->ready);
+		strait_poller_deliver(poller, &ch->kicked_link, &poller->kicked);
 }
 
 /* Gives a running command back to its poller. Any context. */
@@ -47,7 +43,7 @@ void strait_cmd_hand_back(struct strait_cmd *cmd)
 {
 	struct strait_poller *poller = cmd->ch->poller;
 
-	deliver(poller, &cmd->node, &poller->done);
+	strait_poller_deliver(poller, &cmd->node, &poller->done);
 }
 
 /*
@@ -64,51 +60,10 @@ void strait_cmd_hand_back_from_lio(struct strait_cmd *cmd)
 	rcu_read_unlock();
 }
 
-static void take_back_commands(struct llist_head *list)
-{
-	struct llist_node *node = llist_del_all(list);
-
-	for (node = llist_reverse_order(node); node;) {
-		struct strait_cmd *cmd, *next = NULL;
-		struct strait_channel *ch;
-
-		cmd = llist_entry(node, struct strait_cmd, node);
-		ch = cmd->ch;
-		node = node->next;
-		if (node)
-			next = llist_entry(node, struct strait_cmd, node);
-
-		strait_cmd_returned(cmd, next);
-
-		/* Only this thread clears the bit, so reading it is enough. */
-		if (!(atomic_read(&ch->events) & STRAIT_EVENT_SCHEDULED))
-			strait_channel_kick(ch, STRAIT_EVENT_SCHEDULED);
-	}
-}
-
-static void run_channels(struct strait_poller *poller)
-{
-	struct llist_node *ready = llist_del_all(&poller->ready);
-	struct strait_channel *ch, *next;
-
-	ready = llist_reverse_order(ready);
-	llist_for_each_entry_safe(ch, next, ready, ready_link)
-		strait_channel_run(ch);
-}
-
 static bool has_work(struct strait_poller *poller)
 {
-	return !llist_empty(&poller->done) || !llist_empty(&poller->from_lio) ||
-	       !llist_empty(&poller->ready);
-}
-
-static void poll_round(struct strait_poller *poller)
-{
-	if (!llist_empty(&poller->done))
-		take_back_commands(&poller->done);
-	if (!llist_empty(&poller->from_lio))
-		take_back_commands(&poller->from_lio);
-	run_channels(poller);
+	return !llist_empty(&poller->done) || !llist_empty(&poller->notified) ||
+	       !llist_empty(&poller->kicked) || !llist_empty(&poller->from_lio);
 }
 
 static bool attend(struct strait_poller *poller)
@@ -127,7 +82,7 @@ static void stand_in(struct strait_poller *poller)
 {
 	unsigned int noio = memalloc_noio_save();
 
-	poll_round(poller);
+	strait_poller_round(poller);
 	memalloc_noio_restore(noio);
 
 	leave(poller);
@@ -144,14 +99,14 @@ static void round_work(struct work_struct *work)
 		stand_in(poller);
 }
 
-/* Has the channel's CQ polled, by the calling work item if the poller is idle. */
-void strait_channel_poll_here(struct strait_channel *ch)
+/* Has a CQ polled, by the calling work item if its poller is idle. */
+void strait_poller_poll_here(struct strait_cq *cq)
 {
-	bool attending = attend(ch->poller);
+	bool attending = attend(cq->poller);
 
-	strait_channel_kick(ch, STRAIT_EVENT_CQ);
+	strait_cq_kick(cq);
 	if (attending)
-		stand_in(ch->poller);
+		stand_in(cq->poller);
 }
 
 static int poll_loop(void *data)
@@ -170,7 +125,8 @@ static int poll_loop(void *data)
 		}
 		__set_current_state(TASK_RUNNING);
 
-		for (poll_round(poller); has_work(poller); poll_round(poller))
+		for (strait_poller_round(poller); has_work(poller);
+		     strait_poller_round(poller))
 			cond_resched();
 		leave(poller);
 	}
@@ -180,7 +136,7 @@ static int poll_loop(void *data)
 	return 0;
 }
 
-static struct strait_poller *start_poller(int cpu)
+struct strait_poller *strait_poller_start(int cpu)
 {
 	struct strait_poller *poller;
 	struct task_struct *task;
@@ -195,74 +151,22 @@ static struct strait_poller *start_poller(int cpu)
 		kfree(poller);
 		return ERR_CAST(task);
 	}
+	poller->home = cpu;
+	poller->node = cpu_to_node(cpu);
 	poller->cpu = cpu;
+	poller->due_end = &poller->due;
+	INIT_LIST_HEAD(&poller->channels);
 	INIT_WORK(&poller->round_work, round_work);
 	poller->task = task;
-	/* Not a per-CPU kthread, so it moves on if its CPU goes offline. */
+	/* Not a per-CPU kthread, so it can move when its CPU goes offline. */
 	kthread_bind(task, cpu);
 	wake_up_process(task);
-
-	per_cpu(pollers, cpu) = poller;
 	return poller;
 }
 
-static int least_loaded_cpu(const struct cpumask *candidates)
+void strait_poller_stop(struct strait_poller *poller)
 {
-	unsigned int lowest = UINT_MAX;
-	int cpu, best = -1;
-
-	for_each_cpu_and(cpu, candidates, cpu_online_mask) {
-		struct strait_poller *poller = per_cpu(pollers, cpu);
-		unsigned int load = poller ? poller->channels : 0;
-
-		if (load < lowest) {
-			lowest = load;
-			best = cpu;
-		}
-	}
-	return best;
-}
-
-/* The poller with the fewest channels on @node, or failing that anywhere. */
-struct strait_poller *strait_poller_get(int node)
-{
-	struct strait_poller *poller;
-	int cpu = -1;
-
-	mutex_lock(&pollers_mutex);
-	cpus_read_lock();
-	if (node != NUMA_NO_NODE)
-		cpu = least_loaded_cpu(cpumask_of_node(node));
-	if (cpu < 0)
-		cpu = least_loaded_cpu(cpu_online_mask);
-
-	poller = per_cpu(pollers, cpu) ?: start_poller(cpu);
-	if (!IS_ERR(poller))
-		poller->channels++;
-	cpus_read_unlock();
-	mutex_unlock(&pollers_mutex);
-	return poller;
-}
-
-void strait_poller_put(struct strait_poller *poller)
-{
-	mutex_lock(&pollers_mutex);
-	poller->channels--;
-	mutex_unlock(&pollers_mutex);
-}
-
-void strait_pollers_exit(void)
-{
-	int cpu;
-
-	synchronize_rcu();
-	flush_workqueue(strait_poll_wq);
-
-	for_each_possible_cpu(cpu) {
-		struct strait_poller *poller = per_cpu(pollers, cpu);
-
-		if (poller)
-			kthread_stop(poller->task);
-		kfree(poller);
-	}
+	flush_work(&poller->round_work);
+	kthread_stop(poller->task);
+	kfree(poller);
 }

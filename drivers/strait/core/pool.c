@@ -128,17 +128,31 @@ static void grow(struct work_struct *work)
 	spin_unlock(&pool->lock);
 }
 
+/* A chunk would hold its bounce buffer for good, and disks need them too. */
+static u32 limit_for(struct ib_device *ibdev)
+{
+	if (ib_uses_virt_dma(ibdev) ||
+	    dma_max_mapping_size(ibdev->dma_device) == SIZE_MAX)
+		return READ_ONCE(strait_settings.pool_mib) *
+		       (SZ_1M / STRAIT_CHUNK_SIZE);
+
+	pr_notice_once("%s goes through swiotlb, so its pool will not grow\n",
+		       dev_name(&ibdev->dev));
+	return RESERVE_CHUNKS;
+}
+
 int strait_pool_init(struct strait_pool *pool, struct ib_device *ibdev)
 {
 	memset(pool, 0, sizeof(*pool));
 	pool->ibdev = ibdev;
-	pool->limit = READ_ONCE(strait_settings.pool_mib) *
-		      (SZ_1M / STRAIT_CHUNK_SIZE);
+	pool->limit = limit_for(ibdev);
 	spin_lock_init(&pool->lock);
 	INIT_LIST_HEAD(&pool->stashes);
 	INIT_LIST_HEAD(&pool->waiters);
 	INIT_WORK(&pool->grow_work, grow);
 
+	if (strait_memory_check(STRAIT_MAX_TRANSFER))
+		return -ENOMEM;
 	while (pool->nr_total < RESERVE_CHUNKS) {
 		if (add_chunk(pool)) {
 			strait_pool_destroy(pool);

@@ -15,8 +15,8 @@
  * From the first work request of a command until it is retired, the adapter
  * owns its data and its reply buffer.
  */
-#include <rdma/rdma_cm.h>
 #include <rdma/rw.h>
+#include <scsi/scsi_proto.h>
 
 #include "core.h"
 #include "trace.h"
@@ -111,6 +111,7 @@ static void post(struct batch *b)
 	if (b->want_signal)
 		signal_last(b);
 	b->last->next = NULL;
+	strait_count(b->ch, STRAIT_COUNT_SEND_POSTS, 1);
 	if (!b->err)
 		b->err = ib_post_send(b->ch->qp, b->start->next, NULL);
 	b->last = b->start;
@@ -205,16 +206,15 @@ static void add_rw_piece(struct batch *b, struct strait_cursor *cursor,
 	} while (bytes < limit && slot->nr_sg < ch->sq.max_sge);
 	sg_mark_end(&slot->sg[slot->nr_sg - 1]);
 
-	ret = rdma_rw_ctx_init(&slot->ctx, ch->qp, ch->cm_id->port_num,
-			       slot->sg, slot->nr_sg, 0, addr,
-			       cursor->extent->key, slot->dir);
+	ret = rdma_rw_ctx_init(&slot->ctx, ch->qp, ch->link.port_num, slot->sg,
+			       slot->nr_sg, 0, addr, cursor->extent->key,
+			       slot->dir);
 	if (ret < 0) {
 		b->err = ret;
 		return;
 	}
 
-	wr = rdma_rw_ctx_wrs(&slot->ctx, ch->qp, ch->cm_id->port_num, NULL,
-			     NULL);
+	wr = rdma_rw_ctx_wrs(&slot->ctx, ch->qp, ch->link.port_num, NULL, NULL);
 	for (; wr; wr = next) {
 		next = wr->next;
 		wr->send_flags &= ~IB_SEND_SIGNALED;
@@ -492,6 +492,37 @@ void strait_send_reply(struct strait_cmd *cmd)
 		cmd->data_in_length);
 }
 
+/**
+ * strait_send_withdraw() - make a read end silently whose data is still queued
+ * @cmd: a command that is REPLYING
+ *
+ * An abort then need not wait for all the data that is ahead of its victim.
+ *
+ * Return: false if it is no such read, or if some of its data has been posted.
+ */
+bool strait_send_withdraw(struct strait_cmd *cmd)
+{
+	struct strait_send_queue *sq = &cmd->ch->sq;
+	struct strait_cmd **at = &sq->queued.first;
+
+	/* Sense, in either form, could be a unit attention, which must not get lost. */
+	if (!cmd->data_in_length || cmd->cursor.left != cmd->data_in_length ||
+	    cmd->req.status != SAM_STAT_GOOD || cmd->req.cdb[0] == REQUEST_SENSE)
+		return false;
+
+	while (*at != cmd)
+		at = &(*at)->next;
+	strait_queue_remove(&sq->queued, at);
+	if (sq->needs_sync)
+		sync_data(cmd, false);
+
+	strait_count(cmd->ch, STRAIT_COUNT_ABORTED, 1);
+	cmd->req.outcome = STRAIT_OUTCOME_SILENT;
+	cmd->data_in_length = 0;
+	enqueue(cmd, &sq->urgent, 0);
+	return true;
+}
+
 static void retire(struct strait_channel *ch)
 {
 	struct strait_send_queue *sq = &ch->sq;
@@ -503,7 +534,7 @@ static void retire(struct strait_channel *ch)
 
 		if (!has_passed(sq, slot->last_wr))
 			break;
-		rdma_rw_ctx_destroy(&slot->ctx, ch->qp, ch->cm_id->port_num,
+		rdma_rw_ctx_destroy(&slot->ctx, ch->qp, ch->link.port_num,
 				    slot->sg, slot->nr_sg, slot->dir);
 	}
 
@@ -549,10 +580,8 @@ void strait_send_abandon(struct strait_channel *ch)
 	} while (sq->queued.first);
 }
 
-static void send_failed(struct ib_cq *cq, struct ib_wc *wc)
+static void check_status(struct strait_channel *ch, const struct ib_wc *wc)
 {
-	struct strait_channel *ch = cq->cq_context;
-
 	if (wc->status == IB_WC_WR_FLUSH_ERR)
 		strait_channel_close(ch);
 	else if (wc->status != IB_WC_SUCCESS)
@@ -560,15 +589,29 @@ static void send_failed(struct ib_cq *cq, struct ib_wc *wc)
 				    ib_wc_status_msg(wc->status));
 }
 
+static void send_failed(struct ib_cq *cq, struct ib_wc *wc)
+{
+	struct strait_channel *ch = container_of(wc->wr_cqe,
+						 struct strait_channel,
+						 sq.unsignalled_cqe);
+
+	if (!READ_ONCE(ch->closing))
+		check_status(ch, wc);
+}
+
 static void send_completed(struct ib_cq *cq, struct ib_wc *wc)
 {
-	struct strait_channel *ch = cq->cq_context;
+	struct strait_channel *ch = container_of(wc->wr_cqe,
+						 struct strait_channel,
+						 sq.signalled_cqe);
 
 	if (unlikely(READ_ONCE(ch->closing)))
 		return;
 	if (unlikely(wc->status != IB_WC_SUCCESS))
-		send_failed(cq, wc);
-	else if (kfifo_get(&ch->sq.marks, &ch->sq.tail))
+		return check_status(ch, wc);
+
+	strait_channel_mark_due(ch);
+	if (kfifo_get(&ch->sq.marks, &ch->sq.tail))
 		retire(ch);
 }
 
@@ -583,7 +626,7 @@ void strait_send_shape(struct strait_channel *ch, struct ib_qp_cap *cap)
 
 	/* iWARP must register the sink of an RDMA READ. */
 	if (READ_ONCE(strait_settings.rdma_rw) ||
-	    rdma_protocol_iwarp(ch->ibdev, ch->cm_id->port_num))
+	    rdma_protocol_iwarp(ch->ibdev, ch->link.port_num))
 		cap->max_rdma_ctxs = RW_SLOTS;
 }
 

@@ -11,6 +11,7 @@
 	X(COMMANDS,		commands)			\
 	X(EXPRESS,		express)			\
 	X(EXPRESS_DEFERRED,	express_deferred)		\
+	X(EXPRESS_POLLED,	express_polled)			\
 	X(READ_BYTES,		read_bytes)			\
 	X(WRITE_BYTES,		write_bytes)			\
 	X(ERRORS,		errors)				\
@@ -21,7 +22,9 @@
 	X(INVALIDATIONS,	invalidations)			\
 	X(TABLES_FETCHED,	tables_fetched)			\
 	X(BUFFER_WAITS,		buffer_waits)			\
-	X(SEND_WAITS,		send_waits)
+	X(SEND_WAITS,		send_waits)			\
+	X(SEND_POSTS,		send_posts)			\
+	X(RECEIVE_POSTS,	receive_posts)
 
 #define STRAIT_REFUSALS(X)					\
 	X(SHUT,			lane_shut)			\

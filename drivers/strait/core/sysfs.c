@@ -3,12 +3,11 @@
  * /sys/kernel/strait, as Documentation/ABI describes it. The kobjects of
  * sessions and channels also own their memory.
  */
-#include <rdma/rdma_cm.h>
-
 #include "compat-kernel.h"
-#include "core.h"
+#include "sysfs.h"
 
-static struct kobject *root_dir, *adapters_dir, *sessions_dir;
+static struct kobject *root_dir, *sessions_dir;
+struct kobject *strait_adapters_dir;
 
 static const struct kobj_type session_type;
 
@@ -21,15 +20,6 @@ static struct strait_channel *to_channel(struct kobject *kobj)
 {
 	return container_of(kobj, struct strait_channel, kobj);
 }
-
-/* Defines a read-only file that prints one line. */
-#define STRAIT_ATTR(name, format, ...)                                     \
-	static ssize_t name##_show(struct kobject *kobj,                   \
-				   struct kobj_attribute *attr, char *buf) \
-	{                                                                  \
-		return sysfs_emit(buf, format "\n", __VA_ARGS__);          \
-	}                                                                  \
-	static struct kobj_attribute name##_attr = __ATTR_RO(name)
 
 /* Sessions and channels have the same statistics. */
 
@@ -161,11 +151,16 @@ void strait_sysfs_remove(struct kobject *kobj)
 
 STRAIT_ATTR(state, "%s",
 	    READ_ONCE(to_channel(kobj)->closing) ? "closing" : "open");
-STRAIT_ATTR(peer, "%pISc", &to_channel(kobj)->cm_id->route.addr.dst_addr);
+STRAIT_ATTR(peer, "%pISc", &to_channel(kobj)->link.peer);
 STRAIT_ATTR(adapter, "%s", dev_name(&to_channel(kobj)->ibdev->dev));
-STRAIT_ATTR(port, "%u", to_channel(kobj)->cm_id->port_num);
+STRAIT_ATTR(port, "%u", to_channel(kobj)->link.port_num);
 STRAIT_ATTR(qp, "%u", to_channel(kobj)->qp->qp_num);
-STRAIT_ATTR(cpu, "%d", to_channel(kobj)->poller->cpu);
+STRAIT_ATTR(connection_manager, "%s",
+	    to_channel(kobj)->link.native ? "ib_cm" : "rdma_cm");
+STRAIT_ATTR(cpu, "%d", READ_ONCE(to_channel(kobj)->poller->cpu));
+STRAIT_ATTR(memory_bytes, "%zu", to_channel(kobj)->memory);
+STRAIT_ATTR(receive_queue, "%s", to_channel(kobj)->rq.shared ? "shared" : "own");
+STRAIT_ATTR(inline_size, "%u", to_channel(kobj)->sq.max_inline);
 STRAIT_ATTR(send_queue_size, "%u", to_channel(kobj)->sq.size);
 
 static struct attribute *channel_attrs[] = {
@@ -174,7 +169,11 @@ static struct attribute *channel_attrs[] = {
 	&adapter_attr.attr,
 	&port_attr.attr,
 	&qp_attr.attr,
+	&connection_manager_attr.attr,
 	&cpu_attr.attr,
+	&memory_bytes_attr.attr,
+	&receive_queue_attr.attr,
+	&inline_size_attr.attr,
 	&send_queue_size_attr.attr,
 	NULL,
 };
@@ -206,65 +205,10 @@ void strait_sysfs_init_channel(struct strait_channel *ch)
 
 int strait_sysfs_add_channel(struct strait_channel *ch)
 {
-	return kobject_add(&ch->kobj, &ch->session->kobj, "channel%u",
-			   ch->index);
-}
+	int err = kobject_add(&ch->kobj, &ch->session->kobj, "channel%u",
+			      ch->index);
 
-/* Adapters, while they have channels */
-
-struct adapter_dir {
-	struct kobject kobj;
-	const struct strait_pool *pool;
-};
-
-static struct adapter_dir *to_adapter_dir(struct kobject *kobj)
-{
-	return container_of(kobj, struct adapter_dir, kobj);
-}
-
-static u64 in_bytes(u64 chunks)
-{
-	return chunks * STRAIT_CHUNK_SIZE;
-}
-
-STRAIT_ATTR(pool_bytes, "%llu",
-	    in_bytes(READ_ONCE(to_adapter_dir(kobj)->pool->nr_total)));
-STRAIT_ATTR(pool_limit_bytes, "%llu",
-	    in_bytes(to_adapter_dir(kobj)->pool->limit));
-
-static struct attribute *adapter_dir_attrs[] = {
-	&pool_bytes_attr.attr,
-	&pool_limit_bytes_attr.attr,
-	NULL,
-};
-ATTRIBUTE_GROUPS(adapter_dir);
-
-static void release_adapter_dir(struct kobject *kobj)
-{
-	kfree(to_adapter_dir(kobj));
-}
-
-static const struct kobj_type adapter_type = {
-	.release = release_adapter_dir,
-	.sysfs_ops = &kobj_sysfs_ops,
-	.default_groups = adapter_dir_groups,
-};
-
-int strait_sysfs_add_adapter(struct strait_adapter *adapter)
-{
-	struct adapter_dir *dir = kzalloc(sizeof(*dir), GFP_KERNEL);
-	int err;
-
-	if (!dir)
-		return -ENOMEM;
-	dir->pool = &adapter->pool;
-	adapter->kobj = &dir->kobj;
-
-	err = kobject_init_and_add(&dir->kobj, &adapter_type, adapters_dir,
-				   "%s", dev_name(&adapter->ibdev->dev));
-	if (err)
-		kobject_put(&dir->kobj);
-	return err;
+	return err ?: sysfs_create_link(&ch->kobj, &ch->cq->kobj, "cq");
 }
 
 /* The top */
@@ -285,9 +229,9 @@ int strait_sysfs_init(void)
 	if (!root_dir)
 		return -ENOMEM;
 
-	adapters_dir = kobject_create_and_add("adapters", root_dir);
+	strait_adapters_dir = kobject_create_and_add("adapters", root_dir);
 	sessions_dir = kobject_create_and_add("sessions", root_dir);
-	if (!adapters_dir || !sessions_dir ||
+	if (!strait_adapters_dir || !sessions_dir ||
 	    sysfs_create_file(root_dir, &express_lane_attr.attr)) {
 		strait_sysfs_exit();
 		return -ENOMEM;
@@ -298,6 +242,6 @@ int strait_sysfs_init(void)
 void strait_sysfs_exit(void)
 {
 	kobject_put(sessions_dir);
-	kobject_put(adapters_dir);
+	kobject_put(strait_adapters_dir);
 	kobject_put(root_dir);
 }

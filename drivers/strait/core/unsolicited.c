@@ -72,13 +72,8 @@ static void append(struct strait_cmd *cmd, const void *from, u32 length)
 
 static void post_again(struct strait_channel *ch, struct strait_receive *receive)
 {
-	int err;
-
 	strait_recv_release(ch, receive);
-	err = READ_ONCE(ch->closing) ? 0 : strait_recv_post(ch);
-	if (err)
-		strait_channel_fail(ch, "cannot post a receive (%pe)",
-				    ERR_PTR(err));
+	strait_recv_top_up(ch);
 }
 
 /* Ends the command's part in all this. Later data for it is dropped. */

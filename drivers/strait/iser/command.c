@@ -15,16 +15,6 @@ static void count(atomic_long_t *counter, long amount)
 	atomic_long_set(counter, atomic_long_read(counter) + amount);
 }
 
-/* Takes the request. */
-noinline void iser_violation(struct strait_request *req, const char *fault)
-{
-	struct iser_conn *conn = req->conn;
-
-	strait_channel_fail(conn->ch, "%s (%u bytes received)", fault,
-			    req->message.length);
-	strait_request_discard(req);
-}
-
 static noinline void out_of_turn(struct strait_request *req, u32 cmd_sn)
 {
 	struct iser_conn *conn = req->conn;
@@ -32,7 +22,7 @@ static noinline void out_of_turn(struct strait_request *req, u32 cmd_sn)
 	/* Nothing gets lost on a reliable connection, so no gap will close. */
 	if (iscsi_sna_gt(cmd_sn, conn->sess->exp_cmd_sn) &&
 	    iscsi_sna_lte(cmd_sn, atomic_read(&conn->sess->max_cmd_sn)))
-		iser_violation(req, "a command number was skipped");
+		strait_request_fail(req, "a command number was skipped");
 	else
 		strait_request_discard(req);
 }
@@ -86,7 +76,7 @@ static void receive_command(struct strait_request *req)
 	fault = iser_wire_decode_command(&req->message, &conn->terms, req->cdb,
 					 buf);
 	if (unlikely(fault))
-		return iser_violation(req, fault);
+		return strait_request_fail(req, fault);
 	if (unlikely(!take_number(req)))
 		return;
 
@@ -133,13 +123,13 @@ static void receive_data(struct strait_request *req)
 
 	/* Empty ones could take every receive without ever ending the burst. */
 	if (!length || pdu->data_out.ttt != cpu_to_be32(ISCSI_RESERVED_TAG))
-		return iser_violation(req,
-				      "a Data-Out is empty or answers no R2T");
+		return strait_request_fail(req,
+					   "a Data-Out is empty or answers no R2T");
 
 	req->tag = (__force u32)pdu->data_out.itt;
 	if (!strait_request_feed(req, be32_to_cpu(pdu->data_out.offset), length))
-		iser_violation(req,
-			       "a Data-Out is not the next part of its burst");
+		strait_request_fail(req,
+				    "a Data-Out is not the next part of its burst");
 }
 
 static void receive(struct strait_request *req)
@@ -151,7 +141,7 @@ static void receive(struct strait_request *req)
 	req->note = 0;
 	req->invalidate = false;
 	if (unlikely(fault))
-		return iser_violation(req, fault);
+		return strait_request_fail(req, fault);
 	if (unlikely(!conn->serving))
 		return iser_login_receive(req);
 

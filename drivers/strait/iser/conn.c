@@ -89,13 +89,13 @@ void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience)
 	spin_unlock(&iser_lock);
 }
 
-/* Called from the handler of @cm_id's connect request, which must accept it. */
-struct iser_conn *iser_conn_create(struct rdma_cm_id *cm_id)
+/* Called from the handler of a connect request, which must accept it. */
+struct iser_conn *iser_conn_create(const struct strait_offer *offer)
 {
 	struct iser_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
 	struct strait_channel_params params = {
 		.conn = conn,
-		.cm_id = cm_id,
+		.offer = offer,
 		.capacity.depth = ISER_MAX_WINDOW + ISER_IMMEDIATE_PDUS,
 		.capacity.data_messages = ISER_MAX_DATA_OUTS,
 		.capacity.message_size = ISER_HEAD_SIZE + ISER_MAX_SEGMENT,
@@ -113,8 +113,8 @@ struct iser_conn *iser_conn_create(struct rdma_cm_id *cm_id)
 	kref_init(&conn->kref);
 	INIT_DELAYED_WORK(&conn->timer, timer_expired);
 	init_waitqueue_head(&conn->wait);
-	conn->peer = cm_id->route.addr.dst_addr;
-	conn->local = cm_id->route.addr.src_addr;
+	conn->peer = offer->link.peer;
+	conn->local = offer->link.local;
 
 	conn->session = strait_session_create(&iser_protocol);
 	if (!conn->session)

@@ -164,8 +164,8 @@ void iser_control_receive(struct strait_request *req)
 						ISCSI_REASON_PROTOCOL_ERROR :
 						ISCSI_REASON_IMM_CMD_REJECT);
 	case ISCSI_OP_LOGIN:
-		return iser_violation(req,
-				      "a login request came after the login");
+		return strait_request_fail(req,
+					   "a login request came after the login");
 	default:
 		return iser_reject(req, ISCSI_REASON_CMD_NOT_SUPPORTED);
 	}

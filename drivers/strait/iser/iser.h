@@ -126,11 +126,10 @@ enum iser_answer {
 
 /* command.c */
 extern const struct strait_protocol iser_protocol;
-void iser_violation(struct strait_request *req, const char *fault);
 bool iser_take_turn(struct strait_request *req);
 
 /* conn.c */
-struct iser_conn *iser_conn_create(struct rdma_cm_id *cm_id);
+struct iser_conn *iser_conn_create(const struct strait_offer *offer);
 void iser_conn_put(struct iser_conn *conn);
 void iser_conn_await_peer(struct iser_conn *conn, unsigned long deadline);
 void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience);

@@ -37,7 +37,8 @@ void iser_login_receive(struct strait_request *req)
 	struct iser_conn *conn = req->conn;
 
 	if (iser_wire_opcode(pdu) != ISCSI_OP_LOGIN)
-		iser_violation(req, "a PDU came before the login had ended");
+		strait_request_fail(req,
+				    "a PDU came before the login had ended");
 	else if (pdu->login.tsih)
 		refuse_to_join(conn, req);
 	else if (!iser_conn_deliver(conn, req))

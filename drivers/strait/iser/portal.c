@@ -6,7 +6,7 @@
  * connections whose first request is there already. The others are capped and
  * timed out. At the cap the oldest silent one goes, and not the newcomer.
  */
-#include <rdma/ib_cm.h>
+#include <rdma/ib_verbs.h>
 
 #include "iser.h"
 
@@ -67,45 +67,43 @@ static void add(struct iser_portal *portal, struct iser_conn *conn)
 	spin_unlock(&iser_lock);
 }
 
-static int refuse(struct rdma_cm_id *cm_id, const char *cause, int err)
+static int refuse(const struct strait_offer *offer, const char *cause, int err)
 {
 	pr_warn_ratelimited("refused a connection from %pISc: %s (%pe)\n",
-			    &cm_id->route.addr.dst_addr, cause, ERR_PTR(err));
-	rdma_reject(cm_id, NULL, 0, IB_CM_REJ_CONSUMER_DEFINED);
+			    &offer->link.peer, cause, ERR_PTR(err));
+	strait_offer_reject(offer, NULL, 0);
 	return err;
 }
 
-static bool can_invalidate(struct rdma_cm_id *cm_id,
-			   const struct rdma_conn_param *offer)
+static bool can_invalidate(const struct strait_offer *offer)
 {
 	const struct iser_cm_hdr *wishes = offer->private_data;
 
 	return offer->private_data_len >= sizeof(*wishes) &&
 	       !(wishes->flags & ISER_SEND_W_INV_NOT_SUP) &&
-	       (cm_id->device->attrs.device_cap_flags &
+	       (offer->link.ibdev->attrs.device_cap_flags &
 		IB_DEVICE_MEM_MGT_EXTENSIONS);
 }
 
-static int connect(void *context, struct rdma_cm_id *cm_id,
-		   const struct rdma_conn_param *offer)
+static int connect(void *context, const struct strait_offer *offer)
 {
 	struct iser_cm_hdr terms = { .flags = ISERT_ZBVA_NOT_USED };
 	struct iser_portal *portal = context;
 	struct iser_conn *conn;
 
 	if (!offer->initiator_depth)
-		return refuse(cm_id, "it allows no RDMA READ", -EPROTO);
+		return refuse(offer, "it allows no RDMA READ", -EPROTO);
 	if (!make_room(portal))
-		return refuse(cm_id, "max_pending logins are waiting", -EBUSY);
-	conn = iser_conn_create(cm_id);
+		return refuse(offer, "max_pending logins are waiting", -EBUSY);
+	conn = iser_conn_create(offer);
 	if (IS_ERR(conn))
-		return refuse(cm_id, "cannot set up a channel", PTR_ERR(conn));
+		return refuse(offer, "cannot set up a channel", PTR_ERR(conn));
 
-	conn->invalidates = can_invalidate(cm_id, offer);
+	conn->invalidates = can_invalidate(offer);
 	if (!conn->invalidates)
 		terms.flags |= ISERT_SEND_W_INV_NOT_USED;
 
-	/* The channel cannot get beyond closing until this handler returns. */
+	/* The channel cannot get beyond closing until it has been accepted. */
 	add(portal, conn);
 	iser_conn_await_peer(conn, iser_deadline());
 	strait_channel_accept(conn->ch, offer, &terms, sizeof(terms));

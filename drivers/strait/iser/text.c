@@ -25,8 +25,8 @@ void iser_text_receive(struct strait_request *req)
 	if (!iser_take_turn(req))
 		return;
 	if (!iser_conn_deliver(req->conn, req))
-		iser_violation(req,
-			       "a text request came before the last was answered");
+		strait_request_fail(
+			req, "a text request came before the last was answered");
 }
 
 /* Without a value, it asks for the session's own target. */

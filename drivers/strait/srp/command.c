@@ -4,7 +4,8 @@
  *
  * Each command or task-management request uses up a credit, which we owe again
  * once it has ended. A response pays all that is owed, so the credit of an
- * aborted command comes back with the next one.
+ * aborted command comes back with the next one. A request's note is the type of
+ * its message, which may be gone by the time of the reply.
  */
 #include "srp.h"
 
@@ -21,15 +22,6 @@ enum srp_tmf_response {
 	SRP_TMF_NOT_SUPPORTED = 4,
 	SRP_TMF_FAILED = 5,
 };
-
-static noinline void violation(struct strait_request *req, const char *fault)
-{
-	struct srp_conn *conn = req->conn;
-
-	strait_channel_fail(conn->ch, "%s (%u bytes received)", fault,
-			    req->message.length);
-	strait_request_discard(req);
-}
 
 static int lio_task_attribute(u8 attribute)
 {
@@ -88,7 +80,7 @@ static noinline void submit_with_list(struct strait_request *req,
 		return strait_request_reject(req, STRAIT_REJECT_BUSY);
 	fault = srp_wire_decode_list(msg, offset, count, req->length, extents);
 	if (unlikely(fault))
-		return violation(req, fault);
+		return strait_request_fail(req, fault);
 	strait_request_submit(req);
 }
 
@@ -110,7 +102,7 @@ static void receive_command(struct strait_request *req)
 	BUILD_BUG_ON(sizeof(req->cdb) != SRP_CDB_SIZE);
 	fault = srp_wire_decode_command(msg, conn->immediate, req->cdb, buf);
 	if (unlikely(fault))
-		return violation(req, fault);
+		return strait_request_fail(req, fault);
 
 	req->tag = cmd->tag;
 	req->lun = strait_decode_lun(cmd->lun.scsi_lun);
@@ -153,17 +145,18 @@ static void receive(struct strait_request *req)
 	struct srp_conn *conn = req->conn;
 
 	if (unlikely(fault))
-		return violation(req, fault);
+		return strait_request_fail(req, fault);
 
-	switch (req->message.head[0]) {
+	req->note = req->message.head[0];
+	switch (req->note) {
 	case SRP_CMD:
 		return receive_command(req);
 	case SRP_TSK_MGMT:
 		return receive_tmf(req);
 	case SRP_CRED_RSP:
 		if (!conn->credit_request_open)
-			return violation(req,
-					 "a credit response was not asked for");
+			return strait_request_fail(
+				req, "a credit response was not asked for");
 		conn->credit_request_open = false;
 		break;
 	case SRP_I_LOGOUT:
@@ -199,7 +192,7 @@ static u32 reply(struct strait_request *req, void *buffer)
 	struct srp_conn *conn = req->conn;
 	u32 length;
 
-	if (likely(req->message.head[0] != SRP_CRED_RSP))
+	if (likely(req->note != SRP_CRED_RSP))
 		conn->credits_owed++;
 	if (unlikely(req->outcome == STRAIT_OUTCOME_SILENT))
 		return reply_silently(conn, buffer);

@@ -69,21 +69,15 @@ SRP_PORT_ATTR(sq_size, 4, 65535);
 
 static ssize_t use_srq_show(struct config_item *item, char *page)
 {
-	return sysfs_emit(page, "0\n");
+	return sysfs_emit(page, "%u\n",
+			  READ_ONCE(attrib_to_port(item)->use_srq));
 }
 
 static ssize_t use_srq_store(struct config_item *item, const char *page,
 			     size_t count)
 {
-	u32 value;
-	int err = parse_number("use_srq", page, 0, 1, &value);
-
-	if (err)
-		return err;
-	if (!value)
-		return count;
-	pr_warn("use_srq=1 is not supported; every channel has its own receive queue\n");
-	return -EOPNOTSUPP;
+	return store_number("use_srq", page, count, 0, 1,
+			    &attrib_to_port(item)->use_srq);
 }
 CONFIGFS_ATTR(, use_srq);
 

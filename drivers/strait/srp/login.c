@@ -6,26 +6,22 @@
 #include <linux/inet.h>
 #include <linux/unaligned.h>
 #include <rdma/ib_cache.h>
-#include <rdma/ib_cm.h>
+#include <net/ipv6.h>
 #include <target/target_core_fabric.h>
 
 #include "srp.h"
 
 /* A command with one descriptor. */
 #define MIN_MESSAGE_SIZE 64
-/* What every receive of a channel may come to, whatever srp_max_req_size says. */
-#define MAX_MESSAGE_SIZE (SZ_128K + MAX_HEAD_SIZE)
-#define MAX_HEAD_SIZE 512
 #define PLAIN_HEAD_SIZE 128
 /* A response without sense, rounded up to what adapters deal in. */
 #define INLINE_SIZE 64
 
 struct login {
-	struct rdma_cm_id *cm_id;
-	const struct rdma_conn_param *offer;
+	const struct strait_offer *offer;
 	struct srp_wire_login request;
 	char initiator[SRP_ID_NAME_SIZE];
-	char address[INET6_ADDRSTRLEN];
+	char address[INET6_ADDRSTRLEN]; /* or by IB CM, the port GUID */
 
 	struct srp_port *port;
 	struct srp_admission admission;
@@ -47,31 +43,39 @@ static __printf(3, 4) u32
 }
 
 /* An IPv4 peer of an IPv6 listener still goes by its IPv4 address. */
-static void format_address(char *text, const struct sockaddr_storage *address)
+static void format_address(char *text, const struct strait_link *link)
 {
 	const struct in6_addr *in6 =
-		&((const struct sockaddr_in6 *)address)->sin6_addr;
+		&((const struct sockaddr_in6 *)&link->peer)->sin6_addr;
 
-	if (address->ss_family == AF_INET6 && ipv6_addr_v4mapped(in6))
+	if (link->native)
+		srp_format_guid(text, in6->s6_addr);
+	else if (link->peer.ss_family == AF_INET6 && ipv6_addr_v4mapped(in6))
 		snprintf(text, INET6_ADDRSTRLEN, "%pI4", &in6->s6_addr32[3]);
 	else
-		snprintf(text, INET6_ADDRSTRLEN, "%pIS", address);
+		snprintf(text, INET6_ADDRSTRLEN, "%pIS", &link->peer);
 }
 
 static u32 parse(struct login *login)
 {
-	u32 limit = min_t(u32, srp_max_req_size, MAX_MESSAGE_SIZE);
+	const struct strait_link *link = &login->offer->link;
+	u32 limit = srp_message_limit();
 	struct srp_wire_login *request = &login->request;
 	const char *fault;
 
 	fault = srp_wire_decode_login(login->offer->private_data,
-				      login->offer->private_data_len, request);
+				      login->offer->private_data_len,
+				      link->native, request);
 	srp_format_id(login->initiator, request->initiator_id);
-	format_address(login->address, &login->cm_id->route.addr.dst_addr);
+	format_address(login->address, link);
 	if (fault)
 		return refuse(login, SRP_LOGIN_REJ_UNABLE_ESTABLISH_CHANNEL,
 			      "%s", fault);
 
+	if (link->native && !srp_takes_ib_cm(link->ibdev, link->port_num))
+		return refuse(
+			login, SRP_LOGIN_REJ_UNABLE_ESTABLISH_CHANNEL,
+			"it uses IB CM on a RoCE port, and ib_cm_on_roce is off");
 	if (!login->offer->initiator_depth)
 		return refuse(login, SRP_LOGIN_REJ_UNABLE_ESTABLISH_CHANNEL,
 			      "it allows no RDMA READ");
@@ -90,11 +94,11 @@ static u32 parse(struct login *login)
 static u32 find_port(struct login *login)
 {
 	const u8 *target_id = login->request.target_id;
-	struct rdma_cm_id *cm_id = login->cm_id;
+	const struct strait_link *link = &login->offer->link;
 	char name[SRP_ID_NAME_SIZE];
 	union ib_gid gid = {};
 
-	if (!rdma_query_gid(cm_id->device, cm_id->port_num, 0, &gid))
+	if (!rdma_query_gid(link->ibdev, link->port_num, 0, &gid))
 		login->port = srp_port_find(&gid);
 	srp_format_id(name, gid.raw);
 
@@ -146,7 +150,7 @@ static u32 authorise(struct login *login)
 static u32 join_session(struct login *login)
 {
 	unsigned int limit = max(READ_ONCE(srp_max_channels), 1U);
-	struct ib_device *ibdev = login->cm_id->device;
+	struct ib_device *ibdev = login->offer->link.ibdev;
 	const u8 *id = login->request.initiator_id;
 	struct srp_session *session;
 
@@ -179,7 +183,7 @@ static bool grants_immediate(const struct srp_wire_login *request)
 	return request->wants_immediate &&
 	       request->immediate_offset >=
 		       SRP_FIXED_SIZE + sizeof(struct srp_imm_buf) &&
-	       request->immediate_offset <= MAX_HEAD_SIZE &&
+	       request->immediate_offset <= SRP_MAX_HEAD_SIZE &&
 	       request->immediate_offset < request->message_size;
 }
 
@@ -188,7 +192,7 @@ static u32 connect(struct login *login)
 	struct srp_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
 	struct strait_channel_params params = {
 		.conn = conn,
-		.cm_id = login->cm_id,
+		.offer = login->offer,
 		/* The answer to a credit request needs no credit. */
 		.capacity.depth = SRP_CREDITS + 1,
 		.capacity.message_size = login->request.message_size,
@@ -203,8 +207,12 @@ static u32 connect(struct login *login)
 		conn->session = login->session;
 		conn->max_sense =
 			login->port->max_rsp_size - sizeof(struct srp_rsp);
-		conn->immediate = grants_immediate(&login->request);
-		if (conn->immediate) {
+		if (READ_ONCE(login->port->use_srq)) {
+			/* Immediate data would keep a receive from the others. */
+			params.shared_receives = srp_srq_size;
+			params.shared_size = srp_message_limit();
+		} else if (grants_immediate(&login->request)) {
+			conn->immediate = true;
 			params.head_size = login->request.immediate_offset;
 			login->flags |= SRP_LOGIN_RSP_IMMED_SUPP;
 		}
@@ -249,17 +257,16 @@ static void send_reject(struct login *login, u32 reason)
 	pr_warn_ratelimited("refused login of %s at %s: %s\n", login->initiator,
 			    login->address, login->cause);
 	srp_wire_encode_reject(&rej, login->request.tag, reason);
-	rdma_reject(login->cm_id, &rej, sizeof(rej), IB_CM_REJ_CONSUMER_DEFINED);
+	strait_offer_reject(login->offer, &rej, sizeof(rej));
 }
 
-/* Answers a connect request; see &strait_listener_params.connect. */
-int srp_login(void *unused, struct rdma_cm_id *cm_id,
-	      const struct rdma_conn_param *offer)
+/* Answers a connect request; see strait_connect_fn. */
+int srp_login(void *unused, const struct strait_offer *offer)
 {
 	static u32 (*const steps[])(struct login *login) = {
 		parse, find_port, authorise, join_session, connect,
 	};
-	struct login login = { .cm_id = cm_id, .offer = offer };
+	struct login login = { .offer = offer };
 	u32 reason = 0;
 	int i;
 

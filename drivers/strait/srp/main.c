@@ -18,9 +18,13 @@ unsigned int srp_max_req_size = DEFAULT_REQ_SIZE;
 module_param(srp_max_req_size, uint, 0444);
 MODULE_PARM_DESC(srp_max_req_size, "Longest request in bytes (default: 8276)");
 
-static unsigned int srpt_srq_size = 4095;
-module_param(srpt_srq_size, uint, 0444);
-MODULE_PARM_DESC(srpt_srq_size, "Accepted for ib_srpt's sake; has no effect");
+unsigned int srp_srq_size = 4095;
+module_param_named(srpt_srq_size, srp_srq_size, uint, 0444);
+MODULE_PARM_DESC(srpt_srq_size, "Receives that use_srq shares (default: 4095)");
+
+bool srp_ib_cm_on_roce;
+module_param_named(ib_cm_on_roce, srp_ib_cm_on_roce, bool, 0444);
+MODULE_PARM_DESC(ib_cm_on_roce, "IB CM and discovery on RoCE too (default: N)");
 
 unsigned int srp_max_channels = 256;
 module_param_named(max_channels, srp_max_channels, uint, 0644);
@@ -55,9 +59,9 @@ static int __init check_parameters(void)
 		       srp_max_req_size, MIN_REQ_SIZE);
 		return -EINVAL;
 	}
-	if (srpt_srq_size < MIN_SRQ_SIZE || srpt_srq_size > MAX_SRQ_SIZE) {
+	if (srp_srq_size < MIN_SRQ_SIZE || srp_srq_size > MAX_SRQ_SIZE) {
 		pr_err("srpt_srq_size is %u, and must be from %u to %u\n",
-		       srpt_srq_size, MIN_SRQ_SIZE, MAX_SRQ_SIZE);
+		       srp_srq_size, MIN_SRQ_SIZE, MAX_SRQ_SIZE);
 		return -EINVAL;
 	}
 	return 0;
@@ -73,16 +77,16 @@ static int __init strait_srp_init(void)
 	err = strait_rival_exclude(&rival);
 	if (err)
 		return err;
-	err = srp_ports_init();
+	err = srp_devices_init();
 	if (err)
 		goto readmit_rival;
 	err = srp_configfs_init();
 	if (err)
-		goto exit_ports;
+		goto exit_devices;
 	return 0;
 
-exit_ports:
-	srp_ports_exit();
+exit_devices:
+	srp_devices_exit();
 readmit_rival:
 	strait_rival_readmit(&rival);
 	return err;
@@ -91,9 +95,9 @@ readmit_rival:
 static void __exit strait_srp_exit(void)
 {
 	srp_listen(0);
+	srp_devices_exit();
 	srp_sessions_exit();
 	srp_configfs_exit();
-	srp_ports_exit();
 	strait_rival_readmit(&rival);
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* RDMA ports: which are present, what they are called, and which have targets. */
+/* RDMA ports: what they are called, and which have targets. */
 #include <linux/unaligned.h>
-#include <rdma/ib_cache.h>
 
 #include "srp.h"
 
@@ -9,13 +8,9 @@
 #define DEFAULT_MAX_RSP_SIZE 256
 #define DEFAULT_SQ_SIZE 4096
 
-struct srp_device {
-	struct list_head link;
-	struct ib_device *ibdev;
-};
-
-static LIST_HEAD(devices);
+/* Changed under both srp_mutex and the lock, so either will do for reading. */
 static LIST_HEAD(ports);
+static DEFINE_SPINLOCK(ports_lock);
 
 /* @name has room for SRP_ID_NAME_SIZE; @id is a GID or a port ID. */
 void srp_format_id(char *name, const u8 *id)
@@ -24,13 +19,30 @@ void srp_format_id(char *name, const u8 *id)
 		 get_unaligned_be64(id), get_unaligned_be64(id + 8));
 }
 
+/* The same, for the GUID in @gid. */
+void srp_format_guid(char *name, const u8 *gid)
+{
+	snprintf(name, SRP_ID_NAME_SIZE, "%2phN:%2phN:%2phN:%2phN", gid + 8,
+		 gid + 10, gid + 12, gid + 14);
+}
+
 static void format_names(char names[][SRP_ID_NAME_SIZE], const union ib_gid *gid)
 {
-	const u8 *guid = gid->raw + 8;
-
 	srp_format_id(names[SRP_BY_GID], gid->raw);
-	snprintf(names[SRP_BY_GUID], SRP_ID_NAME_SIZE,
-		 "%2phN:%2phN:%2phN:%2phN", guid, guid + 2, guid + 4, guid + 6);
+	srp_format_guid(names[SRP_BY_GUID], gid->raw);
+}
+
+/* Return: how @name names the port with @gid, or -ENODEV. */
+int srp_naming_of(const char *name, const union ib_gid *gid)
+{
+	char names[SRP_NR_NAMINGS][SRP_ID_NAME_SIZE];
+	int naming;
+
+	format_names(names, gid);
+	for (naming = 0; naming < SRP_NR_NAMINGS; naming++)
+		if (!strcmp(name, names[naming]))
+			return naming;
+	return -ENODEV;
 }
 
 /*
@@ -41,8 +53,6 @@ struct srp_port *srp_port_find(const union ib_gid *gid)
 {
 	struct srp_port *port;
 
-	lockdep_assert_held(&srp_mutex);
-
 	list_for_each_entry(port, &ports, link)
 		if (port->gid.global.interface_id == gid->global.interface_id &&
 		    (gid->global.interface_id ||
@@ -51,25 +61,17 @@ struct srp_port *srp_port_find(const union ib_gid *gid)
 	return NULL;
 }
 
-/* Return: how @name names a present port, or -ENODEV. */
-static int resolve_name(const char *name, union ib_gid *gid)
+/* For discovery, which must not wait for a login. */
+u32 srp_port_max_rdma_size(const union ib_gid *gid)
 {
-	char names[SRP_NR_NAMINGS][SRP_ID_NAME_SIZE];
-	struct srp_device *device;
-	unsigned int port_num;
-	int naming;
+	struct srp_port *port;
+	u32 size;
 
-	list_for_each_entry(device, &devices, link) {
-		rdma_for_each_port(device->ibdev, port_num) {
-			if (rdma_query_gid(device->ibdev, port_num, 0, gid))
-				continue;
-			format_names(names, gid);
-			for (naming = 0; naming < SRP_NR_NAMINGS; naming++)
-				if (!strcmp(name, names[naming]))
-					return naming;
-		}
-	}
-	return -ENODEV;
+	spin_lock(&ports_lock);
+	port = srp_port_find(gid);
+	size = port ? READ_ONCE(port->max_rdma_size) : DEFAULT_MAX_RDMA_SIZE;
+	spin_unlock(&ports_lock);
+	return size;
 }
 
 static struct srp_port *create_port(const union ib_gid *gid)
@@ -83,7 +85,9 @@ static struct srp_port *create_port(const union ib_gid *gid)
 	port->max_rdma_size = DEFAULT_MAX_RDMA_SIZE;
 	port->max_rsp_size = DEFAULT_MAX_RSP_SIZE;
 	port->sq_size = DEFAULT_SQ_SIZE;
+	spin_lock(&ports_lock);
 	list_add_tail(&port->link, &ports);
+	spin_unlock(&ports_lock);
 	return port;
 }
 
@@ -96,7 +100,7 @@ int srp_port_attach(struct srp_target *target, const char *name)
 
 	lockdep_assert_held(&srp_mutex);
 
-	naming = resolve_name(name, &gid);
+	naming = srp_devices_find_port(name, &gid);
 	if (naming < 0) {
 		pr_warn("no RDMA port is called '%*pE': use its GID 0 as 0x and 32 lower-case digits, or the low half as xxxx:xxxx:xxxx:xxxx\n",
 			(int)strlen(name), name);
@@ -126,7 +130,9 @@ void srp_port_detach(struct srp_target *target)
 	port->targets[target->naming] = NULL;
 	if (port->targets[SRP_BY_GUID] || port->targets[SRP_BY_GID])
 		return;
+	spin_lock(&ports_lock);
 	list_del(&port->link);
+	spin_unlock(&ports_lock);
 	kfree(port);
 }
 
@@ -137,50 +143,4 @@ void srp_port_enable(struct srp_port *port, bool enable)
 	port->enabled = enable;
 	if (!enable)
 		srp_sessions_close(port, NULL);
-}
-
-static struct ib_client client;
-
-static int add_device(struct ib_device *ibdev)
-{
-	struct srp_device *device = kzalloc(sizeof(*device), GFP_KERNEL);
-
-	if (!device)
-		return -ENOMEM;
-	device->ibdev = ibdev;
-	ib_set_client_data(ibdev, &client, device);
-
-	mutex_lock(&srp_mutex);
-	list_add_tail(&device->link, &devices);
-	if (!srp_service_guid)
-		WRITE_ONCE(srp_service_guid, be64_to_cpu(ibdev->node_guid));
-	mutex_unlock(&srp_mutex);
-	return 0;
-}
-
-/* The core closes the adapter's channels. */
-static void remove_device(struct ib_device *ibdev, void *data)
-{
-	struct srp_device *device = data;
-
-	mutex_lock(&srp_mutex);
-	list_del(&device->link);
-	mutex_unlock(&srp_mutex);
-	kfree(device);
-}
-
-static struct ib_client client = {
-	.name = KBUILD_MODNAME,
-	.add = add_device,
-	.remove = remove_device,
-};
-
-int srp_ports_init(void)
-{
-	return ib_register_client(&client);
-}
-
-void srp_ports_exit(void)
-{
-	ib_unregister_client(&client);
 }

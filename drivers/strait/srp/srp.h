@@ -2,6 +2,7 @@
 /*
  * strait_srp's own structures.
  *
+ *   srp_device   an adapter that is present; see device.c
  *   srp_port     an RDMA port that configfs has a target for
  *   srp_target   srpt/<wwn>; a port has up to two, named by GID and by GUID
  *   srp_group    srpt/<wwn>/<tpg>
@@ -17,13 +18,14 @@
 #undef pr_fmt
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
-#include <rdma/rdma_cm.h>
+#include <rdma/ib_verbs.h>
 #include <strait/channel.h>
 #include <target/target_core_base.h>
 
 #include "wire.h"
 
 #define SRP_CREDITS 128
+#define SRP_MAX_HEAD_SIZE 512
 #define SRP_MAX_REPLY ((u32)sizeof(struct srp_rsp) + STRAIT_MAX_SENSE)
 /* A GID or a port ID: "0x", 32 digits and a NUL. */
 #define SRP_ID_NAME_SIZE 35
@@ -32,8 +34,16 @@ extern struct mutex srp_mutex;
 
 /* Module parameters; main.c describes them. */
 extern unsigned int srp_max_req_size;
+extern unsigned int srp_srq_size;
 extern unsigned int srp_max_channels;
+extern bool srp_ib_cm_on_roce;
 extern u64 srp_service_guid;
+
+/* What every receive of a channel may come to, whatever the parameter says. */
+static inline u32 srp_message_limit(void)
+{
+	return min_t(u32, srp_max_req_size, SZ_128K + SRP_MAX_HEAD_SIZE);
+}
 
 enum srp_naming {
 	SRP_BY_GUID,
@@ -51,6 +61,7 @@ struct srp_port {
 	u32 max_rdma_size;
 	u32 max_rsp_size;
 	u32 sq_size;
+	u32 use_srq;
 };
 
 struct srp_target {
@@ -110,14 +121,25 @@ extern const struct strait_protocol srp_protocol;
 int srp_configfs_init(void);
 void srp_configfs_exit(void);
 
+/* device.c */
+int srp_devices_init(void);
+void srp_devices_exit(void);
+bool srp_takes_ib_cm(struct ib_device *ibdev, u32 port_num);
+int srp_devices_find_port(const char *name, union ib_gid *gid);
+
+/* discovery.c */
+struct ib_mad_agent *srp_discovery_start(struct ib_device *ibdev, u32 port_num);
+int srp_discovery_advertise(struct ib_mad_agent *agent);
+void srp_discovery_stop(struct ib_mad_agent *agent);
+
 /* login.c */
-int srp_login(void *unused, struct rdma_cm_id *cm_id,
-	      const struct rdma_conn_param *offer);
+int srp_login(void *unused, const struct strait_offer *offer);
 
 /* port.c */
-int srp_ports_init(void);
-void srp_ports_exit(void);
 void srp_format_id(char *name, const u8 *id);
+void srp_format_guid(char *name, const u8 *gid);
+int srp_naming_of(const char *name, const union ib_gid *gid);
+u32 srp_port_max_rdma_size(const union ib_gid *gid);
 struct srp_port *srp_port_find(const union ib_gid *gid);
 int srp_port_attach(struct srp_target *target, const char *name);
 void srp_port_detach(struct srp_target *target);

@@ -6,32 +6,58 @@
 #define MULTICHANNEL_ACTION_MASK 0x03
 #define FORMATS_OFFERED (SRP_BUF_FORMAT_DIRECT | SRP_BUF_FORMAT_INDIRECT)
 
-const char *srp_wire_decode_login(const void *data, u32 length,
+static const char *decode_request(const struct srp_login_req *req,
 				  struct srp_wire_login *login)
 {
-	struct srp_login_req_rdma req;
-	u8 action;
+	u8 action = req->req_flags & MULTICHANNEL_ACTION_MASK;
 
-	memset(login, 0, sizeof(*login));
-	if (length < sizeof(req))
-		return "the request is too short for an SRP login";
-	memcpy(&req, data, sizeof(req));
+	login->tag = req->tag;
+	login->message_size = be32_to_cpu(req->req_it_iu_len);
+	login->formats = be16_to_cpu(req->req_buf_fmt);
+	login->wants_immediate = req->req_flags & SRP_IMMED_REQUESTED;
+	login->immediate_offset = be16_to_cpu(req->imm_data_offset);
+	memcpy(login->initiator_id, req->initiator_port_id, SRP_PORT_ID_SIZE);
+	memcpy(login->target_id, req->target_port_id, SRP_PORT_ID_SIZE);
 
-	login->tag = req.tag;
-	login->message_size = be32_to_cpu(req.req_it_iu_len);
-	login->formats = be16_to_cpu(req.req_buf_fmt);
-	login->wants_immediate = req.req_flags & SRP_IMMED_REQUESTED;
-	login->immediate_offset = be16_to_cpu(req.imm_data_offset);
-	memcpy(login->initiator_id, req.initiator_port_id, SRP_PORT_ID_SIZE);
-	memcpy(login->target_id, req.target_port_id, SRP_PORT_ID_SIZE);
-
-	if (req.opcode != SRP_LOGIN_REQ)
+	if (req->opcode != SRP_LOGIN_REQ)
 		return "the request is not an SRP login";
-	action = req.req_flags & MULTICHANNEL_ACTION_MASK;
 	if (action != SRP_MULTICHAN_SINGLE && action != SRP_MULTICHAN_MULTI)
 		return "the multichannel action is a reserved one";
 	login->keep_channels = action == SRP_MULTICHAN_MULTI;
 	return NULL;
+}
+
+/* RDMA CM has less room, so the same fields come packed in another order. */
+static void unpack_request(const void *data, struct srp_login_req *req)
+{
+	struct srp_login_req_rdma packed;
+
+	memcpy(&packed, data, sizeof(packed));
+	req->opcode = packed.opcode;
+	req->tag = packed.tag;
+	req->req_it_iu_len = packed.req_it_iu_len;
+	req->req_buf_fmt = packed.req_buf_fmt;
+	req->req_flags = packed.req_flags;
+	req->imm_data_offset = packed.imm_data_offset;
+	memcpy(req->initiator_port_id, packed.initiator_port_id,
+	       SRP_PORT_ID_SIZE);
+	memcpy(req->target_port_id, packed.target_port_id, SRP_PORT_ID_SIZE);
+}
+
+const char *srp_wire_decode_login(const void *data, u32 length, bool by_ib_cm,
+				  struct srp_wire_login *login)
+{
+	struct srp_login_req req;
+
+	memset(login, 0, sizeof(*login));
+	if (length < (by_ib_cm ? sizeof(req) : sizeof(struct srp_login_req_rdma)))
+		return "the request is too short for an SRP login";
+
+	if (by_ib_cm)
+		memcpy(&req, data, sizeof(req));
+	else
+		unpack_request(data, &req);
+	return decode_request(&req, login);
 }
 
 void srp_wire_encode_accept(struct srp_login_rsp *rsp,

@@ -64,7 +64,7 @@ enum srp_wire_residual {
 	SRP_WIRE_IN_UNDER = SRP_RSP_FLAG_DIUNDER,
 };
 
-const char *srp_wire_decode_login(const void *data, u32 length,
+const char *srp_wire_decode_login(const void *data, u32 length, bool by_ib_cm,
 				  struct srp_wire_login *login);
 void srp_wire_encode_accept(struct srp_login_rsp *rsp,
 			    const struct srp_wire_accept *accept);

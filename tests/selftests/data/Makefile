@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := sizes.sh backstores.sh settings.sh fua.sh pool.sh
 BOTH_PROTOCOLS := y
-USUAL := sizes@srp sizes@iser-yn backstores@iser-nn settings@srp fua@srp fua@iser-ny pool@srp
-QUICK := fua@srp settings@iser-yn
+MORE_VARIANTS := srp+mlx4+throughput iser-yn+mlx4+throughput srp+mlx5+latency \
+	iser-yn+mlx5+latency srp+srq+narrow iser-yn+narrow
+USUAL := sizes@srp+mlx5+latency sizes@iser-yn+mlx4+throughput backstores@iser-nn \
+	settings@srp+srq+narrow fua@srp fua@iser-ny pool@srp
+QUICK := fua@srp settings@iser-yn+mlx5+latency

@@ -19,9 +19,13 @@ without() {
 	target setting "$1" Y
 }
 
-# smallest_send_queue INITIATOR RDMA_RW
+# smallest_send_queue INITIATOR RDMA_RW: SRP has a setting of its own for the size.
 smallest_send_queue() {
-	target put "$TPG/attrib/srp_sq_size" 4
+	if [ "$PROTOCOL" = srp ]; then
+		target put "$TPG/attrib/srp_sq_size" 4
+	else
+		target setting max_send_queue 8
+	fi
 	target setting rdma_rw "$2"
 	connect "$1"
 	expect 8 target get "$(target session_of "$(acl "$1")")/channel0/send_queue_size"
@@ -32,9 +36,6 @@ smallest_send_queue() {
 add_case "without batching" without batch
 add_case "without inline sends" without inline_sends
 add_case "without unsignalled sends" without unsignalled_sends
-# Only SRP has a setting for the size.
-if [ "$PROTOCOL" = srp ]; then
-	add_case "a full send queue is back-pressure" smallest_send_queue 2 N
-	add_case "a full send queue is back-pressure for rdma_rw" smallest_send_queue 3 Y
-fi
+add_case "a full send queue is back-pressure" smallest_send_queue 2 N
+add_case "a full send queue is back-pressure for rdma_rw" smallest_send_queue 3 Y
 run_cases setup

@@ -51,7 +51,7 @@ as_negotiated() {
 	connect_wide
 	both_block_sizes
 	if [ "$PROTOCOL" = srp ]; then
-		used immediate_writes yes
+		used immediate_writes "$(under srq && echo no || echo yes)"
 	else
 		used immediate_writes "${IMMEDIATE_DATA,}"
 		used data_outs "$([ "$INITIAL_R2T" = No ] && echo yes || echo no)"

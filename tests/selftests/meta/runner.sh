@@ -10,15 +10,7 @@ FIXTURES=$(dirname "$(readlink -f "$0")")/fixtures
 # shellcheck source=tests/selftests/runner.sh
 . tests/selftests/runner.sh
 
-# The fixtures run in the outer runner's guests. Judging one uses up its part of the consoles.
-setup() {
-	local build=/src/build/lab/warn-$LAB_SERIES
-	mkdir -p "$build"
-	ln -sf "$FIXTURES"/{Kbuild,strait_test_warn.c} "$build"
-	make -s -C "/lib/modules/$(<"/lab/$LAB_SERIES")/build" "M=$build" W=1 modules >/dev/null 2>&1
-}
-
-# judged FIXTURE FAULT_PATTERN [SECONDS]
+# judged FIXTURE FAULT_PATTERN [SECONDS]: in the outer runner's guests, using up their consoles.
 judged() {
 	FIXTURE=$1 judge "$FIXTURES/fixture.sh" "${3:-120}" >/dev/null
 	# shellcheck disable=SC2053 # a pattern
@@ -56,4 +48,4 @@ add_case "a hung guest" hung_guest
 add_case "a warning in the target's kernel" judged warns_target 'a kernel warned: target: *WARNING*'
 add_case "a warning in the initiator's kernel" judged warns_initiator 'a kernel warned: initiator: *'
 add_case "something left behind" leak
-run_cases setup
+run_cases

@@ -10,7 +10,7 @@ RESULTS=$(mktemp -d)
 try_all() {
 	local setting name
 	for setting in srp_max_rdma_size={65535,65536,16777216,16777217} srp_max_rsp_size={39,40,1024,1025} \
-		srp_sq_size={3,4,0x10,65535,65536,many} use_srq={0,2}; do
+		srp_sq_size={3,4,0x10,65535,65536,many} use_srq={1,0,2}; do
 		echo "$setting $(target eval "put $SRP_TPG/attrib/${setting/=/ } 2>/dev/null || echo no")"
 	done
 	for name in 0x0102 0102 010 0xzz 1:2:3:4 192.0.2.9 2001:db8::9 host; do
@@ -41,8 +41,8 @@ same_surface() {
 bad_values_are_explained() {
 	refuses target put "$SRP_TPG/attrib/srp_sq_size" 2
 	expect_log "srp_sq_size must be a number from 4 to 65535, not '2'"
-	refuses target put "$SRP_TPG/attrib/use_srq" 1
-	expect_log 'use_srq=1 is not supported'
+	refuses target put "$SRP_TPG/attrib/use_srq" 2
+	expect_log "use_srq must be a number from 0 to 1, not '2'"
 	expect_log "no RDMA port is called '1:2:3:4'"
 	expect_log "'host' cannot name an ACL"
 }

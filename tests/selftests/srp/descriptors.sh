@@ -43,11 +43,17 @@ short_sense() {
 	answered 'status=0x2 sense=5/20/00' cdb=ff
 }
 
-# Without registration, the stock initiator lists every page, and cannot fit them all.
+# Without registration, the stock initiator lists every piece, and cannot fit them all.
 stock_partial_list() {
 	initiator reload_initiator ib_srp register_always=N never_register=Y
 	connect 2 allow_ext_sg=1 cmd_sg_entries=4
-	raises stats/tables_fetched verified_io "$(disk 2)" "$DISK_512" 4096 16384 524288
+	settle "$(disk 2)"
+	random_file data 65536
+	counts stats/tables_fetched 2 expect 'good; good' send "$(disk 2)" \
+		"cdb=$(write10 0 128),out=/tmp/data,scattered=1" \
+		"cdb=$(read10 0 128),in=65536,save=/tmp/read,scattered=1"
+	initiator cmp /tmp/data /tmp/read
+	expect "$(file_digest data)" stored_digest "$DISK_512" 0 65536
 }
 
 add_case "direct" round_trip 65536 tag=1 tag=2

@@ -7,12 +7,6 @@
 CHANNELS=32
 RESULTS=$(mktemp -d)
 
-# Free pages include those that wait on the per-CPU lists.
-free_kib() {
-	# shellcheck disable=SC2016 # for awk
-	target awk '/nr_free_pages/ { n += $2 } /^ +count:/ { n += $2 } END { print n * 4 }' /proc/zoneinfo
-}
-
 # measure MODULE: the first channel brings whatever is shared, and is left out.
 measure() {
 	local more=() idle first all
@@ -20,13 +14,13 @@ measure() {
 	target load_module "$1"
 	target iblock disk "$DISK_512"
 	serve disk
-	idle=$(free_kib)
+	idle=$(target free_kib)
 	start_probe login pause,name=first "${more[@]}" pause,name=all
 	reach first
-	first=$(free_kib)
+	first=$(target free_kib)
 	go_on first
 	reach all
-	all=$(free_kib)
+	all=$(target free_kib)
 	go_on all
 	expect $((CHANNELS + 1)) eval 'probe_result | grep -c ^accepted'
 

@@ -101,8 +101,16 @@ unload_with_users() {
 	unload_modules "$1"
 }
 
+# load_test_module NAME PARAMETER...: one of tests/modules.
+load_test_module() {
+	insmod "/src/build/lab/$(</proc/sys/kernel/osrelease)-tests/strait_test_$1.ko" "${@:2}"
+}
+
+# With the profile that was imposed, if any.
 add_adapter() {
 	[ -e /sys/class/infiniband/rxe0 ] || rdma link add rxe0 type rxe netdev eth0
+	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||
+		load_test_module adapter "profile=$(</run/profile)"
 }
 
 link_up() {

@@ -95,6 +95,14 @@ iser_probe() {
 	rdma-probe iser "$TARGET_IP" "$ISCSI_PORT" "$TARGET_IQN" "$(iqn_of '')" "$@"
 }
 
+# ib_step STEP...: see tests/modules/ib_initiator.c.
+ib_step() {
+	[ -e /sys/module/strait_test_ib ] ||
+		load_test_module ib "source=$INITIATOR_IP6" "target=$TARGET_IP6" "target_mac=$TARGET_MAC"
+	put /sys/module/strait_test_ib/parameters/step "$*"
+	get /sys/module/strait_test_ib/parameters/step
+}
+
 # iscsi_iface iser|tcp INITIATOR: makes the interface of that name, such as iser1.
 iscsi_iface() {
 	if [ ! -e /run/jobs/iscsid.pid ]; then
@@ -154,6 +162,7 @@ reset_guest() {
 	# Just after a logout, iscsid can miss a SIGTERM.
 	[ ! -e /run/jobs/iscsid.pid ] || kill -KILL "$(</run/jobs/iscsid.pid)"
 	stop_jobs
+	unload_modules strait_test_ib
 	for port in /sys/class/srp_remote_ports/*; do put "$port/delete" 1; done
 	await none '/sys/class/srp_host/*'
 	await srp_is_idle

@@ -16,6 +16,29 @@ exceeds() {
 	(($(total "$1") > $2))
 }
 
+# cq_total FILE: over all completion queues, for example notifications.
+cq_total() {
+	SESSIONS=$ADAPTER total "$1"
+}
+
+# Of every channel, oldest session first: what FILE holds, such as cpu or cq/vector.
+each_channel() {
+	local session channel values=()
+	for session in $(printf '%s\n' "$SESSIONS"/* | sort -V); do
+		for channel in "$session"/channel*; do values+=("$(<"$channel/$1")"); done
+	done
+	echo "${values[*]}"
+}
+
+# poller_status CPU FIELD: from /proc, such as State or voluntary_ctxt_switches.
+poller_status() {
+	sed -n "s/^$2:\t//p" "/proc/$(pgrep -x "strait/$1")/status"
+}
+
+poller_sleeps() {
+	[[ $(poller_status "$1" State) == I* ]]
+}
+
 # The folder of the newest session of the initiator NAME.
 session_of() {
 	local session newest=0
@@ -45,6 +68,11 @@ flushes() {
 	local fields
 	read -ra fields <"/sys/block/${1##*/}/stat"
 	echo "${fields[15]}"
+}
+
+# Free pages include those that wait on the per-CPU lists.
+free_kib() {
+	awk '/nr_free_pages / { n += $2 } /^ +count:/ { n += $2 } END { print n * 4 }' /proc/zoneinfo
 }
 
 # logged TEXT: since the last forget_log.

@@ -17,6 +17,30 @@ setting() {
 	put "/sys/module/strait/parameters/$1" "$2"
 }
 
+# impose CONDITION...: on whatever is loaded and set up from now on; see testing.md.
+impose() {
+	local condition
+	mkdir -p /run/modprobe.d
+	for condition; do
+		case $condition in
+		mlx4 | mlx5) put /run/profile "$condition" && add_adapter ;;
+		latency | throughput) put /run/modprobe.d/preset.conf "options strait preset=$condition" ;;
+		narrow) put /run/modprobe.d/narrow.conf 'options strait max_send_queue=8' ;;
+		srq) : >/run/use_srq ;;
+		*) echo "there is no condition '$condition'" >&2 && return 1 ;;
+		esac
+	done
+}
+
+# Nothing may be using the adapter.
+lift_conditions() {
+	rm -f /run/{profile,use_srq} /run/modprobe.d/*
+	[ -e /sys/module/strait_test_adapter ] || return 0
+	rdma link delete rxe0
+	rmmod strait_test_adapter
+	add_adapter
+}
+
 # The configfs folder of the backstore NAME.
 store() {
 	echo "$LIO"/core/*/"$1"
@@ -63,6 +87,7 @@ srp_target() {
 	local tpg=${1:-$SRP_TPG}
 	mkdir -p "$tpg"
 	put "$LIO/srpt/discovery_auth/rdma_cm_port" "$SRP_PORT"
+	[ ! -e /run/use_srq ] || put "$tpg/attrib/use_srq" 1
 	put "$tpg/enable" 1
 }
 
@@ -168,7 +193,8 @@ reset_guest() {
 	await unload_modules strait_srp strait_iser strait ib_srpt ib_isert iscsi_target_mod
 	for name in /sys/block/dm-*/dm/name; do await dmsetup --noudevsync remove "$(<"$name")"; done
 	await unload_modules scsi_debug null_blk
-	rm -rf /tmp/* {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
+	put /sys/devices/system/cpu/cpu1/online 1
+	rm -rf /tmp/* /dev/shm/* {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
 	add_adapter
 	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then
 		echo "RDMA resources were left behind" >&2

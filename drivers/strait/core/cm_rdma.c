@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* RDMA CM: listeners, and the events of connections. */
-#include <strait/listener.h>
+#include <rdma/ib_cm.h>
+#include <rdma/rdma_cm.h>
 
-#include "core.h"
+#include "cm.h"
 
 #define BACKLOG 128
-#define RNR_RETRY_FOR_EVER 7
 #define RENEWAL_INTERVAL HZ
 
 struct strait_listener {
@@ -34,35 +34,89 @@ static int channel_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 	return 0;
 }
 
-void strait_channel_accept(struct strait_channel *ch,
-			   const struct rdma_conn_param *offer,
-			   const void *private_data, u8 length)
+static struct ib_qp *create_qp(struct strait_channel *ch,
+			       struct ib_qp_init_attr *attr)
 {
-	const struct ib_device_attr *attrs = &ch->ibdev->attrs;
+	struct rdma_cm_id *id = ch->link.id;
+	int err = rdma_create_qp(id, ch->adapter->pd, attr);
+
+	return err ? ERR_PTR(err) : id->qp;
+}
+
+static void destroy_qp(struct strait_channel *ch)
+{
+	rdma_destroy_qp(ch->link.id);
+}
+
+static int accept(struct strait_channel *ch, const struct strait_offer *terms)
+{
+	struct rdma_cm_id *id = ch->link.id;
 	struct rdma_conn_param param = {
-		.private_data = private_data,
-		.private_data_len = length,
-		.initiator_depth = min_t(u32, offer->initiator_depth,
-					 attrs->max_qp_init_rd_atom),
-		.responder_resources = min_t(u32, offer->responder_resources,
-					     attrs->max_qp_rd_atom),
-		.rnr_retry_count = RNR_RETRY_FOR_EVER,
+		.private_data = terms->private_data,
+		.private_data_len = terms->private_data_len,
+		.initiator_depth = terms->initiator_depth,
+		.responder_resources = terms->responder_resources,
+		.rnr_retry_count = STRAIT_RNR_RETRY_FOR_EVER,
 		.flow_control = 1,
 	};
-	int err;
 
 	/* No other event comes until the request's handler has returned. */
-	ch->cm_id->context = ch;
-	ch->cm_id->event_handler = channel_event;
-
-	/* By default a message that finds no receive would wait for 655 ms. */
-	rdma_set_min_rnr_timer(ch->cm_id, IB_RNR_TIMER_000_64);
-	err = rdma_accept(ch->cm_id, &param);
-	if (err)
-		strait_channel_fail(ch, "cannot accept the connection (%pe)",
-				    ERR_PTR(err));
+	id->context = ch;
+	id->event_handler = channel_event;
+	rdma_set_min_rnr_timer(id, STRAIT_RNR_TIMER);
+	return rdma_accept(id, &param);
 }
-EXPORT_SYMBOL_GPL(strait_channel_accept);
+
+static void reject(void *id, const void *private_data, u8 length)
+{
+	rdma_reject(id, private_data, length, IB_CM_REJ_CONSUMER_DEFINED);
+}
+
+static void established(void *id)
+{
+	rdma_notify(id, IB_EVENT_COMM_EST);
+}
+
+static void disconnect(void *id)
+{
+	rdma_lock_handler(id);
+	rdma_disconnect(id);
+	rdma_unlock_handler(id);
+}
+
+static void destroy(void *id)
+{
+	rdma_destroy_id(id);
+}
+
+static const struct strait_cm rdma_cm = {
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
+	.accept = accept,
+	.reject = reject,
+	.established = established,
+	.disconnect = disconnect,
+	.destroy = destroy,
+};
+
+static int pass_on(struct strait_listener *listener, struct rdma_cm_id *id,
+		   const struct rdma_conn_param *request)
+{
+	struct strait_offer offer = {
+		.link.cm = &rdma_cm,
+		.link.id = id,
+		.link.ibdev = id->device,
+		.link.port_num = id->port_num,
+		.link.peer = id->route.addr.dst_addr,
+		.link.local = id->route.addr.src_addr,
+		.private_data = request->private_data,
+		.private_data_len = request->private_data_len,
+		.initiator_depth = request->initiator_depth,
+		.responder_resources = request->responder_resources,
+	};
+
+	return listener->params.connect(listener->params.context, &offer);
+}
 
 static int listener_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 {
@@ -70,8 +124,7 @@ static int listener_event(struct rdma_cm_id *cm_id, struct rdma_cm_event *event)
 
 	switch (event->event) {
 	case RDMA_CM_EVENT_CONNECT_REQUEST:
-		return listener->params.connect(listener->params.context, cm_id,
-						&event->param.conn);
+		return pass_on(listener, cm_id, &event->param.conn);
 	case RDMA_CM_EVENT_ADDR_CHANGE: /* a bond has moved to another port */
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
 		mod_delayed_work(strait_control_wq, &listener->renewal, 0);

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Makes Soft-RoCE as demanding as an mlx4 or an mlx5 adapter, from below the
+ * verbs, so that Strait runs the code that it would run on one. What the real
+ * adapter would fail on raises a warning. Sizes are smaller than the real ones,
+ * which Strait never reaches.
+ *
+ * There is no way back: delete the adapter, and then unload this.
+ */
+#include <linux/module.h>
+#include <rdma/ib_verbs.h>
+
+#include "strict_dma.h"
+
+struct profile {
+	const char *name;
+	bool has_inline;
+	u32 read_sges;
+	u32 unregistered_read_sges; /* beyond it rdma_rw registers; 0: never */
+	u32 vectors; /* 0: as many as there are */
+	u32 largest_send_queue; /* whatever max_qp_wr says */
+	u32 largest_cq; /* whatever max_cqe says */
+	bool adaptive;
+};
+
+static const struct profile profiles[] = {
+	{ "mlx4", false, 2, 0, 0, U32_MAX, 8191, false },
+	{ "mlx5", true, 30, 3, 1, 128, U32_MAX, true },
+};
+
+static char *name;
+module_param_named(profile, name, charp, 0444);
+MODULE_PARM_DESC(profile, "mlx4 or mlx5");
+
+static bool virtual_function;
+module_param(virtual_function, bool, 0644);
+MODULE_PARM_DESC(virtual_function, "Refuse changes to the port");
+
+static unsigned int last_count, last_period, moderations;
+module_param(last_count, uint, 0444);
+MODULE_PARM_DESC(last_count, "Of the last moderation that was set");
+module_param(last_period, uint, 0444);
+MODULE_PARM_DESC(last_period, "Of the same");
+module_param(moderations, uint, 0444);
+MODULE_PARM_DESC(moderations, "How many have been set");
+
+static const struct profile *profile;
+static struct device *dma_device;
+static struct ib_device *adapter;
+static struct ib_device_ops real;
+static unsigned int lid;
+
+/* Writing it is a subnet manager's doing, and raises its event. */
+static int set_lid(const char *value, const struct kernel_param *kp)
+{
+	struct ib_event event = {
+		.device = adapter,
+		.element.port_num = 1,
+		.event = IB_EVENT_LID_CHANGE,
+	};
+	int err = adapter ? param_set_uint(value, kp) : -ENODEV;
+
+	if (!err)
+		ib_dispatch_event(&event);
+	return err;
+}
+
+module_param_call(lid, set_lid, param_get_uint, &lid, 0644);
+MODULE_PARM_DESC(lid, "The port's LID");
+
+static int query_port(struct ib_device *ibdev, u32 port,
+		      struct ib_port_attr *attr)
+{
+	int err = real.query_port(ibdev, port, attr);
+
+	attr->lid = READ_ONCE(lid);
+	return err;
+}
+
+static int modify_port(struct ib_device *ibdev, u32 port, int mask,
+		       struct ib_port_modify *change)
+{
+	if (READ_ONCE(virtual_function))
+		return -EPERM;
+	return real.modify_port(ibdev, port, mask, change);
+}
+
+#ifdef HAVE_CQ_BUNDLE
+#define USER_DATA struct uverbs_attr_bundle
+#else
+#define USER_DATA struct ib_udata
+#endif
+
+static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
+		     USER_DATA *user)
+{
+	if (WARN_ON(attr->comp_vector >= cq->device->num_comp_vectors))
+		return -EINVAL;
+	if (attr->cqe > profile->largest_cq)
+		return -ENOMEM;
+	return real.create_cq(cq, attr, user);
+}
+
+static int modify_cq(struct ib_cq *cq, u16 count, u16 period)
+{
+	/* It is a command to the firmware. */
+	WARN_ON_ONCE(!preemptible());
+	WRITE_ONCE(last_count, count);
+	WRITE_ONCE(last_period, period);
+	WRITE_ONCE(moderations, moderations + 1);
+	return 0;
+}
+
+static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr,
+		     struct ib_udata *udata)
+{
+	/* What rdma_rw adds for its contexts is left out of the limit. */
+	bool limited = attr->qp_type == IB_QPT_RC && !attr->cap.max_rdma_ctxs;
+	int err;
+
+	if (limited && attr->cap.max_send_wr > profile->largest_send_queue)
+		return -ENOMEM;
+	err = real.create_qp(qp, attr, udata);
+	if (!profile->has_inline)
+		attr->cap.max_inline_data = 0;
+	return err;
+}
+
+static void check_sges(struct ib_qp *qp, const struct ib_sge *sges, int count,
+		       enum dma_data_direction dir)
+{
+	if (qp && qp->qp_type != IB_QPT_RC)
+		return;
+
+	for (; count--; sges++) {
+		WARN_ONCE(!sges->length, "an empty SGE means 2 GiB\n");
+		/* Any other key is that of a registration. */
+		if (!qp || sges->lkey == qp->pd->local_dma_lkey)
+			WARN_ONCE(!strict_dma_allows(sges->addr, sges->length,
+						     dir),
+				  "the adapter may not use this memory\n");
+	}
+}
+
+static void check_send(struct ib_qp *qp, const struct ib_send_wr *wr)
+{
+	if (wr->send_flags & IB_SEND_INLINE) {
+		WARN_ONCE(!profile->has_inline, "there are no inline sends\n");
+		WARN_ONCE(strict_dma_is_mapped(wr->sg_list->addr),
+			  "an inline send has a DMA address\n");
+	} else if (wr->opcode == IB_WR_RDMA_READ) {
+		WARN_ONCE(wr->num_sge > profile->read_sges,
+			  "a READ has too many SGEs\n");
+		check_sges(qp, wr->sg_list, wr->num_sge, DMA_FROM_DEVICE);
+	} else if (wr->opcode != IB_WR_REG_MR && wr->opcode != IB_WR_LOCAL_INV) {
+		check_sges(qp, wr->sg_list, wr->num_sge, DMA_TO_DEVICE);
+	}
+}
+
+static int post_send(struct ib_qp *qp, const struct ib_send_wr *first,
+		     const struct ib_send_wr **bad)
+{
+	const struct ib_send_wr *wr;
+
+	for (wr = first; wr; wr = wr->next)
+		check_send(qp, wr);
+	return real.post_send(qp, first, bad);
+}
+
+static int post_recv(struct ib_qp *qp, const struct ib_recv_wr *first,
+		     const struct ib_recv_wr **bad)
+{
+	const struct ib_recv_wr *wr;
+
+	for (wr = first; wr; wr = wr->next)
+		check_sges(qp, wr->sg_list, wr->num_sge, DMA_FROM_DEVICE);
+	return real.post_recv(qp, first, bad);
+}
+
+static int post_srq_recv(struct ib_srq *srq, const struct ib_recv_wr *first,
+			 const struct ib_recv_wr **bad)
+{
+	const struct ib_recv_wr *wr;
+
+	for (wr = first; wr; wr = wr->next)
+		check_sges(NULL, wr->sg_list, wr->num_sge, DMA_FROM_DEVICE);
+	return real.post_srq_recv(srq, first, bad);
+}
+
+static int add_device(struct ib_device *ibdev)
+{
+	if (adapter || !ib_uses_virt_dma(ibdev))
+		return -EOPNOTSUPP;
+	__module_get(THIS_MODULE);
+	adapter = ibdev;
+	real = ibdev->ops;
+
+	ibdev->dma_device = dma_device;
+	ibdev->attrs.max_sge_rd = profile->read_sges;
+	ibdev->attrs.max_sgl_rd = profile->unregistered_read_sges;
+	ibdev->num_comp_vectors = profile->vectors ?: ibdev->num_comp_vectors;
+	ibdev->use_cq_dim = profile->adaptive;
+	ibdev->ops.query_port = query_port;
+	ibdev->ops.modify_port = modify_port;
+	ibdev->ops.create_cq = create_cq;
+	ibdev->ops.modify_cq = modify_cq;
+	ibdev->ops.create_qp = create_qp;
+	ibdev->ops.post_send = post_send;
+	ibdev->ops.post_recv = post_recv;
+	ibdev->ops.post_srq_recv = post_srq_recv;
+	return 0;
+}
+
+static void remove_device(struct ib_device *ibdev, void *data)
+{
+	kernel_param_lock(THIS_MODULE);
+	adapter = NULL;
+	kernel_param_unlock(THIS_MODULE);
+	module_put(THIS_MODULE);
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = add_device,
+	.remove = remove_device,
+};
+
+static int __init adapter_init(void)
+{
+	int i, err;
+
+	for (i = 0; name && i < ARRAY_SIZE(profiles); i++)
+		if (!strcmp(name, profiles[i].name))
+			profile = &profiles[i];
+	if (!profile)
+		return -EINVAL;
+
+	dma_device = strict_dma_start();
+	if (IS_ERR(dma_device))
+		return PTR_ERR(dma_device);
+	err = ib_register_client(&client);
+	if (err)
+		strict_dma_stop(dma_device);
+	return err;
+}
+
+static void __exit adapter_exit(void)
+{
+	ib_unregister_client(&client);
+	strict_dma_stop(dma_device);
+}
+
+module_init(adapter_init);
+module_exit(adapter_exit);
+
+MODULE_DESCRIPTION("Strait: the limits of real adapters, for tests on Soft-RoCE");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+TEST_PROGS := placement.sh interrupts.sh polling.sh priority.sh backpressure.sh largest.sh
+FULL_ONLY := largest
+TEST_VARIANTS := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp polling@iser-yy \
+	priority@srp+narrow priority@iser-yy backpressure@srp+narrow backpressure@iser-yn+narrow \
+	largest@srp+narrow largest@iser-yy+narrow
+USUAL := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp priority@iser-yy \
+	backpressure@srp+narrow
+QUICK := placement polling@srp

@@ -1,0 +1,75 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Busy polling takes the place of interrupts while there is work, and of nothing else.
+# shellcheck source=tests/selftests/lib.sh
+. "$(dirname "$0")/../lib.sh"
+
+READS=300
+
+setup() {
+	target load_module strait preset=latency busy_poll_us=1000000
+	serve_slow_and_plain
+	target modprobe null_blk nr_devices=1 gb=1 poll_queues=2
+	target iblock empty /dev/nullb0
+	target modprobe scsi_debug dev_size_mb=32 delay=1 max_luns=1 submit_queues=2 poll_queues=1
+	target modprobe sd_mod
+	target await test -b /dev/sda
+	target iblock memory /dev/sda
+	target add_lun "$TPG" 2 empty
+	target add_lun "$TPG" 3 memory
+	target map_lun "$TPG" "$(acl 1)" 2
+	target map_lun "$TPG" "$(acl 1)" 3
+	connect 1
+}
+
+# Prints how many notifications it took.
+read_one_at_a_time() {
+	local before
+	before=$(target cq_total notifications)
+	initiator fio --name=read "--filename=$(disk 1 2)" --direct=1 --rw=randread --bs=4k \
+		--number_ios=$READS --norandommap --output=/tmp/fio.log
+	echo $(($(target cq_total notifications) - before))
+}
+
+no_interrupts() {
+	local sleeps
+	sleeps=$(target poller_status 0 voluntary_ctxt_switches)
+	(($(read_one_at_a_time) < READS / 10))
+	(($(target poller_status 0 voluntary_ctxt_switches) - sleeps < READS / 10))
+	target exceeds stats/express_polled $((READS - 1))
+}
+
+idle_costs_nothing() {
+	target await poller_sleeps 0
+}
+
+switched_off() {
+	target setting preset balanced
+	(($(counts stats/express_polled 0 read_one_at_a_time) > READS / 2))
+}
+
+# polled_disk BUSY_POLL_US
+polled_disk() {
+	target setting poll_disks Y
+	target setting busy_poll_us "$1"
+	raises stats/express_polled verified_io "$(disk 1 3)" /dev/sda 512 4096 32768 131072
+}
+
+# A channel that has closed must go on polling for its commands, or it would never end.
+logout_under_load() {
+	start_fio "$(disk 1 2)"
+	target put "$TPG/enable" 0
+	target await has_channels 0
+	target await poller_sleeps 0
+	target put "$TPG/enable" 1
+	disconnect 1
+	initiator job_stop fio >/dev/null
+}
+
+add_case "reads at depth 1 need no interrupt and no sleep" no_interrupts
+add_case "an idle poller sleeps" idle_costs_nothing
+add_case "without it, every read is notified" switched_off
+add_case "verified I/O on poll queues" polled_disk 1000
+add_case "the same, with interrupts from the adapter" polled_disk 0
+add_case "a session ends with commands in a poll queue" logout_under_load
+run_cases setup
