@@ -483,13 +483,16 @@ void strait_send_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
 	}
 }
 
-/* Sends the data, if any, and the reply; ends in strait_cmd_free(). */
+/*
+ * Sends the data, if any, and the reply; ends in strait_cmd_free(). An aborted
+ * command has neither, and must not keep its abort waiting behind others' data.
+ */
 void strait_send_reply(struct strait_cmd *cmd)
 {
 	struct strait_send_queue *sq = &cmd->ch->sq;
+	bool in_turn = cmd->req.outcome == STRAIT_OUTCOME_STATUS;
 
-	enqueue(cmd, cmd->kind == STRAIT_KIND_SCSI ? &sq->queued : &sq->urgent,
-		cmd->data_in_length);
+	enqueue(cmd, in_turn ? &sq->queued : &sq->urgent, cmd->data_in_length);
 }
 
 /**
@@ -577,7 +580,7 @@ void strait_send_abandon(struct strait_channel *ch)
 		pretend_posted(sq, &sq->urgent);
 		pretend_posted(sq, &sq->queued);
 		retire(ch);
-	} while (sq->queued.first);
+	} while (sq->urgent.first || sq->queued.first);
 }
 
 static void check_status(struct strait_channel *ch, const struct ib_wc *wc)

@@ -48,8 +48,18 @@ victim_in_the_queue() {
 	[[ $order == *'tag=1000 tmf=0'*'status=0x0'* && $order != *'tag=16 '* ]] || fail "$order"
 }
 
+# Only eight reads get a buffer, so the victim has not even started.
+victim_without_a_buffer() {
+	local order
+	target await has_channels 0
+	order=$(probe login "${WARM_UP[@]/command/command,lun=1}" \
+		"command,lun=1,count=16,cdb=$(read10 0 2048),in=$MIB" wait manage,function=1,lun=1,task=16 time,text=tmf)
+	[[ $order =~ timed\ [0-5]\  ]] || fail "it waited for the reads that had started: $order"
+}
+
 add_case "with the pool used up" pool_used_up
 add_case "an abort overtakes queued data" overtakes manage,function=1,lun=1,task=99 "tmf=$NO_TASK"
 [ "$PROTOCOL" = srp ] || add_case "so does a NOP" overtakes nop pong=
 add_case "a victim that has sent nothing never does" victim_in_the_queue
+add_case "nor does one that has not started wait its turn" victim_without_a_buffer
 run_cases setup
