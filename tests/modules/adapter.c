@@ -47,7 +47,7 @@ MODULE_PARM_DESC(moderations, "How many have been set");
 static const struct profile *profile;
 static struct device *dma_device;
 static struct ib_device *adapter;
-static struct ib_device_ops real;
+static typeof(adapter->ops) real;
 static unsigned int lid;
 
 /* Writing it is a subnet manager's doing, and raises its event. */
@@ -85,14 +85,12 @@ static int modify_port(struct ib_device *ibdev, u32 port, int mask,
 	return real.modify_port(ibdev, port, mask, change);
 }
 
-#ifdef HAVE_CQ_BUNDLE
-#define USER_DATA struct uverbs_attr_bundle
-#else
-#define USER_DATA struct ib_udata
+#ifndef HAVE_CQ_BUNDLE
+#define uverbs_attr_bundle ib_udata
 #endif
 
 static int create_cq(struct ib_cq *cq, const struct ib_cq_init_attr *attr,
-		     USER_DATA *user)
+		     struct uverbs_attr_bundle *user)
 {
 	if (WARN_ON(attr->comp_vector >= cq->device->num_comp_vectors))
 		return -EINVAL;

@@ -75,8 +75,8 @@ static dma_addr_t map_memory(void *original, size_t size,
 	return (dma_addr_t)map->copy;
 }
 
-static void unmap(struct device *dev, dma_addr_t addr, size_t size,
-		  enum dma_data_direction dir, unsigned long attrs)
+static void unmap_memory(struct device *dev, dma_addr_t addr, size_t size,
+			 enum dma_data_direction dir, unsigned long attrs)
 {
 	struct mapping *map;
 	unsigned long flags;
@@ -100,8 +100,8 @@ static void unmap(struct device *dev, dma_addr_t addr, size_t size,
 	kfree(map);
 }
 
-static void sync(dma_addr_t addr, size_t size, enum dma_data_direction dir,
-		 bool for_device)
+static void sync_memory(dma_addr_t addr, size_t size,
+			enum dma_data_direction dir, bool for_device)
 {
 	struct mapping *map;
 	unsigned long flags;
@@ -126,13 +126,13 @@ static void sync(dma_addr_t addr, size_t size, enum dma_data_direction dir,
 static void sync_for_cpu(struct device *dev, dma_addr_t addr, size_t size,
 			 enum dma_data_direction dir)
 {
-	sync(addr, size, dir, false);
+	sync_memory(addr, size, dir, false);
 }
 
 static void sync_for_device(struct device *dev, dma_addr_t addr, size_t size,
 			    enum dma_data_direction dir)
 {
-	sync(addr, size, dir, true);
+	sync_memory(addr, size, dir, true);
 }
 
 #ifdef HAVE_MAP_PHYS
@@ -157,7 +157,7 @@ static void unmap_sg(struct device *dev, struct scatterlist *list, int count,
 	int i;
 
 	for_each_sg(list, sg, count, i)
-		unmap(dev, sg_dma_address(sg), sg->length, dir, attrs);
+		unmap_memory(dev, sg_dma_address(sg), sg->length, dir, attrs);
 }
 
 static int map_sg(struct device *dev, struct scatterlist *list, int count,
@@ -166,8 +166,7 @@ static int map_sg(struct device *dev, struct scatterlist *list, int count,
 	struct scatterlist *sg;
 	int i;
 
-	for_each_sg(list, sg, count, i)
-	{
+	for_each_sg(list, sg, count, i) {
 		sg_dma_address(sg) = map_memory(sg_virt(sg), sg->length, dir);
 		sg_dma_len(sg) = sg->length;
 		if (sg_dma_address(sg) == DMA_MAPPING_ERROR) {
@@ -181,10 +180,10 @@ static int map_sg(struct device *dev, struct scatterlist *list, int count,
 static const struct dma_map_ops strict_ops = {
 #ifdef HAVE_MAP_PHYS
 	.map_phys = map_phys,
-	.unmap_phys = unmap,
+	.unmap_phys = unmap_memory,
 #else
 	.map_page = map_page,
-	.unmap_page = unmap,
+	.unmap_page = unmap_memory,
 #endif
 	.map_sg = map_sg,
 	.unmap_sg = unmap_sg,

@@ -15,7 +15,7 @@
 #include "trace.h"
 
 /* Commands beyond the depth: replied to, but not yet known to have been sent. */
-#define SPARE_CMDS 48
+#define SPARE_CMDS 64
 /* Enough for one message at a time, and for replies that are being sent. */
 #define LOBBY_CMDS 4
 /* About what a driver takes for a queue pair, and perhaps for a new CQ. */

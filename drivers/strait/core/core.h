@@ -354,6 +354,7 @@ struct strait_cmd {
 	struct scatterlist inline_sg[2];
 
 	struct strait_unsolicited unsolicited;
+	u64 received_ns; /* see timing.c */
 	struct strait_fence *fences;
 	bool found_victim; /* any channel's poller may set it */
 	struct strait_buffer page;
@@ -423,6 +424,14 @@ static inline void strait_cmd_cancel(struct strait_cmd *cmd)
 	WRITE_ONCE(cmd->cancelled, true);
 }
 
+/* The address alone could be that of a backstore since deleted. */
+static inline bool strait_disk_describes(const struct strait_disk *disk,
+					 const struct se_device *dev)
+{
+	return disk && disk->dev == dev && disk->dev_index == dev->dev_index &&
+	       disk->creation_time == dev->creation_time;
+}
+
 /* LUNs that share a bit wait for each other needlessly, and no worse. */
 static inline u64 strait_lun_bit(u64 lun)
 {
@@ -461,8 +470,8 @@ void strait_cmd_set_sense(struct strait_cmd *cmd, bool descriptor_format,
 			  u8 key, u8 asc, u8 ascq);
 
 /* disk.c */
-struct strait_disk *strait_disk_find(struct strait_channel *ch,
-				     struct se_device *dev);
+struct strait_disk *strait_disk_look_up(struct strait_channel *ch,
+					struct se_device *dev);
 struct strait_disk *strait_disk_learn(struct strait_channel *ch,
 				      struct se_device *dev);
 void strait_disks_free(struct strait_channel *ch);
@@ -578,6 +587,9 @@ void strait_sysfs_remove(struct kobject *kobj);
 int strait_sysfs_add_adapter(struct strait_adapter *adapter);
 void strait_sysfs_init_cq(struct strait_cq *cq);
 int strait_sysfs_add_cq(struct strait_cq *cq);
+
+/* timing.c */
+void strait_timing_exit(void);
 
 /* unsolicited.c */
 void strait_unsolicited_init(struct strait_channel *ch);

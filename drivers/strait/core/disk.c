@@ -40,7 +40,10 @@ static void bio_done(struct bio *bio)
 static void init_bio(struct strait_cmd *cmd, struct bio *bio,
 		     struct bio_vec *bvecs, u16 nr_bvecs, sector_t sector)
 {
-	bio_init(bio, cmd->disk->bdev, bvecs, nr_bvecs, cmd->opf);
+	bio_init(bio, NULL, bvecs, nr_bvecs, cmd->opf);
+	bio->bi_bdev = cmd->disk->bdev;
+	/* Kernel threads are in the root cgroup, so there is none to look up. */
+	bio_associate_blkg_from_css(bio, NULL);
 	bio->bi_iter.bi_sector = sector;
 	bio->bi_end_io = bio_done;
 	bio->bi_private = cmd;
@@ -276,25 +279,13 @@ static int identify(struct strait_disk *disk)
 	return 0;
 }
 
-/* The address alone could be that of a backstore since deleted. */
-static bool describes(const struct strait_disk *disk, struct se_device *dev)
+/* What the worker has found out. NULL until it has looked. */
+struct strait_disk *strait_disk_look_up(struct strait_channel *ch,
+					struct se_device *dev)
 {
-	return disk && disk->dev == dev && disk->dev_index == dev->dev_index &&
-	       disk->creation_time == dev->creation_time;
-}
+	struct strait_disk *disk = xa_load(&ch->disks, dev->dev_index);
 
-/* In the poller, with a LUN of @dev pinned. NULL until the worker has looked. */
-struct strait_disk *strait_disk_find(struct strait_channel *ch,
-				     struct se_device *dev)
-{
-	struct strait_disk *disk = ch->last_disk;
-
-	if (likely(describes(disk, dev)))
-		return disk;
-
-	disk = xa_load(&ch->disks, dev->dev_index);
-	ch->last_disk = disk;
-	return describes(disk, dev) ? disk : NULL;
+	return strait_disk_describes(disk, dev) ? disk : NULL;
 }
 
 /* In the worker, with a LUN of @dev pinned. Looks only once. May be NULL. */
@@ -303,13 +294,12 @@ struct strait_disk *strait_disk_learn(struct strait_channel *ch,
 {
 	struct strait_disk *disk = ch->last_learned;
 
-	if (likely(describes(disk, dev)))
+	if (likely(strait_disk_describes(disk, dev)))
 		return disk;
 
-	disk = xa_load(&ch->disks, dev->dev_index);
-	ch->last_learned = disk;
-	if (disk)
-		return describes(disk, dev) ? disk : NULL;
+	ch->last_learned = strait_disk_look_up(ch, dev);
+	if (ch->last_learned)
+		return ch->last_learned;
 
 	disk = kzalloc(sizeof(*disk), GFP_KERNEL);
 	if (!disk)

@@ -92,7 +92,9 @@ static enum strait_verdict check_disk(struct strait_cmd *cmd,
 	struct block_device *bdev;
 	u64 last_lba, offset;
 
-	cmd->disk = strait_disk_find(cmd->ch, dev);
+	if (unlikely(!strait_disk_describes(cmd->ch->last_disk, dev)))
+		cmd->ch->last_disk = strait_disk_look_up(cmd->ch, dev);
+	cmd->disk = cmd->ch->last_disk;
 	if (!cmd->disk)
 		return STRAIT_REFUSED_DISK_UNKNOWN;
 	bdev = cmd->disk->bdev;

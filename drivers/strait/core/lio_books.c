@@ -111,7 +111,7 @@ static void link_cmd(struct strait_cmd *cmd)
 	se->data_length = cmd->req.length;
 	se->data_direction = cmd->req.dir;
 	memcpy(se->__t_task_cdb, cmd->req.cdb, 16);
-	se->cpuid = cmd->ch->poller->cpu;
+	se->cpuid = cmd->ch->poller->home;
 	queue = &se->se_dev->queues[se->cpuid];
 
 	spin_lock_irq(&queue->lock);

@@ -59,6 +59,7 @@ destroy_io_wq:
 
 static void __exit strait_exit(void)
 {
+	strait_timing_exit();
 	strait_adapters_exit();
 	destroy_workqueue(strait_control_wq);
 	destroy_workqueue(strait_io_wq);

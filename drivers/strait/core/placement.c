@@ -94,7 +94,9 @@ static int choose_cpu(int node, const struct strait_channel *newcomer)
 		if (per_cpu(pollers, cpu))
 			count_channels(per_cpu(pollers, cpu), newcomer);
 
-	for_each_cpu(cpu, &usable) if (is_less_crowded(cpu, best)) best = cpu;
+	for_each_cpu(cpu, &usable)
+		if (is_less_crowded(cpu, best))
+			best = cpu;
 	return best;
 }
 
@@ -153,8 +155,9 @@ static void rearrange(int leaving)
 		use(cpu_online_mask, leaving);
 	rcu_read_unlock();
 
-	for_each_cpu(cpu, &usable) if (per_cpu(pollers, cpu))
-		move(per_cpu(pollers, cpu), cpu);
+	for_each_cpu(cpu, &usable)
+		if (per_cpu(pollers, cpu))
+			move(per_cpu(pollers, cpu), cpu);
 	for_each_possible_cpu(cpu) {
 		poller = per_cpu(pollers, cpu);
 		if (poller && !cpumask_test_cpu(poller->cpu, &usable))

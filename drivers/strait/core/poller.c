@@ -21,11 +21,11 @@ void strait_poller_deliver(struct strait_poller *poller,
 			   struct llist_node *node, struct llist_head *list)
 {
 	/* Keeps strait_placement_exit() from freeing the poller in between. */
-	rcu_read_lock();
+	rcu_read_lock_sched();
 	/* The add is a full barrier, and pairs with the one in leave(). */
 	if (llist_add(node, list) && !atomic_read(&poller->attended))
 		wake_up_process(poller->task);
-	rcu_read_unlock();
+	rcu_read_unlock_sched();
 }
 
 /* Has the poller run the channel soon. Any context. */

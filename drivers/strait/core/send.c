@@ -26,7 +26,7 @@
 /* An urgent reply waits behind this much data at most. */
 #define MAX_POSTED_BYTES SZ_1M
 #define MAX_UNSIGNALLED_BYTES (MAX_POSTED_BYTES / 4)
-#define MAX_UNSIGNALLED_CMDS 32
+#define MAX_UNSIGNALLED_CMDS 56
 
 #define RW_SLOTS 32
 /* Invalidate, register, transfer. */

@@ -79,10 +79,12 @@ static int get_number(char *buffer, const struct kernel_param *kp)
 	return sysfs_emit(buffer, "%u\n", *number->value);
 }
 
-#define NUMBER(name, field, ...)                                       \
-	static struct number name##_number = { &strait_settings.field, \
-					       __VA_ARGS__ };          \
+/* Defines a parameter for the field of that name. */
+#define NUMBER(name, group, ...)                                             \
+	static struct number name##_number = { &(group).name, __VA_ARGS__ }; \
 	module_param_call(name, set_number, get_number, &name##_number, 0644)
+#define SETTING(name, ...) NUMBER(name, strait_settings, __VA_ARGS__)
+#define TUNING(name, ...) NUMBER(name, strait_settings.tuning, __VA_ARGS__)
 
 static int set_moderation(const char *value, const struct kernel_param *kp)
 {
@@ -174,12 +176,11 @@ module_param_named(unsignalled_sends, strait_settings.unsignalled_sends, bool,
 MODULE_PARM_DESC(unsignalled_sends, "Signal only some sends (default: Y)");
 module_param_named(rdma_rw, strait_settings.rdma_rw, bool, 0644);
 MODULE_PARM_DESC(rdma_rw, "New channels transfer by rdma_rw (default: N)");
-NUMBER(max_send_queue, max_send_queue, STRAIT_MIN_SEND_QUEUE,
-       STRAIT_MAX_SEND_QUEUE);
+SETTING(max_send_queue, STRAIT_MIN_SEND_QUEUE, STRAIT_MAX_SEND_QUEUE);
 MODULE_PARM_DESC(max_send_queue, "Send queue of new channels (default: 510)");
-NUMBER(pool_mib, pool_mib, MIN_POOL_MIB, MAX_POOL_MIB);
+SETTING(pool_mib, MIN_POOL_MIB, MAX_POOL_MIB);
 MODULE_PARM_DESC(pool_mib, "Buffer pool limit per adapter (default: 256)");
-NUMBER(min_free_mib, min_free_mib, 0, SZ_16M);
+SETTING(min_free_mib, 0, SZ_16M);
 MODULE_PARM_DESC(min_free_mib, "Memory that logins leave free (default: 128)");
 
 module_param_call(cpus, set_cpus, get_cpus, NULL, 0644);
@@ -188,13 +189,11 @@ module_param_call(preset, set_preset, get_preset, NULL, 0644);
 MODULE_PARM_DESC(preset, "balanced (the default), latency or throughput");
 module_param_call(moderation, set_moderation, get_moderation, NULL, 0644);
 MODULE_PARM_DESC(moderation, "off, fixed or adaptive (the default)");
-NUMBER(moderation_count, tuning.moderation_count, 1, MAX_MODERATION,
-       strait_adapters_moderate);
+TUNING(moderation_count, 1, MAX_MODERATION, strait_adapters_moderate);
 MODULE_PARM_DESC(moderation_count, "Completions per interrupt (default: 16)");
-NUMBER(moderation_us, tuning.moderation_us, 1, MAX_MODERATION,
-       strait_adapters_moderate);
+TUNING(moderation_us, 1, MAX_MODERATION, strait_adapters_moderate);
 MODULE_PARM_DESC(moderation_us, "Longest delay of an interrupt (default: 16)");
-NUMBER(busy_poll_us, tuning.busy_poll_us, 0, USEC_PER_SEC);
+TUNING(busy_poll_us, 0, USEC_PER_SEC);
 MODULE_PARM_DESC(busy_poll_us, "Poll so long after a completion (default: 0)");
 module_param_named(poll_disks, strait_settings.tuning.poll_disks, bool, 0644);
 MODULE_PARM_DESC(poll_disks, "Use disks' poll queues (default: N)");

@@ -8,7 +8,7 @@
  */
 #include "core.h"
 
-static void post(struct strait_channel *ch, struct strait_receive *receive)
+static void post_again(struct strait_channel *ch, struct strait_receive *receive)
 {
 	int err = ib_post_srq_recv(ch->rq.shared->ibsrq, &receive->wr, NULL);
 
@@ -24,7 +24,7 @@ void strait_srq_give_back(struct strait_channel *ch,
 {
 	ch->rq.nr_borrowed--;
 	strait_receive_give_up(receive, ch->ibdev);
-	post(ch, receive);
+	post_again(ch, receive);
 }
 
 /* The same, after the protocol has had its message. A command must be free. */
@@ -57,7 +57,7 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 	struct strait_channel *ch = wc->qp->qp_context;
 
 	if (unlikely(!strait_receive_accept(ch, receive, wc)))
-		return post(ch, receive);
+		return post_again(ch, receive);
 
 	ch->rq.nr_borrowed++;
 	if (unlikely(!is_within_limits(ch, receive->length)))

@@ -21,6 +21,8 @@
 	X(DATA_OUTS,		data_outs)			\
 	X(INVALIDATIONS,	invalidations)			\
 	X(TABLES_FETCHED,	tables_fetched)			\
+	X(TIMED,		timed)				\
+	X(TIMED_NS,		timed_ns)			\
 	X(BUFFER_WAITS,		buffer_waits)			\
 	X(SEND_WAITS,		send_waits)			\
 	X(SEND_POSTS,		send_posts)			\

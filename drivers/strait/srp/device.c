@@ -53,7 +53,7 @@ bool srp_takes_ib_cm(struct ib_device *ibdev, u32 port_num)
 	       (srp_ib_cm_on_roce || !rdma_protocol_roce(ibdev, port_num));
 }
 
-static void listen(struct srp_device *device)
+static void start_ib_cm(struct srp_device *device)
 {
 	struct ib_device *ibdev = device->ibdev;
 	unsigned int port_num;
@@ -156,7 +156,7 @@ static int add_device(struct ib_device *ibdev)
 		WRITE_ONCE(srp_service_guid, be64_to_cpu(ibdev->node_guid));
 	mutex_unlock(&srp_mutex);
 
-	listen(device);
+	start_ib_cm(device);
 	ib_register_event_handler(&device->events);
 	queue_work(system_long_wq, &device->refresh);
 	flush_work(&device->refresh);
