@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 cmake_minimum_required(VERSION 3.25)
-project(strait LANGUAGES C CXX)
+file(STRINGS VERSION version)
+project(strait VERSION ${version} LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -16,4 +17,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict)
 endif()
 
-add_subdirectory(tests)
+option(STRAIT_TESTS "Build the test programs" ON)
+
+add_subdirectory(userspace)
+add_subdirectory(packaging)
+if(STRAIT_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -3,6 +3,8 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_DIR ?= build/modules
 USERSPACE_DIR ?= build
+DEB_DIR ?= build/deb
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 
 DEFAULT_KERNEL := 6.12
@@ -10,14 +12,14 @@ OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
 LAB := tools/lab/lab
 
-.PHONY: help modules modules_install userspace deps demo test test-full measure shell lint format clean
+.PHONY: help modules modules_install userspace deps install install-tools deb demo test test-full measure shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
 	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
 	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
 	@echo '  make test-full   all tests, in all their variants, on all kernels'
-	@echo '  make measure     notifications, wake-ups, abort latency and memory'
+	@echo '  make measure     notifications, wake-ups, abort latency, memory, and straitctl at scale'
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3   only this kernel'
@@ -25,8 +27,10 @@ help:
 	@echo 'On this machine:'
 	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
 	@echo '  make modules_install   install them for that kernel'
-	@echo '  make deps        install what make userspace needs'
+	@echo '  make deps        install what make userspace and make deb need'
 	@echo '  make userspace   build the programs into $(USERSPACE_DIR)'
+	@echo '  make deb         build strait-dkms and strait-tools into $(DEB_DIR)'
+	@echo '  make install     install the modules and the tools without packages (PREFIX, DESTDIR)'
 	@echo '  make clean'
 
 # Kbuild writes beside the sources, so it gets a tree of links to them.
@@ -40,16 +44,32 @@ modules:
 
 # Kbuild leaves depmod out where the headers come without System.map, as Debian's do.
 modules_install: modules
-	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' INSTALL_MOD_DIR=updates modules_install
+	$(MAKE) -C '$(KDIR)' M='$(abspath $(MODULE_DIR))' INSTALL_MOD_PATH='$(INSTALL_MOD_PATH)' \
+		INSTALL_MOD_DIR=updates modules_install
 	depmod -b '$(INSTALL_MOD_PATH)/' $$(modinfo -F vermagic '$(MODULE_DIR)/strait.ko' | cut -d' ' -f1)
 
 deps:
 	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
-		--no-install-recommends g++ make cmake libgtest-dev librdmacm-dev libibverbs-dev'
+		--no-install-recommends g++ make cmake libgtest-dev librdmacm-dev libibverbs-dev \
+		pkgconf libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libkmod-dev \
+		uuid-dev build-essential debhelper dh-dkms'
 
 userspace:
 	cmake -S . -B '$(USERSPACE_DIR)' $(CMAKE_FLAGS)
-	cmake --build '$(USERSPACE_DIR)' -j $(JOBS)
+	cmake --build '$(USERSPACE_DIR)' -j $(JOBS) --target $(or $(PROGRAM),all)
+
+deb:
+	packaging/make-deb '$(DEB_DIR)'
+
+install: INSTALL_MOD_PATH := $(DESTDIR)
+install: install-tools modules_install
+
+# An initiator needs no more than this.
+install-tools:
+	$(MAKE) userspace USERSPACE_DIR=build/install \
+		CMAKE_FLAGS="-DCMAKE_INSTALL_PREFIX='$(PREFIX)' -DSTRAIT_TESTS=OFF"
+	DESTDIR='$(DESTDIR)' cmake --install build/install
+	$(if $(DESTDIR),,-systemctl enable strait.service)
 
 demo:
 	@$(LAB) prepare $(LAB_KERNEL)

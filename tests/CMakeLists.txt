@@ -10,10 +10,14 @@ find_package(Threads REQUIRED)
 add_executable(scsi-tool tools/disk.cpp tools/load.cpp tools/main.cpp tools/stream.cpp)
 target_link_libraries(scsi-tool test-support Threads::Threads)
 
+find_package(GTest REQUIRED)
+add_executable(straitctl-tests unit/config_test.cpp unit/machine_test.cpp)
+target_link_libraries(straitctl-tests straitctl-parts GTest::gtest_main)
+target_compile_options(straitctl-tests PRIVATE -O0)
+
 # The kernel's wire decoders, against stand-ins for its basic headers and its own protocols'.
 set(KERNEL_HEADERS "" CACHE PATH "A kernel's source or header tree, for the unit tests")
 if(KERNEL_HEADERS)
-  find_package(GTest REQUIRED)
   foreach(header srp.h iser.h iscsi_proto.h)
     configure_file(${KERNEL_HEADERS}/include/scsi/${header} kernel/scsi/${header} COPYONLY)
   endforeach()

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+// Files, and the small ones of sysfs and configfs.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace strait {
+
+namespace fs = std::filesystem;
+
+class Descriptor {
+  public:
+    explicit Descriptor(int fd) : fd_(fd) {}
+    Descriptor(Descriptor &&other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+    Descriptor(const Descriptor &) = delete;
+    Descriptor &operator=(const Descriptor &) = delete;
+    Descriptor &operator=(Descriptor &&) = delete;
+    ~Descriptor();
+
+    [[nodiscard]] int get() const { return fd_; }
+    explicit operator bool() const { return fd_ >= 0; }
+
+  private:
+    int fd_;
+};
+
+constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
+
+bool present(const fs::path &path);
+// Refuses more than kLargestFile.
+std::string read_file(const fs::path &path);
+std::string read_to_end(int fd, const std::string &name);
+// Without its last newline; nothing if it cannot be read.
+std::optional<std::string> read_value(const fs::path &path);
+// 0 if it is no number.
+std::uint64_t read_number(const fs::path &path);
+// In one write, and without a newline, which LIO would keep.
+void write_value(const fs::path &path, std::string_view value);
+// Those that start with `prefix`, numbers in their order. None if there is no such folder.
+Words list_names(const fs::path &folder, std::string_view prefix = "");
+
+// A file's next content, safely on disk beside it until commit() puts it in place.
+class StagedFile {
+  public:
+    StagedFile(const fs::path &path, std::string_view content, fs::perms permissions);
+    StagedFile(const StagedFile &) = delete;
+    StagedFile &operator=(const StagedFile &) = delete;
+    ~StagedFile();
+    void commit();
+
+  private:
+    fs::path path_;
+    std::string staged_;
+};
+
+constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+
+// Waits for the lock, which lasts as long as the descriptor.
+Descriptor lock_file(const fs::path &path);
+
+} // namespace strait

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+// GUIDs, GIDs, port IDs, iSCSI names and addresses, as tools print them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace strait {
+
+// A GUID is one whose high half is 0.
+struct WideId {
+    std::uint64_t high = 0;
+    std::uint64_t low = 0;
+
+    // "0x" and 32 digits, as in configfs.
+    [[nodiscard]] std::string name() const;
+    // What stays when a subnet manager changes a GID. iWARP has only the high half.
+    [[nodiscard]] std::uint64_t port_key() const { return low != 0 ? low : high; }
+};
+
+// 16 or 32 hex digits in either case, after "0x" or "ib.", or with colons; or an IPv6 spelling.
+std::optional<WideId> parse_wide_id(std::string_view text);
+// The same, but a GID with colons stands for the port ID that its port has by default.
+std::optional<WideId> parse_port_id(std::string_view text);
+// In lower case, and only if targetcli would take it too.
+std::optional<std::string> parse_iscsi_name(std::string_view text);
+
+struct Endpoint {
+    std::string address; // numeric, and without brackets
+    std::uint16_t port = 0;
+
+    [[nodiscard]] bool is_ipv6() const { return address.find(':') != std::string::npos; }
+    [[nodiscard]] bool is_wildcard() const { return address == "0.0.0.0" || address == "::"; }
+    // "192.0.2.1:3260" or "[2001:db8::1]:3260".
+    [[nodiscard]] std::string name() const;
+};
+
+// The port may be left out. With `resolve`, the address may be a host's name.
+std::optional<Endpoint> parse_endpoint(std::string_view text, std::uint16_t default_port,
+                                       bool resolve = false);
+
+} // namespace strait

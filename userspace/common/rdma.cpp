@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "common/rdma.hpp"
+
+#include <ifaddrs.h>
+#include <netdb.h>
+#include <rdma/rdma_cma.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+namespace strait {
+namespace {
+
+constexpr int kResolveTimeoutMs = 5000;
+
+template <auto Destroy> struct Deleter {
+    template <typename T> void operator()(T *object) const { Destroy(object); }
+};
+template <typename T, auto Destroy> using Owned = std::unique_ptr<T, Deleter<Destroy>>;
+
+// Without an event channel, its calls wait for their result.
+Owned<rdma_cm_id, rdma_destroy_id> create_id() {
+    rdma_cm_id *id = nullptr;
+    const bool made = present("/sys/class/misc/rdma_cm") &&
+                      rdma_create_id(nullptr, &id, nullptr, RDMA_PS_TCP) == 0;
+    return Owned<rdma_cm_id, rdma_destroy_id>(made ? id : nullptr);
+}
+
+Owned<addrinfo, freeaddrinfo> socket_address(const std::string &address) {
+    addrinfo hints{};
+    hints.ai_flags = AI_NUMERICHOST;
+    addrinfo *found = nullptr;
+    if (getaddrinfo(address.c_str(), nullptr, &hints, &found) != 0)
+        throw Error("'{}' is no IP address", printable(address));
+    return Owned<addrinfo, freeaddrinfo>(found);
+}
+
+std::string port_of(const rdma_cm_id &id) {
+    return fmt::format("{}/{}", ibv_get_device_name(id.verbs->device), id.port_num);
+}
+
+Words local_addresses() {
+    ifaddrs *first = nullptr;
+    if (getifaddrs(&first) != 0)
+        throw SystemError("list the addresses", errno);
+    const Owned<ifaddrs, freeifaddrs> owner(first);
+
+    Words addresses;
+    for (const ifaddrs *entry = first; entry != nullptr; entry = entry->ifa_next) {
+        std::array<char, NI_MAXHOST> text{};
+        if (entry->ifa_addr != nullptr &&
+            getnameinfo(entry->ifa_addr, sizeof(sockaddr_in6), text.data(), text.size(), nullptr, 0,
+                        NI_NUMERICHOST) == 0)
+            addresses.emplace_back(text.data());
+    }
+    std::ranges::stable_partition(
+        addresses, [](const std::string &text) { return text.find(':') == std::string::npos; });
+    return addresses;
+}
+
+} // namespace
+
+std::vector<Port> list_ports(const fs::path &devices) {
+    std::vector<Port> ports;
+    for (const std::string &adapter : list_names(devices)) {
+        for (const std::string &number : list_names(devices / adapter / "ports")) {
+            const fs::path folder = devices / adapter / "ports" / number;
+            const auto value = [&](const char *file) {
+                return read_value(folder / file).value_or("");
+            };
+            ports.push_back({adapter, static_cast<unsigned>(parse_unsigned(number).value_or(0)),
+                             parse_wide_id(value("gids/0")).value_or(WideId{}),
+                             lower(between(value("state"), ": ", "\n").value_or("unknown")),
+                             value("link_layer") == "InfiniBand", value("rate"), folder});
+        }
+    }
+    return ports;
+}
+
+bool can_ask_rdma_cm() {
+    return create_id() != nullptr;
+}
+
+std::optional<std::string> port_with_address(const std::string &address) {
+    const auto id = create_id();
+    if (!id || rdma_bind_addr(id.get(), socket_address(address)->ai_addr) != 0 ||
+        id->verbs == nullptr)
+        return std::nullopt;
+    return port_of(*id);
+}
+
+Words addresses_of(const Port &port) {
+    Words addresses = local_addresses();
+    std::erase_if(addresses, [&](const std::string &address) {
+        return address.starts_with("fe80:") || address.starts_with("127.") || address == "::1" ||
+               port_with_address(address) != port.name();
+    });
+    return addresses;
+}
+
+std::string port_towards(const Endpoint &peer) {
+    const auto id = create_id();
+    if (!id)
+        throw Error("this machine has no RDMA adapter that librdmacm can use; see 'rdma link', "
+                    "and install ibverbs-providers");
+    if (rdma_resolve_addr(id.get(), nullptr, socket_address(peer.address)->ai_addr,
+                          kResolveTimeoutMs) != 0)
+        throw SystemError(fmt::format("reach {} through an RDMA port", peer.address), errno);
+    return port_of(*id);
+}
+
+std::optional<Mtu> mtu_of(const Port &port) {
+    if (!can_ask_rdma_cm())
+        return std::nullopt;
+    const Owned<ibv_context *, rdma_free_devices> contexts(rdma_get_devices(nullptr));
+    for (ibv_context **context = contexts.get(); context != nullptr && *context != nullptr;
+         context++) {
+        ibv_port_attr attr{};
+        if (port.adapter == ibv_get_device_name((*context)->device) &&
+            ibv_query_port(*context, static_cast<std::uint8_t>(port.number), &attr) == 0)
+            return Mtu{128U << static_cast<unsigned>(attr.active_mtu),
+                       128U << static_cast<unsigned>(attr.max_mtu)};
+    }
+    return std::nullopt;
+}
+
+} // namespace strait

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0
+// The machine's RDMA ports, and which addresses lead to them.
+#pragma once
+
+#include "common/files.hpp"
+#include "common/names.hpp"
+
+namespace strait {
+
+struct Port {
+    std::string adapter;
+    unsigned number = 0;
+    WideId gid;
+    std::string state; // "active", "down" and so on
+    bool infiniband = false;
+    std::string rate;
+    fs::path folder;
+
+    // "mlx5_0/1", as the rdma tool has it.
+    [[nodiscard]] std::string name() const { return fmt::format("{}/{}", adapter, number); }
+};
+
+// `devices` is /sys/class/infiniband.
+std::vector<Port> list_ports(const fs::path &devices);
+
+// The rest asks RDMA CM, and so needs rdma_ucm. A port is given by its name.
+
+bool can_ask_rdma_cm();
+std::optional<std::string> port_with_address(const std::string &address);
+// The first is the one to tell others: IPv4 comes first, and link-local ones are left out.
+Words addresses_of(const Port &port);
+// The local port that reaches `peer`.
+std::string port_towards(const Endpoint &peer);
+
+struct Mtu {
+    unsigned active = 0;
+    unsigned largest = 0;
+};
+std::optional<Mtu> mtu_of(const Port &port);
+
+} // namespace strait

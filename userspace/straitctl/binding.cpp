@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "straitctl/binding.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+#include <uuid/uuid.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/rdma.hpp"
+
+namespace strait {
+namespace {
+
+using Uuid = std::array<unsigned char, 16>;
+
+std::string format_uuid(const Uuid &uuid) {
+    std::array<char, 37> text{};
+    uuid_unparse_lower(uuid.data(), text.data());
+    return text.data();
+}
+
+// Part of the file format: initiators know their disks by it, so it must never change.
+std::string derived_serial(const Machine &machine, const std::string &name, const Disk &disk) {
+    const std::string id = read_value(machine.root / "etc/machine-id").value_or("");
+    if (id.size() != 32)
+        throw Error("{}: the disk {} needs a serial, since this machine has no /etc/machine-id",
+                    disk.origin, name);
+    const std::string seed = fmt::format("strait:{}:{}", id, name);
+    Uuid uuid{};
+    uuid_generate_sha1(uuid.data(), Uuid{}.data(), seed.data(), seed.size());
+    return format_uuid(uuid);
+}
+
+// The same for every path to it.
+std::string storage_at(const fs::path &path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0)
+        return "";
+    return device_number(path).value_or(fmt::format("file {}:{}", status.st_dev, status.st_ino));
+}
+
+class Binder {
+  public:
+    Binder(const Machine &machine, const Running &running)
+        : machine_(&machine), running_(&running.config), ports_(list_ports(machine.adapters())) {
+        for (const auto &[name, disk] : running_->disks) {
+            holders_[storage_of(disk)] = name;
+            used_folders_.insert(hba_number(disk.folder));
+        }
+    }
+
+    Binding bind(Config &config) {
+        for (auto &[name, disk] : config.disks)
+            bind_disk(name, disk);
+        for (auto &[key, target] : config.targets) {
+            if (target.protocol == Protocol::Srp)
+                bind_port(target);
+            for (const auto &[address, portal] : target.portals)
+                bind_portal(target, address, portal);
+        }
+        return std::move(binding_);
+    }
+
+  private:
+    static std::string storage_of(const Disk &running) {
+        return running.device.empty() ? storage_at(running.path) : running.device;
+    }
+
+    static std::string hba_number(const fs::path &folder) {
+        const std::string hba = folder.parent_path().filename();
+        return hba.substr(hba.rfind('_') + 1);
+    }
+
+    void miss(const std::string &key, std::string reason) {
+        binding_.absent.insert(key);
+        binding_.reasons.push_back(std::move(reason));
+    }
+
+    // A folder of its own, as targetcli makes them.
+    fs::path new_folder(const std::string &name, const Disk &disk) {
+        while (used_folders_.contains(std::to_string(next_folder_)))
+            next_folder_++;
+        return machine_->lio() / "core" /
+               fmt::format("{}_{}", plugin_of(disk.type), next_folder_++) / name;
+    }
+
+    // A disk that is running stays, whatever has become of its path.
+    static bool is_running_as(Disk disk, const Disk &running) {
+        if (const std::string storage = storage_at(disk.path);
+            !storage.empty() && storage == storage_of(running))
+            disk.path = running.path;
+        if (disk.size == 0)
+            disk.size = running.size;
+        return disk_identity(disk) == disk_identity(running);
+    }
+
+    void check_storage(const std::string &name, Disk &disk) {
+        const bool block = device_number(disk.path).has_value();
+        if (!block && (disk.type == DiskType::Block || !fs::is_regular_file(disk.path)))
+            throw Error("{}: {} is no block device{}", disk.origin, disk.path,
+                        disk.type == DiskType::Block ? "; a file needs type = \"file\""
+                                                     : " and no file");
+        if (!block && disk.size == 0)
+            disk.size = fs::file_size(disk.path);
+        if (!block && disk.size == 0)
+            throw Error("{}: {} is empty; give it a size", disk.origin, disk.path);
+
+        // One that LIO has may be about to come free, which the plan will show.
+        if (const auto holder = holders_.find(storage_at(disk.path)); holder != holders_.end())
+            binding_.taken_from[holder->second] = name;
+        else if (block && is_busy(disk.path))
+            miss(disk_key(name), fmt::format("{}: {} is in use: it or one of its partitions is "
+                                             "mounted, or part of another device",
+                                             disk.origin, disk.path));
+    }
+
+    void bind_disk(const std::string &name, Disk &disk) {
+        // One that was made by hand without a serial number goes on as it is.
+        if (const auto old = running_->disks.find(name);
+            old != running_->disks.end() && old->second.serial.empty() && old->second.enabled &&
+            disk.serial.empty() && is_running_as(disk, old->second))
+            disk.folder = old->second.folder;
+        else if (disk.serial.empty())
+            disk.serial = derived_serial(*machine_, name, disk);
+        if (disk.type == DiskType::Ramdisk &&
+            disk.size % static_cast<std::uint64_t>(getpagesize()) != 0)
+            throw Error("{}: a ramdisk's size must be a multiple of {}", disk.origin,
+                        getpagesize());
+        if (const std::string storage = storage_at(disk.path); !storage.empty())
+            if (const auto [first, fresh] = claims_.emplace(storage, name); !fresh)
+                throw Error("{}: {} is the disk {} already", disk.origin, disk.path, first->second);
+
+        if (const auto found = running_->disks.find(name);
+            found != running_->disks.end() && is_running_as(disk, found->second)) {
+            disk.path = found->second.path;
+            disk.size = found->second.size;
+            disk.folder = found->second.folder;
+            return;
+        }
+        disk.folder = new_folder(name, disk);
+        // LIO would make a missing file, perhaps in the place of a filesystem that is yet to come.
+        if (disk.type != DiskType::Ramdisk && !present(disk.path))
+            miss(disk_key(name), fmt::format("{}: there is no {}", disk.origin, disk.path));
+        else if (disk.type != DiskType::Ramdisk)
+            check_storage(name, disk);
+    }
+
+    void bind_port(Target &target) {
+        if (const auto found = running_->targets.find(target.key());
+            found != running_->targets.end()) {
+            target.name = found->second.name;
+            return;
+        }
+        Words known;
+        for (const Port &port : ports_) {
+            if (port.gid.port_key() == parse_wide_id(target.name)->port_key()) {
+                target.name = port.gid.name();
+                return;
+            }
+            known.push_back(fmt::format("{} is {}", port.name(), port.gid.name()));
+        }
+        miss(target_key(target),
+             fmt::format("{}: there is no RDMA port {} ({})", target.origin, target.name,
+                         known.empty() ? "there is none at all" : join(known)));
+    }
+
+    void bind_portal(const Target &target, const std::string &address, const Portal &portal) {
+        const Endpoint endpoint = *parse_endpoint(address, kIscsiPort);
+        if (const auto found = running_->targets.find(target.key());
+            found != running_->targets.end())
+            if (const auto old = found->second.portals.find(address);
+                old != found->second.portals.end() && old->second.iser)
+                return;
+        if (!portal.iser || endpoint.is_wildcard())
+            return;
+        if (ports_.empty() || (can_ask_rdma_cm() && !port_with_address(endpoint.address)))
+            miss(portal_key(target, address), fmt::format("{}: no RDMA port has the address {}",
+                                                          target.origin, endpoint.address));
+    }
+
+    const Machine *machine_;
+    const Config *running_;
+    std::vector<Port> ports_;
+    std::map<std::string, std::string> holders_; // running disks, by their storage
+    std::map<std::string, std::string> claims_;  // wanted ones
+    std::set<std::string> used_folders_;
+    unsigned next_folder_ = 0;
+    Binding binding_;
+};
+
+} // namespace
+
+std::optional<std::string> device_number(const fs::path &path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0 || !S_ISBLK(status.st_mode))
+        return std::nullopt;
+    return fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
+}
+
+bool is_busy(const fs::path &device) {
+    const Descriptor claim(open(device.c_str(), O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC));
+    return !claim && errno == EBUSY;
+}
+
+std::string random_serial() {
+    Uuid uuid{};
+    uuid_generate_random(uuid.data());
+    return format_uuid(uuid);
+}
+
+Binding bind_to_machine(const Machine &machine, Config &config, const Running &running) {
+    return Binder(machine, running).bind(config);
+}
+
+} // namespace strait

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0
+// connect, disconnect and id.
+#include <sys/mount.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "common/rdma.hpp"
+#include "straitctl/binding.hpp"
+#include "straitctl/initiator.hpp"
+#include "straitctl/output.hpp"
+
+namespace strait {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A GID is spelled like an IPv6 address, but a link-local address needs its %interface.
+Destination parse_destination(const std::string &host, std::uint16_t default_port) {
+    const auto gid = parse_wide_id(host);
+    if (gid && gid->high != 0 && (host.find(':') == std::string::npos || gid->high >> 56U == 0xfe))
+        return {std::nullopt, *gid};
+    const auto endpoint = parse_endpoint(host, default_port, true);
+    if (!endpoint)
+        throw Error("'{}' is no address, no GID, and no host that can be found", host);
+    return {endpoint, {}};
+}
+
+Protocol choose_protocol(const ConnectOptions &options) {
+    if (!options.srp && (options.iser || options.guid.empty())) {
+        if (!options.guid.empty() || options.channels != 0 || !options.port.empty())
+            throw Error(
+                "--guid, --channels and --port go with --srp; an iSER session has one channel");
+        return Protocol::Iser;
+    }
+    if (options.iser || !options.target.empty() || !options.chap.user.empty())
+        throw Error("--iser, --target and --chap-user do not go with SRP");
+    return Protocol::Srp;
+}
+
+// Neither initiator has a setting of its own, so it is the port's, reconnects included.
+void set_type_of_service(const Machine &machine, const Destination &to, int tos) {
+    if (!to.endpoint)
+        throw Error("--tos needs an IP address; on an InfiniBand path the subnet manager chooses "
+                    "the service level");
+    const Words port = split(port_towards(*to.endpoint), '/');
+    const fs::path settings = machine.lio().parent_path() / "rdma_cm";
+    if (!present(settings) &&
+        mount("configfs", settings.parent_path().c_str(), "configfs", 0, nullptr) != 0)
+        throw SystemError("mount configfs", errno);
+    fs::create_directory(settings / port.at(0));
+    write_value(settings / port.at(0) / "ports" / port.at(1) / "default_roce_tos",
+                std::to_string(tos));
+    // The setting stays, and the folder would pin the adapter.
+    std::error_code ignored;
+    fs::remove(settings / port.at(0), ignored);
+}
+
+// Those of its LUNs that are disks.
+std::vector<fs::path> luns_of(const Machine &machine, const Connection &connection) {
+    std::vector<fs::path> luns;
+    for (const std::string &name :
+         list_names(machine.classes() / "scsi_device", connection.host.substr(4) + ":"))
+        if (const fs::path device = machine.classes() / "scsi_device" / name / "device";
+            read_value(device / "type") == "0")
+            luns.push_back(device);
+    return luns;
+}
+
+std::optional<fs::path> node_of(const fs::path &lun) {
+    for (const std::string &name : list_names(lun / "block"))
+        if (device_number("/dev/" + name))
+            return "/dev/" + name;
+    return std::nullopt;
+}
+
+void await(const std::function<bool()> &condition, unsigned seconds, const std::string &failure) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+    for (; !condition(); std::this_thread::sleep_for(50ms))
+        if (std::chrono::steady_clock::now() > deadline)
+            throw Error("{} after {} s", failure, seconds);
+}
+
+Json await_disks(const Machine &machine, const Connection &connection, unsigned seconds) {
+    // This returns when the scan has ended, so all LUNs are known then.
+    write_value(machine.classes() / "scsi_host" / connection.host / "scan", "- - -");
+    Json disks = Json::array();
+    for (const fs::path &lun : luns_of(machine, connection)) {
+        const std::string address = lun.parent_path().filename();
+        await([&] { return node_of(lun).has_value(); }, seconds,
+              fmt::format("the disk of {} has not appeared", address));
+        const fs::path node = *node_of(lun);
+        disks.push_back(
+            {{"device", node.string()},
+             {"lun", parse_unsigned(address.substr(address.rfind(':') + 1)).value_or(0)},
+             {"bytes", read_number(lun / "block" / node.filename() / "size") * 512},
+             {"wwid", read_value(lun / "wwid").value_or("")},
+             {"host", connection.host}});
+    }
+    return disks;
+}
+
+std::string format_size(std::uint64_t bytes) {
+    double size = static_cast<double>(bytes) / 1024;
+    std::string_view units = "KMGTP";
+    for (; size >= 1024 && units.size() > 1; units.remove_prefix(1))
+        size /= 1024;
+    return fmt::format("{:.1f}{}iB", size, units.front());
+}
+
+std::vector<Connection> choose_connections(const Machine &machine, const ConnectOptions &options) {
+    if (!options.all && options.host.empty() && options.guid.empty() && options.target.empty())
+        throw Error("name a host, a --guid or a --target, or say --all");
+    const std::string address =
+        options.host.empty() ? "" : parse_destination(options.host, kSrpPort).address();
+    const std::string target =
+        options.guid.empty() ? lower(options.target) : parse_service_guid(options.guid);
+
+    std::vector<Connection> connections = list_srp(machine);
+    std::ranges::copy(list_iser(machine), std::back_inserter(connections));
+    std::erase_if(connections, [&](const Connection &connection) {
+        return (options.srp != options.iser &&
+                options.srp != (connection.protocol == Protocol::Srp)) ||
+               (!address.empty() && connection.address != address) ||
+               (!target.empty() && connection.target != target);
+    });
+    if (connections.empty() && !options.all)
+        throw Error(
+            "there is no such session; one that was made by hand over SRP goes by its --guid");
+    return connections;
+}
+
+} // namespace
+
+int run_connect(const Context &context, const ConnectOptions &options) {
+    const Machine &machine = context.machine;
+    const Protocol protocol = choose_protocol(options);
+    const Destination to =
+        parse_destination(options.host, protocol == Protocol::Srp ? kSrpPort : kIscsiPort);
+    if (protocol == Protocol::Iser && !to.endpoint)
+        throw Error("iSER needs an IP address; on InfiniBand, that of IPoIB");
+    const Descriptor lock = lock_file(machine.notes() / "initiator-lock");
+    machine.load_module("rdma_ucm");
+    machine.load_module("sd_mod");
+    if (options.tos >= 0)
+        set_type_of_service(machine, to, options.tos);
+
+    Json disks = Json::array();
+    for (const Connection &connection : protocol == Protocol::Srp
+                                            ? connect_srp(machine, to, options)
+                                            : connect_iser(machine, *to.endpoint, options))
+        for (const Json &disk : await_disks(machine, connection, options.timeout))
+            disks.push_back(disk);
+    if (disks.empty())
+        throw Error(
+            "logged in to {}, which has no disk for this initiator; see 'straitctl doctor' there",
+            to.address());
+
+    std::vector<Words> rows{{"DEVICE", "LUN", "SIZE", "WWID", "HOST"}};
+    for (const Json &disk : disks)
+        rows.push_back({disk.at("device"), disk.at("lun").dump(), format_size(disk.at("bytes")),
+                        disk.at("wwid"), disk.at("host")});
+    if (context.json)
+        print_json({{"protocol", name_of(protocol)}, {"disks", disks}});
+    else
+        print_text(format_table(rows));
+    return 0;
+}
+
+int run_disconnect(const Context &context, const ConnectOptions &options) {
+    const Machine &machine = context.machine;
+    const Descriptor lock = lock_file(machine.notes() / "initiator-lock");
+    const std::vector<Connection> connections = choose_connections(machine, options);
+    for (const Connection &connection : connections)
+        for (const fs::path &lun : luns_of(machine, connection))
+            if (const auto node = node_of(lun); node && !options.force && is_busy(*node))
+                throw Error(
+                    "{} is mounted, or part of another device; release it first, or say --force",
+                    node->string());
+
+    Json ended = Json::array();
+    std::string text;
+    for (const Connection &connection : connections) {
+        if (connection.protocol == Protocol::Srp)
+            disconnect_srp(machine, connection);
+        else
+            disconnect_iser(connection);
+        await([&] { return !present(machine.classes() / "scsi_host" / connection.host); },
+              options.timeout, connection.host + " is still there");
+        ended.push_back({{"protocol", name_of(connection.protocol)},
+                         {"target", connection.target},
+                         {"host", connection.host}});
+        text +=
+            fmt::format("disconnected {} from {}\n", connection.host, printable(connection.target));
+    }
+    if (context.json)
+        print_json({{"disconnected", ended}});
+    else
+        print_text(text);
+    return 0;
+}
+
+int run_id(const Context &context, unsigned sessions) {
+    Json names = Json::array();
+    for (const Port &port : list_ports(context.machine.adapters()))
+        for (unsigned ext = 0; ext < sessions; ext++)
+            names.push_back({{"protocol", "srp"},
+                             {"name", WideId{ext, port.gid.low}.name()},
+                             {"port", port.name()}});
+    if (names.empty())
+        remark("this machine has no RDMA port; see 'rdma link'");
+    if (const auto name = own_initiator_name(context.machine))
+        names.push_back({{"protocol", "iser"}, {"name", *name}, {"port", nullptr}});
+    else
+        remark(
+            "for iSER, install open-iscsi; only root can read its /etc/iscsi/initiatorname.iscsi");
+
+    std::vector<Words> rows;
+    for (const Json &name : names)
+        rows.push_back({name.at("protocol"), name.at("name"),
+                        name.at("port").is_null() ? "" : name.at("port").get<std::string>()});
+    if (context.json)
+        print_json({{"names", names}});
+    else
+        print_text(format_table(rows));
+    return 0;
+}
+
+} // namespace strait

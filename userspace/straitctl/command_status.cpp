@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+// status. The text is made from the JSON, so that the two say the same.
+#include <algorithm>
+#include <chrono>
+#include <ranges>
+
+#include "common/rdma.hpp"
+#include "straitctl/commands.hpp"
+#include "straitctl/output.hpp"
+#include "straitctl/running.hpp"
+#include "straitctl/sessions.hpp"
+
+namespace strait {
+namespace {
+
+constexpr std::size_t kMostRefusals = 10;
+
+Json describe_ports(const Machine &machine) {
+    Json ports = Json::array();
+    for (const Port &port : list_ports(machine.adapters()))
+        ports.push_back({{"name", port.name()},
+                         {"state", port.state},
+                         {"link", port.infiniband ? "infiniband" : "ethernet"},
+                         {"rate", port.rate},
+                         {"gid", port.gid.name()},
+                         {"addresses", addresses_of(port)}});
+    return ports;
+}
+
+Json describe_exports(const Config &config) {
+    Json exports = Json::array();
+    for (const auto &[key, target] : config.targets) {
+        std::map<unsigned, Json> allowed;
+        for (const auto &[initiator, acl] : target.acls)
+            for (const auto &[seen_as, mapping] : acl.mappings)
+                if (mapping.lun)
+                    allowed[*mapping.lun].push_back({{"initiator", initiator},
+                                                     {"lun", seen_as},
+                                                     {"read_only", mapping.read_only}});
+        for (const auto &[lun, name] : target.luns)
+            if (const auto disk = config.disks.find(name); disk != config.disks.end())
+                exports.push_back(
+                    {{"disk", name},
+                     {"type", name_of(disk->second.type)},
+                     {"path", disk->second.path},
+                     {"serial", disk->second.serial},
+                     {"protocol", name_of(target.protocol)},
+                     {"target", target.title()},
+                     {"enabled", target.enabled},
+                     {"lun", lun},
+                     {"allow", allowed.contains(lun) ? allowed[lun] : Json::array()}});
+    }
+    return exports;
+}
+
+Json describe_channel(const fs::path &folder) {
+    const auto text = [&](const char *file) { return read_value(folder / file).value_or(""); };
+    const auto interrupt_cpu = parse_unsigned(text("cq/interrupt_cpu"));
+    return {{"name", folder.filename().string()},
+            {"state", text("state")},
+            {"peer", text("peer")},
+            {"port", text("adapter") + "/" + text("port")},
+            {"cpu", read_number(folder / "cpu")},
+            {"vector", read_number(folder / "cq/vector")},
+            {"interrupt_cpu", interrupt_cpu ? Json(*interrupt_cpu) : Json()},
+            {"commands", read_number(folder / "stats/commands")}};
+}
+
+Json describe_sessions(const Machine &machine, const Config &config) {
+    Json sessions = Json::array();
+    for (const Session &session : read_sessions(machine)) {
+        Json refused = Json::object();
+        for (const std::string &reason : list_names(session.folder / "refused"))
+            if (const std::uint64_t count = read_number(session.folder / "refused" / reason);
+                count != 0)
+                refused[reason] = count;
+        Json channels = Json::array();
+        for (const std::string &channel : session.channels)
+            channels.push_back(describe_channel(session.folder / channel));
+        const Acl *acl = acl_of(config, session);
+        sessions.push_back(
+            {{"id", session.id},
+             {"protocol", name_of(session.protocol)},
+             {"initiator", session.initiator},
+             {"target", session.target},
+             {"acl", session.acl},
+             {"luns", acl != nullptr ? Json(acl->mappings.size()) : Json()},
+             {"commands", read_number(session.folder / "stats/commands")},
+             {"express_percent", read_number(session.folder / "stats/express_percent")},
+             {"not_express", refused},
+             {"channels", channels}});
+    }
+    return sessions;
+}
+
+bool is_admitted_by_now(const Config &config, const Refusal &refusal) {
+    return refusal.lacks_acl && std::ranges::any_of(config.targets, [&](const auto &entry) {
+               return entry.second.acls.contains(refusal.initiator);
+           });
+}
+
+// The initiator chose its name, so only one that is well formed goes into a command.
+Json remedy_for(const Config &config, const Refusal &refusal) {
+    const auto name = parse_initiator(refusal.protocol, refusal.initiator);
+    if (!refusal.lacks_acl || !name)
+        return {};
+    const bool obvious = config.disks.size() == 1 && !config.disks.begin()->second.path.empty();
+    return fmt::format("straitctl export {} --{} --allow {}",
+                       obvious ? shell_word(config.disks.begin()->second.path) : "DEVICE",
+                       name_of(refusal.protocol), *name);
+}
+
+Json describe_refusals(const Machine &machine, const Config &config) {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    const std::vector<Refusal> all = read_refusals(machine);
+    Json refusals = Json::array();
+    for (const Refusal &refusal : std::views::reverse(all)) {
+        const std::chrono::microseconds then(refusal.microseconds);
+        if (refusals.size() < kMostRefusals && !is_admitted_by_now(config, refusal))
+            refusals.push_back(
+                {{"protocol", name_of(refusal.protocol)},
+                 {"initiator", refusal.initiator},
+                 {"address", refusal.address},
+                 {"cause", refusal.cause},
+                 {"count", refusal.count},
+                 {"seconds_ago", std::max<std::int64_t>((now - then) / std::chrono::seconds(1), 0)},
+                 {"remedy", remedy_for(config, refusal)}});
+    }
+    return refusals;
+}
+
+std::string cell(const Json &value) {
+    if (value.is_null() || (value.is_string() && value.get<std::string>().empty()))
+        return "-";
+    return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+Words cells(const Json &object, std::initializer_list<const char *> keys) {
+    Words row;
+    for (const char *key : keys)
+        row.push_back(cell(object.at(key)));
+    return row;
+}
+
+std::string part(const char *title, const std::string &body) {
+    return fmt::format("\n{}\n{}", title, body.empty() ? "  none\n" : body);
+}
+
+std::string table(const std::vector<Words> &rows, std::string_view indent = "  ") {
+    return rows.size() > 1 ? format_table(rows, indent) : "";
+}
+
+std::string format_ports(const Json &ports) {
+    std::vector<Words> rows{{"PORT", "STATE", "LINK", "GID", "ADDRESSES"}};
+    for (const Json &port : ports)
+        rows.emplace_back(cells(port, {"name", "state", "link", "gid"}))
+            .push_back(join(port.at("addresses"), " "));
+    return table(rows);
+}
+
+std::string format_exports(const Json &exports) {
+    std::vector<Words> rows{{"DISK", "PATH", "PROTOCOL", "TARGET", "LUN", "ALLOWED"}};
+    for (const Json &entry : exports) {
+        Words allowed;
+        for (const Json &mapping : entry.at("allow"))
+            allowed.push_back(cell(mapping.at("initiator")) +
+                              (mapping.at("read_only") ? " (read-only)" : ""));
+        rows.emplace_back(cells(entry, {"disk", "path", "protocol", "target", "lun"}))
+            .push_back((entry.at("enabled") ? "" : "(disabled) ") +
+                       (allowed.empty() ? "nobody" : join(allowed)));
+    }
+    return table(rows);
+}
+
+std::string format_sessions(const Json &sessions) {
+    std::string text;
+    for (const Json &session : sessions) {
+        Words reasons;
+        for (const auto &reason : session.at("not_express").items())
+            reasons.push_back(fmt::format("{} {}", reason.key(), cell(reason.value())));
+        text += printable(fmt::format("  {}: {} from {}, by the ACL {}", cell(session.at("id")),
+                                      cell(session.at("protocol")), cell(session.at("initiator")),
+                                      cell(session.at("acl"))));
+        text += fmt::format("\n    LUNs: {}; commands: {}; express: {}%{}{}\n",
+                            cell(session.at("luns")), cell(session.at("commands")),
+                            cell(session.at("express_percent")),
+                            reasons.empty() ? "" : "; kept out by: ", join(reasons));
+        std::vector<Words> rows{
+            {"CHANNEL", "STATE", "PEER", "PORT", "CPU", "VECTOR", "IRQ-CPU", "COMMANDS"}};
+        for (const Json &channel : session.at("channels"))
+            rows.push_back(cells(channel, {"name", "state", "peer", "port", "cpu", "vector",
+                                           "interrupt_cpu", "commands"}));
+        text += table(rows, "    ");
+    }
+    return text;
+}
+
+std::string format_refusals(const Json &refusals) {
+    std::string text;
+    for (const Json &refusal : refusals) {
+        text += printable(fmt::format("  {} s ago, {} from {}: {}", cell(refusal.at("seconds_ago")),
+                                      cell(refusal.at("protocol")), cell(refusal.at("initiator")),
+                                      cell(refusal.at("cause")))) +
+                "\n";
+        if (!refusal.at("remedy").is_null())
+            text += fmt::format("    to admit it: {}\n", cell(refusal.at("remedy")));
+    }
+    return text;
+}
+
+} // namespace
+
+int run_status(const Context &context) {
+    const Machine &machine = context.machine;
+    const Config config = read_running(machine).config;
+    const auto value = [](const fs::path &file) {
+        const auto text = read_value(file);
+        return text ? Json(*text) : Json();
+    };
+    const Json status{{"loaded", machine.has_module("strait")},
+                      {"express_lane", value(machine.strait() / "express_lane")},
+                      {"preset", value(machine.modules() / "strait/parameters/preset")},
+                      {"ports", describe_ports(machine)},
+                      {"exports", describe_exports(config)},
+                      {"sessions", describe_sessions(machine, config)},
+                      {"refused_logins", describe_refusals(machine, config)}};
+    if (context.json) {
+        print_json(status);
+        return 0;
+    }
+
+    std::string text = "Strait is not loaded.\n";
+    if (status.at("loaded"))
+        text = fmt::format("Express lane: {}. Preset: {}.\n", cell(status.at("express_lane")),
+                           cell(status.at("preset")));
+    text += part("Ports", format_ports(status.at("ports"))) +
+            part("Exports", format_exports(status.at("exports"))) +
+            part("Sessions", format_sessions(status.at("sessions")));
+    if (!status.at("refused_logins").empty())
+        text += part("Refused logins", format_refusals(status.at("refused_logins")));
+    print_text(text);
+    return 0;
+}
+
+} // namespace strait

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+// top: the rates of each channel, from two readings of its counters.
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+
+#include "straitctl/commands.hpp"
+#include "straitctl/output.hpp"
+#include "straitctl/sessions.hpp"
+
+namespace strait {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Has the kernel time commands for as long as it lasts, unless somebody else has asked already.
+class Timing {
+  public:
+    explicit Timing(const Machine &machine)
+        : switch_(machine.modules() / "strait/parameters/timing") {}
+    Timing(const Timing &) = delete;
+    Timing &operator=(const Timing &) = delete;
+    ~Timing() {
+        if (ours_)
+            set("N");
+    }
+
+    // Each time, since another top may have ended.
+    void keep_on() {
+        if (read_value(switch_) == "N")
+            ours_ = set("Y");
+    }
+
+  private:
+    bool set(const char *value) noexcept try {
+        write_value(switch_, value);
+        return true;
+    } catch (const std::exception &) {
+        return false;
+    }
+
+    fs::path switch_;
+    bool ours_ = false;
+};
+
+struct Reading {
+    Json identity;
+    std::map<std::string, std::uint64_t> counters;
+    Clock::time_point time;
+};
+
+// By the channel's folder.
+using Readings = std::map<std::pair<std::uint64_t, std::string>, Reading>;
+
+Readings read_channels(const Machine &machine) {
+    Readings readings;
+    for (const Session &session : read_sessions(machine)) {
+        for (const std::string &channel : session.channels) {
+            const fs::path folder = session.folder / channel;
+            Reading reading{{{"session", session.id},
+                             {"channel", channel},
+                             {"protocol", name_of(session.protocol)},
+                             {"acl", session.acl},
+                             {"cpu", read_number(folder / "cpu")}},
+                            {},
+                            Clock::now()};
+            for (const char *file :
+                 {"stats/commands", "stats/express", "stats/read_bytes", "stats/write_bytes",
+                  "stats/timed", "stats/timed_ns", "cq/completions", "cq/notifications"})
+                reading.counters[file] = read_number(folder / file);
+            if (present(folder))
+                readings[{session.id, channel}] = reading;
+        }
+    }
+    return readings;
+}
+
+Json rates_between(const Reading &before, const Reading &after) {
+    const double seconds = std::chrono::duration<double>(after.time - before.time).count();
+    const auto gain = [&](const char *file) {
+        return static_cast<double>(after.counters.at(file) - before.counters.at(file));
+    };
+    const auto ratio = [&](const char *part, const char *whole, double scale) {
+        return gain(whole) > 0 ? Json(gain(part) / gain(whole) * scale) : Json();
+    };
+    Json rates = after.identity;
+    rates["iops"] = gain("stats/commands") / seconds;
+    rates["read_mib_s"] = gain("stats/read_bytes") / seconds / (1U << 20U);
+    rates["write_mib_s"] = gain("stats/write_bytes") / seconds / (1U << 20U);
+    rates["latency_us"] = ratio("stats/timed_ns", "stats/timed", 1e-3);
+    rates["express_percent"] = ratio("stats/express", "stats/commands", 100);
+    rates["completions_per_interrupt"] = ratio("cq/completions", "cq/notifications", 1);
+    return rates;
+}
+
+std::string format_rates(std::vector<Json> channels) {
+    std::ranges::stable_sort(
+        channels, [](const Json &a, const Json &b) { return a.at("iops") > b.at("iops"); });
+    std::vector<Words> rows{{"SESSION", "CHANNEL", "CPU", "IOPS", "READ-MiB/s", "WRITE-MiB/s",
+                             "LATENCY-us", "EXPRESS%", "PER-IRQ", "INITIATOR"}};
+    for (const Json &rates : channels) {
+        const auto figure = [&](const char *key, int decimals) {
+            return rates.at(key).is_null()
+                       ? "-"
+                       : fmt::format("{:.{}f}", rates.at(key).get<double>(), decimals);
+        };
+        rows.push_back({figure("session", 0), rates.at("channel"), figure("cpu", 0),
+                        figure("iops", 0), figure("read_mib_s", 1), figure("write_mib_s", 1),
+                        figure("latency_us", 1), figure("express_percent", 0),
+                        figure("completions_per_interrupt", 1), rates.at("acl")});
+    }
+    return format_table(rows);
+}
+
+// They are taken between readings, so that timing is always switched off again.
+sigset_t hold_back_signals() {
+    sigset_t signals{};
+    sigemptyset(&signals);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE})
+        sigaddset(&signals, signal);
+    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    return signals;
+}
+
+} // namespace
+
+int run_top(const Context &context, const TopOptions &options) {
+    if (!context.machine.has_module("strait"))
+        throw Error("Strait is not loaded");
+    const sigset_t signals = hold_back_signals();
+    const auto nanoseconds = static_cast<long>(options.interval * 1e9);
+    const timespec pause{nanoseconds / 1000000000, nanoseconds % 1000000000};
+    Timing timing(context.machine);
+    timing.keep_on();
+
+    Readings before = read_channels(context.machine);
+    for (unsigned shown = 0; (options.count == 0 || shown < options.count) &&
+                             sigtimedwait(&signals, nullptr, &pause) < 0;
+         shown++) {
+        Readings after = read_channels(context.machine);
+        std::vector<Json> channels;
+        for (const auto &[key, reading] : after)
+            if (before.contains(key))
+                channels.push_back(rates_between(before.at(key), reading));
+        if (context.json)
+            print_json({{"channels", channels}});
+        else if (isatty(STDOUT_FILENO) != 0)
+            print_text("\x1b[H\x1b[J" + format_rates(channels));
+        else
+            print_text(format_rates(channels) + "\n");
+        before = std::move(after);
+        timing.keep_on();
+    }
+    return 0;
+}
+
+} // namespace strait

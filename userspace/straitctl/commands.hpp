@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0
+// What each subcommand takes. Each prints its result and returns the exit status.
+#pragma once
+
+#include "straitctl/machine.hpp"
+
+namespace strait {
+
+struct Context {
+    Machine machine;
+    std::string file = "/etc/strait/strait.toml";
+    bool json = false;
+};
+
+struct ApplyOptions {
+    bool dry_run = false;
+    bool wait = false;
+};
+int run_apply(const Context &context, const ApplyOptions &options);
+
+struct ConvertOptions {
+    std::string input = "/etc/rtslib-fb-target/saveconfig.json";
+    std::string output;
+    bool partial = false;
+};
+int run_dump(const Context &context, const ConvertOptions &options);
+int run_import(const Context &context, const ConvertOptions &options);
+
+struct Chap {
+    std::string user;
+    std::string secret_file;
+};
+// Its first line.
+std::string read_secret(const Chap &chap);
+
+struct ExportOptions {
+    std::string device;
+    std::string name;
+    bool srp = false;
+    bool iser = false;
+    Words allow;
+    Words ports;
+    Words addresses;
+    std::string target;
+    unsigned sessions = 1;
+    bool read_only = false;
+    Chap chap;
+    bool dry_run = false;
+    bool force = false;
+};
+int run_export(const Context &context, const ExportOptions &options);
+int run_unexport(const Context &context, const ExportOptions &options);
+
+struct ConnectOptions {
+    std::string host;
+    bool srp = false;
+    bool iser = false;
+    std::string guid;
+    std::string target;
+    std::string port;
+    std::string pkey = "ffff";
+    unsigned sessions = 1;
+    unsigned channels = 0; // the initiator's choice
+    int tos = -1;          // the port's default
+    unsigned timeout = 30;
+    Chap chap;
+    bool all = false;
+    bool force = false;
+};
+int run_connect(const Context &context, const ConnectOptions &options);
+int run_disconnect(const Context &context, const ConnectOptions &options);
+int run_id(const Context &context, unsigned sessions);
+
+int run_status(const Context &context);
+int run_doctor(const Context &context);
+
+struct TopOptions {
+    double interval = 1;
+    unsigned count = 0; // for ever
+};
+int run_top(const Context &context, const TopOptions &options);
+
+} // namespace strait

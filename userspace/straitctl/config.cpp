@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "straitctl/config.hpp"
+
+#include <algorithm>
+
+namespace strait {
+namespace {
+
+bool has_chap(const Settings &settings) {
+    const auto user = settings.find("chap_user");
+    return user != settings.end() && !user->second.empty();
+}
+
+bool holds_secret(const Settings &settings) {
+    return std::ranges::any_of(settings, [](const auto &setting) {
+        return setting.first.ends_with("_secret") && !setting.second.empty() &&
+               setting.second != kHidden;
+    });
+}
+
+} // namespace
+
+const char *name_of(Protocol protocol) {
+    return protocol == Protocol::Srp ? "srp" : "iser";
+}
+
+const char *name_of(DiskType type) {
+    switch (type) {
+    case DiskType::Block:
+        return "block";
+    case DiskType::File:
+        return "file";
+    case DiskType::Ramdisk:
+        return "ramdisk";
+    default:
+        return "other";
+    }
+}
+
+const Words &disk_options(DiskType type) {
+    static const std::map<DiskType, Words> options{{DiskType::Block, {"read_only"}},
+                                                   {DiskType::File, {"write_back", "async"}},
+                                                   {DiskType::Ramdisk, {"null_io"}},
+                                                   {DiskType::Other, {}}};
+    return options.at(type);
+}
+
+std::string Target::key() const {
+    return protocol == Protocol::Srp ? fmt::format("{:016x}", parse_wide_id(name)->port_key())
+                                     : title();
+}
+
+std::string Target::title() const {
+    return tag == 1 ? name : fmt::format("{},{}", name, tag);
+}
+
+const Schema &Target::schema() const {
+    return protocol == Protocol::Srp ? srp_target_schema() : iser_target_schema();
+}
+
+const Schema &Target::acl_schema() const {
+    static const Schema none;
+    return protocol == Protocol::Srp ? none : iser_acl_schema();
+}
+
+bool Config::uses(Protocol protocol) const {
+    return std::ranges::any_of(
+        targets, [&](const auto &entry) { return entry.second.protocol == protocol; });
+}
+
+bool Config::has_secrets() const {
+    bool found = holds_secret(iser);
+    for (const auto &[key, target] : targets) {
+        found = found || holds_secret(target.settings);
+        for (const auto &[initiator, acl] : target.acls)
+            found = found || holds_secret(acl.settings);
+    }
+    return found;
+}
+
+std::optional<Target> parse_target(std::string_view title) {
+    Target target;
+    if (const auto gid = parse_wide_id(title)) {
+        target.name = gid->name();
+        return target;
+    }
+    const std::size_t comma = title.find(',');
+    const auto name = parse_iscsi_name(title.substr(0, comma));
+    const auto tag = comma == std::string::npos ? 1 : parse_unsigned(title.substr(comma + 1));
+    if (!name || !tag || *tag > UINT16_MAX)
+        return std::nullopt;
+    target.protocol = Protocol::Iser;
+    target.name = *name;
+    target.tag = static_cast<unsigned>(*tag);
+    return target;
+}
+
+std::optional<std::string> parse_initiator(Protocol protocol, std::string_view text) {
+    if (protocol == Protocol::Iser)
+        return parse_iscsi_name(text);
+    const auto id = parse_port_id(text);
+    return id ? std::optional(id->name()) : std::nullopt;
+}
+
+std::string describe_initiators(Protocol protocol) {
+    return protocol == Protocol::Srp ? "a port ID of 32 hex digits, a GUID of 16, or a GID"
+                                     : "an iSCSI name like iqn.2026-01.org.example:host";
+}
+
+bool is_disk_name(std::string_view name) {
+    return !name.empty() && name.size() <= 200 && !name.starts_with('.') &&
+           name.find('/') == std::string_view::npos && printable(name) == name &&
+           name != "hba_info" && name != "hba_mode";
+}
+
+// LIO splits what it is told at commas.
+bool is_disk_path(std::string_view path) {
+    return path.starts_with('/') && path.size() < 256 && path.find(',') == std::string_view::npos &&
+           !path.ends_with(' ') && printable(path) == path;
+}
+
+bool is_serial(std::string_view serial) {
+    return !serial.empty() && serial.size() <= 250 && serial.front() != ' ' &&
+           serial.back() != ' ' &&
+           std::ranges::all_of(serial, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+Settings implied_settings(const Config &config) {
+    if (!config.uses(Protocol::Srp))
+        return {};
+    return {{"rdma_cm_port", std::to_string(kSrpPort)}};
+}
+
+Settings implied_settings(const Disk &disk) {
+    if (!disk.options.contains("write_back"))
+        return {};
+    return {{"emulate_write_cache", "1"}};
+}
+
+// Whoever has CHAP credentials must use them. If that is everybody, the target as a whole insists,
+// so that a new ACL is never open before it has its own.
+Settings implied_settings(const Target &target) {
+    if (target.protocol == Protocol::Srp)
+        return {};
+    const bool everybody =
+        !target.acls.empty() && std::ranges::all_of(target.acls, [](const auto &entry) {
+            return has_chap(entry.second.settings);
+        });
+    Settings implied{{"authentication", everybody || has_chap(target.settings) ? "1" : "0"}};
+    // LIO couples these two.
+    if (const auto open = target.settings.find("generate_node_acls");
+        open != target.settings.end() && open->second == "1")
+        implied["cache_dynamic_acls"] = "1";
+    return implied;
+}
+
+Settings implied_settings(const Target &target, const Acl &acl) {
+    if (target.protocol == Protocol::Srp)
+        return {};
+    Settings implied{{"authentication", has_chap(acl.settings) ? "1" : "-1"}};
+    if (const auto depth = target.settings.find("default_cmdsn_depth");
+        depth != target.settings.end())
+        implied["cmdsn_depth"] = depth->second;
+    return implied;
+}
+
+} // namespace strait

@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: GPL-2.0
+// Reads a configuration file, and checks all that can be told from the file alone.
+#include <algorithm>
+#include <sstream>
+
+#include "straitctl/config.hpp"
+#include "straitctl/toml.hpp"
+
+namespace strait {
+namespace {
+
+constexpr const char *kTargetNames = "a port's GID or GUID, or an iSCSI name like "
+                                     "iqn.2026-01.org.example:target with an optional ,tag";
+
+std::string place(const toml::source_region &source) {
+    return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
+}
+
+// A value and what it is called. Reading it as the wrong type is an error.
+class Value {
+  public:
+    Value(std::string name, const toml::node &node) : name_(std::move(name)), node_(&node) {}
+
+    [[noreturn]] void refuse(std::string_view accepted) const {
+        if (name_.find("secret") != std::string::npos)
+            throw Error("{}: {} must be {}", where(), name_, accepted);
+        throw Error("{}: {} must be {}, not {}", where(), printable(name_), accepted, spelling());
+    }
+
+    [[nodiscard]] std::string where() const { return place(node_->source()); }
+    [[nodiscard]] const std::string &name() const { return name_; }
+    [[nodiscard]] const toml::node &node() const { return *node_; }
+
+    [[nodiscard]] std::string text(std::string_view accepted = "text in quotes") const {
+        if (!node_->is_string())
+            refuse(accepted);
+        return node_->as_string()->get();
+    }
+
+    [[nodiscard]] bool flag() const {
+        if (!node_->is_boolean())
+            refuse("true or false");
+        return node_->as_boolean()->get();
+    }
+
+    [[nodiscard]] unsigned lun() const {
+        const std::int64_t number = node_->value_exact<std::int64_t>().value_or(-1);
+        if (number < 0 || number > kHighestLun)
+            refuse(fmt::format("a number from 0 to {}", kHighestLun));
+        return static_cast<unsigned>(number);
+    }
+
+    // One value stands for a list of one.
+    [[nodiscard]] std::vector<Value> list() const {
+        if (!node_->is_array())
+            return {*this};
+        std::vector<Value> items;
+        for (const toml::node &item : *node_->as_array())
+            items.emplace_back(name_, item);
+        return items;
+    }
+
+    [[nodiscard]] std::vector<Value> entries() const {
+        if (!node_->is_table())
+            refuse("a table");
+        std::vector<Value> items;
+        for (const auto &[key, item] : *node_->as_table())
+            items.emplace_back(std::string(key.str()), item);
+        return items;
+    }
+
+    [[nodiscard]] std::optional<Value> find(const std::string &key) const {
+        const toml::node *item = node_->is_table() ? node_->as_table()->get(key) : nullptr;
+        return item != nullptr ? std::optional(Value(key, *item)) : std::nullopt;
+    }
+
+    [[nodiscard]] Value require(const std::string &key) const {
+        if (const auto item = find(key))
+            return *item;
+        throw Error("{}: {} lacks '{}'", where(), printable(name_), key);
+    }
+
+    // Reads the schema's keys of a table, and refuses any that is not one of those or of `others`.
+    [[nodiscard]] Settings settings(const Schema &schema, Words others) const {
+        Settings result;
+        for (const Value &item : entries()) {
+            if (const Spec *spec = find_spec(schema, item.name_)) {
+                result[item.name_] = item.setting(*spec);
+            } else if (std::ranges::find(others, item.name_) == others.end()) {
+                std::ranges::transform(schema, std::back_inserter(others), &Spec::name);
+                throw Error("{}: {} has no key '{}'; it takes {}", item.where(), printable(name_),
+                            printable(item.name_), join(others));
+            }
+        }
+        return result;
+    }
+
+    void allow_only(Words keys) const { static_cast<void>(settings({}, std::move(keys))); }
+
+  private:
+    [[nodiscard]] std::string spelling() const {
+        if (!node_->is_value())
+            return node_->is_table() ? "a table" : "a list";
+        std::ostringstream out;
+        out << toml::node_view(node_);
+        return printable(out.str().substr(0, 300));
+    }
+
+    [[nodiscard]] std::string setting(const Spec &spec) const {
+        // A secret like 0123 would lose its zero.
+        const bool bare =
+            spec.kind < Spec::Kind::Text && (node_->is_integer() || node_->is_boolean());
+        std::string given = bare ? spelling()
+                                 : text(spec.describe_accepted() +
+                                        (spec.kind < Spec::Kind::Text ? "" : ", in quotes"));
+        if (bare && node_->is_integer())
+            given = std::to_string(node_->as_integer()->get());
+        const auto accepted = spec.accept(given);
+        if (!accepted)
+            refuse(spec.describe_accepted());
+        return *accepted;
+    }
+
+    std::string name_;
+    const toml::node *node_;
+};
+
+void check_chap(const Value &table, const Settings &settings) {
+    const auto has = [&](const char *key) {
+        const auto found = settings.find(key);
+        return found != settings.end() && !found->second.empty();
+    };
+    if (has("chap_user") != has("chap_secret") || has("mutual_user") != has("mutual_secret") ||
+        (has("mutual_user") && !has("chap_user")))
+        throw Error("{}: CHAP needs both chap_user and chap_secret, and mutual CHAP also both "
+                    "mutual_user and mutual_secret",
+                    table.where());
+}
+
+std::uint64_t read_size(const Value &value) {
+    constexpr const char *kAccepted = R"(a number of bytes, or like "64M" or "2GiB")";
+    const auto number = value.node().value_exact<std::int64_t>();
+    const std::string text = number ? std::to_string(*number) : lower(value.text(kAccepted));
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    const std::uint64_t count = parse_unsigned(text.substr(0, digits)).value_or(0);
+    std::string unit = text.substr(digits);
+    std::erase(unit, ' ');
+
+    unsigned shift = 0;
+    for (const std::string letter : {"", "k", "m", "g", "t"}) {
+        if ((unit == letter || unit == letter + "ib") && count > 0 &&
+            count < UINT64_MAX >> (shift + 1))
+            return count << shift;
+        shift += 10;
+    }
+    value.refuse(kAccepted);
+}
+
+// LIO enforces nothing but a mapping's own protection, and would let us lift that.
+bool is_always_read_only(const Disk &disk, const Target &target) {
+    const auto protects = target.settings.find("prod_mode_write_protect");
+    return disk.options.contains("read_only") ||
+           (protects != target.settings.end() && protects->second == "1");
+}
+
+class Reader {
+  public:
+    Config read(const Value &file) {
+        check_version(file);
+        file.allow_only({"version", "tuning", "srp", "iser", "disks", "targets"});
+        if (const auto tuning = file.find("tuning"))
+            read_tuning(*tuning);
+        if (const auto srp = file.find("srp"))
+            read_srp(*srp);
+        if (const auto iser = file.find("iser")) {
+            config_.iser = iser->settings(iser_schema(), {});
+            check_chap(*iser, config_.iser);
+        }
+        if (const auto targets = file.find("targets"))
+            for (const Value &target : targets->entries())
+                read_target(target);
+        if (const auto disks = file.find("disks"))
+            for (const Value &disk : disks->entries())
+                read_disk(disk);
+        return std::move(config_);
+    }
+
+  private:
+    static void check_version(const Value &file) {
+        const auto version = file.find("version");
+        if (!version)
+            throw Error("{}: the file must start with 'version = {}'", file.where(),
+                        kConfigVersion);
+        if (version->node().value_exact<std::int64_t>() != kConfigVersion)
+            version->refuse(fmt::format("{} for this straitctl", kConfigVersion));
+    }
+
+    void read_tuning(const Value &table) {
+        config_.tuning = table.settings(tuning_schema(), {"preset"});
+        if (const auto preset = table.find("preset")) {
+            constexpr const char *kAccepted = R"("balanced", "latency" or "throughput")";
+            const auto found = presets().find(lower(preset->text(kAccepted)));
+            if (found == presets().end())
+                preset->refuse(kAccepted);
+            config_.tuning.insert(found->second.begin(), found->second.end());
+        }
+    }
+
+    void read_srp(const Value &table) {
+        config_.srp = table.settings(srp_schema(), {"service_guid"});
+        if (const auto guid = table.find("service_guid")) {
+            constexpr const char *kAccepted = "a GUID of 16 hex digits, in quotes";
+            const auto id = parse_wide_id(guid->text(kAccepted));
+            if (!id || id->high != 0 || id->low == 0)
+                guid->refuse(kAccepted);
+            config_.service_guid = id->low;
+        }
+    }
+
+    // Naming a target anywhere is what makes it.
+    Target &target_called(const std::string &title, const Value &source) {
+        std::optional<Target> target = parse_target(title);
+        if (!target)
+            throw Error("{}: a target must be {}, not '{}'", source.where(), kTargetNames,
+                        printable(title));
+        target->origin = source.where();
+        if (target->protocol == Protocol::Iser)
+            target->portals[kDefaultPortal] = {};
+        return config_.targets.try_emplace(target->key(), *target).first->second;
+    }
+
+    static std::string acl_name(const Target &target, const std::string &text,
+                                const Value &source) {
+        const auto name = parse_initiator(target.protocol, text);
+        if (!name)
+            throw Error("{}: an initiator of {} must be {}, not '{}'", source.where(),
+                        target.title(), describe_initiators(target.protocol), printable(text));
+        return *name;
+    }
+
+    void once(const std::string &what, const Value &source) {
+        if (const auto [first, fresh] = seen_.emplace(what, source.where()); !fresh)
+            throw Error("{}: {} is there already, at {}", source.where(), printable(what),
+                        first->second);
+    }
+
+    static void read_portals(Target &target, const Value &list, bool iser) {
+        constexpr const char *kAccepted =
+            R"(addresses like "192.0.2.1", "192.0.2.1:3260" or "[2001:db8::1]:3260")";
+        for (const Value &item : list.list()) {
+            const auto endpoint = parse_endpoint(item.text(kAccepted), kIscsiPort);
+            if (!endpoint)
+                item.refuse(kAccepted);
+            if (!target.portals.emplace(endpoint->name(), Portal{iser, {}}).second)
+                item.refuse("addresses that are each given once");
+        }
+    }
+
+    void read_target(const Value &table) {
+        Target &target = target_called(table.name(), table);
+        once("the target " + target.key(), table);
+        Words keys{"enabled", "initiators"};
+        if (target.protocol == Protocol::Iser)
+            keys.insert(keys.end(), {"portals", "tcp_portals"});
+        target.settings = table.settings(target.schema(), keys);
+        check_chap(table, target.settings);
+        if (const auto enabled = table.find("enabled"))
+            target.enabled = enabled->flag();
+
+        if (table.find("portals") || table.find("tcp_portals"))
+            target.portals.clear();
+        if (const auto portals = table.find("portals"))
+            read_portals(target, *portals, true);
+        if (const auto portals = table.find("tcp_portals"))
+            read_portals(target, *portals, false);
+
+        if (const auto initiators = table.find("initiators")) {
+            for (const Value &initiator : initiators->entries()) {
+                const std::string name = acl_name(target, initiator.name(), initiator);
+                once(fmt::format("the initiator {} of {}", name, target.key()), initiator);
+                target.acls[name].settings = initiator.settings(target.acl_schema(), {});
+                check_chap(initiator, target.acls[name].settings);
+            }
+        }
+    }
+
+    static void read_permission(Target &target, const Value &item, Mapping mapping, bool forced) {
+        unsigned seen_as = *mapping.lun;
+        const bool detailed = item.node().is_table();
+        if (detailed)
+            item.allow_only({"initiator", "lun", "read_only"});
+        if (const auto lun = item.find("lun"))
+            seen_as = lun->lun();
+        if (const auto read_only = item.find("read_only"))
+            mapping.read_only = read_only->flag();
+        mapping.read_only = mapping.read_only || forced;
+
+        const std::string name = acl_name(
+            target,
+            (detailed ? item.require("initiator") : item).text("initiators' names, in quotes"),
+            item);
+        const auto [entry, fresh] = target.acls[name].mappings.emplace(seen_as, mapping);
+        if (!fresh && entry->second != mapping)
+            throw Error("{}: {} has a LUN {} at {} already", item.where(), name, seen_as,
+                        target.title());
+    }
+
+    void read_export(const std::string &disk, const Value &table) {
+        table.allow_only({"target", "lun", "allow", "read_only"});
+        const Value title = table.require("target");
+        Target &target = target_called(title.text(), title);
+        const Value lun = table.require("lun");
+        if (const auto [entry, fresh] = target.luns.emplace(lun.lun(), disk); entry->second != disk)
+            throw Error("{}: LUN {} of {} is the disk '{}' already", lun.where(), lun.lun(),
+                        target.title(), entry->second);
+
+        const auto read_only = table.find("read_only");
+        const bool forced = is_always_read_only(config_.disks.at(disk), target);
+        if (const auto allowed = table.find("allow"))
+            for (const Value &item : allowed->list())
+                read_permission(target, item, {lun.lun(), read_only && read_only->flag()}, forced);
+    }
+
+    static DiskType read_type(const Value &table) {
+        constexpr const char *kAccepted = R"("block", "file" or "ramdisk")";
+        const auto type = table.find("type");
+        if (!type)
+            return DiskType::Block;
+        for (const DiskType candidate : {DiskType::Block, DiskType::File, DiskType::Ramdisk})
+            if (lower(type->text(kAccepted)) == name_of(candidate))
+                return candidate;
+        type->refuse(kAccepted);
+    }
+
+    void read_storage(Disk &disk, const Value &table) {
+        if (disk.type != DiskType::Ramdisk) {
+            const Value path = table.require("path");
+            disk.path = path.text();
+            if (!is_disk_path(disk.path))
+                path.refuse("an absolute path of up to 255 bytes, without a comma");
+            once("the path " + disk.path, path);
+        }
+        if (disk.type == DiskType::Ramdisk || table.find("size"))
+            disk.size = read_size(table.require("size"));
+        if (const auto serial = table.find("serial")) {
+            disk.serial = serial->text();
+            if (!is_serial(disk.serial))
+                serial->refuse("1 to 250 printable ASCII characters");
+            once("the serial number " + disk.serial, *serial);
+        }
+    }
+
+    void read_disk(const Value &table) {
+        if (!is_disk_name(table.name()))
+            throw Error(
+                "{}: a disk's name must have 1 to 200 bytes, no slash and no dot at its start, "
+                "unlike '{}'",
+                table.where(), printable(table.name()));
+        Disk &disk = config_.disks[table.name()];
+        disk.origin = table.where();
+        disk.type = read_type(table);
+
+        Words keys = disk_options(disk.type);
+        keys.insert(keys.begin(), {"type", "serial", "exports"});
+        if (disk.type != DiskType::Ramdisk)
+            keys.emplace_back("path");
+        if (disk.type != DiskType::Block)
+            keys.emplace_back("size");
+        disk.settings = table.settings(disk_schema(), keys);
+        read_storage(disk, table);
+        for (const std::string &option : disk_options(disk.type))
+            if (const auto value = table.find(option); value && value->flag())
+                disk.options.insert(option);
+
+        if (const auto exports = table.find("exports"))
+            for (const Value &item : exports->list())
+                read_export(table.name(), item);
+    }
+
+    Config config_;
+    std::map<std::string, std::string> seen_;
+};
+
+} // namespace
+
+toml::table parse_toml(std::string_view text, const std::string &file) {
+    // The parser recurses for every dot of a key.
+    constexpr std::ptrdiff_t kMostDots = 10000;
+    const Words lines = split(text, '\n');
+    for (const std::string &line : lines)
+        if (std::ranges::count(line, '.') > kMostDots)
+            throw Error("{}:{}: the line is too long; break it up", file, &line - lines.data() + 1);
+
+    try {
+        return toml::parse(text, std::string_view(file));
+    } catch (const toml::parse_error &error) {
+        const std::size_t number = error.source().begin.line;
+        const std::string line = number - 1 < lines.size() ? lines[number - 1] : "";
+        if (lower(line).find("secret") != std::string::npos)
+            throw Error("{}:{}: this is not TOML; a secret goes in quotes", file, number);
+        throw Error("{}:{}: this is not TOML in UTF-8: {}", file, number,
+                    printable(error.description()));
+    }
+}
+
+Config parse_config(std::string_view text, const std::string &file) {
+    const toml::table table = parse_toml(text, file);
+    return Reader().read(Value("the file", table));
+}
+
+} // namespace strait

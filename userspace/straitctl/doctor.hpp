@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: GPL-2.0
+// Looks for what commonly keeps a target from working, or from being fast.
+#pragma once
+
+#include <functional>
+
+#include "straitctl/machine.hpp"
+
+namespace strait {
+
+struct Finding {
+    std::string check; // a fixed word, for scripts
+    std::string problem;
+    std::string remedy;
+};
+
+// `pause` is called between two readings of the error counters.
+std::vector<Finding> examine(const Machine &machine, const std::function<void()> &pause);
+
+} // namespace strait

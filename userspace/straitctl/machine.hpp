@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0
+// Where the kernel's files are, and its modules.
+#pragma once
+
+#include "common/files.hpp"
+
+namespace strait {
+
+struct Machine {
+    fs::path root = "/"; // another folder, for tests
+
+    [[nodiscard]] fs::path lio() const { return root / "sys/kernel/config/target"; }
+    [[nodiscard]] fs::path strait() const { return root / "sys/kernel/strait"; }
+    [[nodiscard]] fs::path modules() const { return root / "sys/module"; }
+    [[nodiscard]] fs::path classes() const { return root / "sys/class"; }
+    [[nodiscard]] fs::path adapters() const { return classes() / "infiniband"; }
+    // What is noted here lasts as long as the running target: until the next boot.
+    [[nodiscard]] fs::path notes() const { return root / "run/strait"; }
+
+    [[nodiscard]] bool has_module(const std::string &name) const;
+    // As modprobe does. The kernel's driver for the same protocol is unloaded if it is idle.
+    void load_module(const std::string &name, const std::string &options = "") const;
+};
+
+// The kernel's driver that one of our modules replaces, or "".
+std::string rival_of(const std::string &module);
+
+} // namespace strait

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0
+// straitctl's command line. Documentation/man/straitctl.8 describes it.
+#include <CLI/CLI.hpp>
+
+#include "straitctl/commands.hpp"
+
+namespace strait {
+namespace {
+
+constexpr unsigned kMostSessions = 64;
+
+class CommandLine {
+  public:
+    CommandLine() {
+        app_.set_version_flag("--version", STRAIT_VERSION);
+        app_.require_subcommand(0, 1);
+        app_.fallthrough();
+        app_.add_flag("--json", context_.json, "Print the result as JSON");
+        app_.add_option("--config", context_.file, "The configuration file")->capture_default_str();
+        add_exporting();
+        add_applying();
+        add_watching();
+        add_connecting();
+    }
+
+    int run(int argc, char **argv) {
+        try {
+            app_.parse(argc, argv);
+        } catch (const CLI::ParseError &error) {
+            return app_.exit(error) == 0 ? 0 : 2;
+        }
+        return action_();
+    }
+
+  private:
+    CLI::App *command(const std::string &name, const std::string &summary,
+                      std::function<int()> action) {
+        return app_.add_subcommand(name, summary)->callback([this, chosen = std::move(action)] {
+            action_ = chosen;
+        });
+    }
+
+    static void add_chap(CLI::App *app, Chap &chap) {
+        CLI::Option *user = app->add_option("--chap-user", chap.user, "iSER: the CHAP name");
+        user->needs(app->add_option("--chap-secret-file", chap.secret_file,
+                                    "iSER: a file with the CHAP secret")
+                        ->needs(user));
+    }
+
+    static void add_sessions(CLI::App *app, unsigned &sessions, const std::string &summary) {
+        app->add_option("--sessions", sessions, summary)->check(CLI::Range(1U, kMostSessions));
+    }
+
+    void add_exporting() {
+        CLI::App *app = command("export", "Export a disk, and save that",
+                                [this] { return run_export(context_, export_); });
+        app->add_option("device", export_.device, "A block device or a file")->required();
+        app->add_flag("--srp", export_.srp, "Over SRP");
+        app->add_flag("--iser", export_.iser, "Over iSER");
+        app->add_option("--allow", export_.allow, "Initiators, as 'straitctl id' prints them")
+            ->required();
+        app->add_option("--name", export_.name, "The disk's name (default: the device's)");
+        app->add_flag("--read-only", export_.read_only, "These initiators cannot write");
+        add_sessions(app, export_.sessions, "Allow each initiator this many sessions");
+        app->add_option("--port", export_.ports, "SRP: on these ports (default: all)");
+        app->add_option("--address", export_.addresses,
+                        "iSER: on these addresses (default: 0.0.0.0)");
+        app->add_option("--target", export_.target, "iSER: the target's name");
+        add_chap(app, export_.chap);
+        app->add_flag("--dry-run", export_.dry_run, "Only print the plan");
+
+        app = command("unexport", "Undo the exports of a disk",
+                      [this] { return run_unexport(context_, export_); });
+        app->add_option("disk", export_.device, "Its name or its device")->required();
+        app->add_flag("--force", export_.force, "Even if an initiator is connected");
+        app->add_flag("--dry-run", export_.dry_run, "Only print the plan");
+    }
+
+    void add_applying() {
+        CLI::App *app = command("apply", "Make the running target match a file",
+                                [this] { return run_apply(context_, apply_); });
+        app->add_option("file", context_.file, "In place of the configuration file");
+        app->add_flag("--dry-run", apply_.dry_run, "Only print the plan");
+        app->add_flag("--wait", apply_.wait,
+                      "Apply what is possible now, and the rest as it appears");
+
+        const std::string output = "Write a private file, with the secrets";
+        command("dump", "Print the running target as a file for apply", [this] {
+            return run_dump(context_, convert_);
+        })->add_option("-o,--output", convert_.output, output);
+
+        app = command("import", "Convert targetcli's saveconfig.json",
+                      [this] { return run_import(context_, convert_); });
+        app->add_option("file", convert_.input, "What targetcli has saved")->capture_default_str();
+        app->add_option("-o,--output", convert_.output, output);
+        app->add_flag("--partial", convert_.partial, "Leave out what cannot be converted");
+    }
+
+    void add_watching() {
+        command("status", "Show ports, exports, sessions and refused logins (the default)",
+                action_);
+        command("doctor", "Look for common faults", [this] { return run_doctor(context_); });
+        CLI::App *app =
+            command("top", "Show each channel's rates", [this] { return run_top(context_, top_); });
+        app->add_option("--interval", top_.interval, "Seconds between readings")
+            ->check(CLI::Range(0.1, 3600.0));
+        app->add_option("--count", top_.count, "End after so many")
+            ->check(CLI::Range(1, INT32_MAX));
+    }
+
+    void add_choice_of_target(CLI::App *app) {
+        app->add_flag("--srp", connect_.srp, "Over SRP");
+        app->add_flag("--iser", connect_.iser, "Over iSER");
+        app->add_option("--guid", connect_.guid, "SRP: the target's service GUID");
+        app->add_option("--target", connect_.target, "iSER: the target's name");
+        app->add_option("--timeout", connect_.timeout, "Seconds to wait for disks")
+            ->check(CLI::Range(1, 3600));
+    }
+
+    void add_connecting() {
+        CLI::App *app = command("connect", "On an initiator: log in, and print the disks",
+                                [this] { return run_connect(context_, connect_); });
+        app->add_option("host", connect_.host, "A name or address with an optional port, or a GID")
+            ->required();
+        add_choice_of_target(app);
+        add_sessions(app, connect_.sessions, "How many sessions");
+        app->add_option("--channels", connect_.channels, "SRP: channels in each session")
+            ->check(CLI::Range(1, 256));
+        app->add_option("--port", connect_.port,
+                        "SRP on InfiniBand: the local port, such as mlx5_0/1");
+        app->add_option("--pkey", connect_.pkey, "SRP on InfiniBand: the partition")
+            ->capture_default_str();
+        app->add_option("--tos", connect_.tos, "The type of service of the local port")
+            ->check(CLI::Range(0, 255));
+        add_chap(app, connect_.chap);
+
+        app = command("disconnect", "On an initiator: log out",
+                      [this] { return run_disconnect(context_, connect_); });
+        app->add_option("host", connect_.host, "As it was given to connect");
+        add_choice_of_target(app);
+        app->add_flag("--all", connect_.all, "Every SRP and iSER session");
+        app->add_flag("--force", connect_.force, "Even if a disk is in use");
+
+        add_sessions(command("id", "On an initiator: print the names to allow",
+                             [this] { return run_id(context_, connect_.sessions); }),
+                     connect_.sessions, "For this many SRP sessions");
+    }
+
+    CLI::App app_{"Sets up and watches Strait, the SRP and iSER target.", "straitctl"};
+    Context context_;
+    ExportOptions export_;
+    ApplyOptions apply_;
+    ConvertOptions convert_;
+    TopOptions top_;
+    ConnectOptions connect_;
+    std::function<int()> action_ = [this] { return run_status(context_); };
+};
+
+} // namespace
+} // namespace strait
+
+int main(int argc, char **argv) try {
+    return strait::CommandLine().run(argc, argv);
+} catch (const std::exception &error) {
+    std::cerr << "straitctl: " << strait::printable(error.what()) << '\n';
+    return 1;
+}

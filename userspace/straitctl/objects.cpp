@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "straitctl/objects.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "straitctl/reservations.hpp"
+
+namespace strait {
+namespace {
+
+using Kind = Object::Kind;
+
+const Schema &flag_schema(const std::string &file) {
+    static std::map<std::string, Schema> schemas;
+    return schemas.try_emplace(file, Schema{{file, file, Spec::Kind::Flag, "0", 0, 1, {"0", "1"}}})
+        .first->second;
+}
+
+Settings merged(Settings settings, const Settings &implied) {
+    settings.insert(implied.begin(), implied.end());
+    return settings;
+}
+
+std::string control_line(const Disk &disk) {
+    const auto has = [&](const char *option) { return disk.options.contains(option); };
+    if (disk.type == DiskType::Block)
+        return fmt::format("udev_path={},readonly={:d}", disk.path, has("read_only"));
+    if (disk.type == DiskType::Ramdisk)
+        return fmt::format("rd_pages={}{}", disk.size / static_cast<std::uint64_t>(getpagesize()),
+                           has("null_io") ? ",rd_nullio=1" : "");
+    return fmt::format("fd_dev_name={}{}{}{}", disk.path,
+                       disk.size != 0 ? fmt::format(",fd_dev_size={}", disk.size) : "",
+                       has("write_back") ? ",fd_buffered_io=1" : "",
+                       has("async") ? ",fd_async_io=1" : "");
+}
+
+class Builder {
+  public:
+    explicit Builder(const Machine &machine) : machine_(&machine) {}
+
+    Objects build(const Config &config) {
+        add("tuning", Kind::Tuning, "the modules", machine_->modules(), tuning_schema(),
+            config.tuning);
+        add("srp", Kind::Fabric, "SRP", fabric_settings_folder(*machine_, Protocol::Srp),
+            srp_schema(), merged(config.srp, implied_settings(config)));
+        add("iser", Kind::Fabric, "iSER", fabric_settings_folder(*machine_, Protocol::Iser),
+            iser_schema(), config.iser);
+        for (const auto &[name, disk] : config.disks)
+            add_disk(name, disk);
+        for (const auto &[key, target] : config.targets)
+            add_target(target);
+        return std::move(objects_);
+    }
+
+  private:
+    Object &add(const std::string &key, Kind kind, std::string label, fs::path folder,
+                const Schema &schema = none(), Settings settings = {}) {
+        Object &object = objects_[key];
+        object.kind = kind;
+        object.label = std::move(label);
+        object.folder = std::move(folder);
+        object.schema = &schema;
+        object.settings = std::move(settings);
+        return object;
+    }
+
+    static const Schema &none() {
+        static const Schema schema;
+        return schema;
+    }
+
+    // What links to a thing that is made anew must be made anew too.
+    void link(Object &object, const std::string &key) {
+        if (const auto found = objects_.find(key); found != objects_.end()) {
+            object.linked = key;
+            object.link = found->second.folder;
+            object.identity = key + "\n" + found->second.identity;
+        }
+    }
+
+    void add_disk(const std::string &name, const Disk &disk) {
+        Object &object =
+            add(disk_key(name), Kind::Disk,
+                disk.path.empty() ? "disk " + name : fmt::format("disk {} ({})", name, disk.path),
+                disk.folder, disk_schema(), merged(disk.settings, implied_settings(disk)));
+        object.identity = disk_identity(disk);
+        object.birth.emplace_back("control", control_line(disk));
+        if (!disk.path.empty())
+            object.birth.emplace_back("udev_path", disk.path);
+        if (!disk.serial.empty())
+            object.birth.emplace_back("wwn/vpd_unit_serial", disk.serial);
+        if (disk.enabled)
+            object.birth.emplace_back("enable", "1");
+    }
+
+    void add_acl(const Target &target, const std::string &initiator, const Acl &acl) {
+        const std::string key = fmt::format("{}/acl/{}", target_key(target), initiator);
+        const fs::path folder = folder_of(*machine_, target) / "acls" / initiator;
+        add(key, Kind::Acl, fmt::format("initiator {} of {}", initiator, target.title()), folder,
+            target.acl_schema(), merged(acl.settings, implied_settings(target, acl)))
+            .parent = target_key(target);
+
+        for (const auto &[seen_as, mapping] : acl.mappings) {
+            Object &object =
+                add(fmt::format("{}/{}", key, seen_as), Kind::Mapping,
+                    fmt::format("LUN {} for {} of {}", seen_as, initiator, target.title()),
+                    folder / fmt::format("lun_{}", seen_as), flag_schema("write_protect"),
+                    {{"write_protect", mapping.read_only ? "1" : "0"}});
+            object.parent = key;
+            if (mapping.lun)
+                link(object, fmt::format("{}/lun/{}", target_key(target), *mapping.lun));
+        }
+    }
+
+    void add_target(const Target &target) {
+        const std::string key = target_key(target);
+        const fs::path folder = folder_of(*machine_, target);
+        add(key, Kind::Target,
+            fmt::format("{} target {}", name_of(target.protocol), target.title()), folder,
+            target.schema(), merged(target.settings, implied_settings(target)));
+        if (target.enabled)
+            add(key + "/enabled", Kind::Enabling, target.title(), folder).parent = key;
+
+        for (const auto &[number, disk] : target.luns) {
+            Object &object = add(fmt::format("{}/lun/{}", key, number), Kind::Lun,
+                                 fmt::format("LUN {} of {} ({})", number, target.title(), disk),
+                                 folder / "lun" / fmt::format("lun_{}", number));
+            object.parent = key;
+            link(object, disk_key(disk));
+        }
+        for (const auto &[initiator, acl] : target.acls)
+            add_acl(target, initiator, acl);
+        for (const auto &[address, portal] : target.portals)
+            add(portal_key(target, address), Kind::Portal,
+                fmt::format("portal {} of {}", address, target.title()),
+                portal.folder.empty() ? folder / "np" / address : portal.folder,
+                flag_schema("iser"), {{"iser", portal.iser ? "1" : "0"}})
+                .parent = key;
+    }
+
+    const Machine *machine_;
+    Objects objects_;
+};
+
+void make_folder(const fs::path &folder) {
+    if (mkdir(folder.c_str(), 0755) != 0 && errno != EEXIST)
+        throw SystemError("make " + folder.string(), errno);
+}
+
+std::vector<fs::path> links_in(const fs::path &folder) {
+    std::vector<fs::path> links;
+    std::error_code error;
+    for (const fs::directory_entry &entry : fs::directory_iterator(folder, error))
+        if (entry.is_symlink(error))
+            links.push_back(entry);
+    return links;
+}
+
+void set_enabled(const fs::path &target, const std::string &value) {
+    if (const auto now = read_value(target / "enable"); now && now != value)
+        write_value(target / "enable", value);
+}
+
+// A disk has a folder of its own above it, and so has a target with one portal group.
+bool has_outer_folder(const Object &object) {
+    return object.kind == Kind::Disk || object.kind == Kind::Target;
+}
+
+} // namespace
+
+std::string disk_key(const std::string &name) {
+    return "disk/" + name;
+}
+
+std::string target_key(const Target &target) {
+    return "target/" + target.key();
+}
+
+std::string portal_key(const Target &target, const std::string &address) {
+    return fmt::format("{}/portal/{}", target_key(target), address);
+}
+
+std::string disk_identity(const Disk &disk) {
+    return fmt::format("{}\n{}\n{}\n{}", name_of(disk.type), control_line(disk), disk.serial,
+                       disk.enabled);
+}
+
+Objects objects_of(const Machine &machine, const Config &config) {
+    return Builder(machine).build(config);
+}
+
+void write_setting(const fs::path &folder, const Spec &spec, const std::string &value) {
+    const auto now = read_setting(folder, spec);
+    // Older kernels lack some settings, and behave as their defaults say.
+    if (now == value || (!now && !present(folder / spec.file) && value == spec.fallback))
+        return;
+    write_value(folder / spec.file,
+                value.empty() && spec.kind >= Spec::Kind::Credential ? "NULL" : value);
+}
+
+void make_object(const Object &object) {
+    if (object.kind == Kind::Enabling)
+        return set_enabled(object.folder, "1");
+
+    if (has_outer_folder(object))
+        make_folder(object.folder.parent_path());
+    make_folder(object.folder);
+    if (!object.birth.empty() && read_number(object.folder / "enable") == 0) {
+        for (const auto &[file, value] : object.birth) {
+            // Before the write that makes it whole, in case we are killed.
+            if (file == "enable")
+                restore_reservations(object.folder);
+            write_value(object.folder / file, value);
+        }
+    }
+    if (!object.link.empty() && links_in(object.folder).empty() &&
+        symlink(object.link.c_str(), (object.folder / "strait").c_str()) != 0)
+        throw SystemError("link " + object.folder.string(), errno);
+
+    for (const Spec &spec : *object.schema)
+        if (const auto value = object.settings.find(spec.name); value != object.settings.end())
+            write_setting(object.folder, spec, value->second);
+}
+
+void remove_object(const Object &object) {
+    if (object.kind == Kind::Enabling)
+        return set_enabled(object.folder, "0");
+
+    for (const fs::path &link : links_in(object.folder))
+        if (unlink(link.c_str()) != 0)
+            throw SystemError("remove " + link.string(), errno);
+    if (rmdir(object.folder.c_str()) != 0 && errno != ENOENT)
+        throw SystemError("remove " + object.folder.string(), errno);
+    // This fails, as it should, while something else is in there.
+    if (has_outer_folder(object))
+        rmdir(object.folder.parent_path().c_str());
+}
+
+} // namespace strait

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0
+// Reservations that an initiator has asked to outlast a reboot. LIO saves them in its database
+// folder, and leaves it to whoever makes the disk to bring them back.
+#pragma once
+
+#include "common/files.hpp"
+
+namespace strait {
+
+// The one that targetcli would choose. LIO takes it only while there is no disk.
+void choose_database(const fs::path &lio);
+// For a disk that has its serial number, and is not exported yet.
+void restore_reservations(const fs::path &disk);
+
+} // namespace strait

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "straitctl/running.hpp"
+
+namespace strait {
+namespace {
+
+const char *fabric_of(Protocol protocol) {
+    return protocol == Protocol::Srp ? "srpt" : "iscsi";
+}
+
+std::optional<unsigned> number_in(const std::string &name) {
+    const auto number = parse_unsigned(name.substr(name.rfind('_') + 1));
+    return number && *number <= UINT32_MAX ? std::optional(static_cast<unsigned>(*number))
+                                           : std::nullopt;
+}
+
+// Where the one link in a LUN's or a mapping's folder leads.
+std::optional<fs::path> linked_from(const fs::path &folder) {
+    std::error_code error;
+    for (const fs::directory_entry &entry : fs::directory_iterator(folder, error))
+        if (entry.is_symlink(error))
+            return (folder / fs::read_symlink(entry, error)).lexically_normal();
+    return std::nullopt;
+}
+
+void read_info(Disk &disk) {
+    const std::string info = read_value(disk.folder / "info").value_or("");
+    const auto field = [&](const char *before, const char *after) {
+        return between(info, before, after).value_or("");
+    };
+    const auto number = [&](const char *before, const char *after) {
+        return parse_unsigned(field(before, after)).value_or(0);
+    };
+    const auto option = [&](const char *name, const char *sign) {
+        if (info.find(sign) != std::string::npos)
+            disk.options.insert(name);
+    };
+    if (disk.type == DiskType::Block) {
+        disk.path = field("UDEV PATH: ", "  readonly:");
+        disk.device = field("Major: ", " ") + ":" + field("Minor: ", " ");
+        option("read_only", "readonly: 1");
+    } else if (disk.type == DiskType::File) {
+        disk.path = field(" File: ", "  Size: ");
+        disk.size = number("  Size: ", " ");
+        option("write_back", "Mode: Buffered");
+        option("async", "Async: 1");
+    } else if (disk.type == DiskType::Ramdisk) {
+        disk.size = number("PAGE_SIZE: ", "*") * number("*", " ");
+        option("null_io", "nullio: 1");
+    }
+}
+
+class Reader {
+  public:
+    explicit Reader(const Machine &machine)
+        : machine_(&machine), lio_(machine.lio().lexically_normal()) {}
+
+    Running read() {
+        for (const std::string &hba : list_names(lio_ / "core"))
+            for (const std::string &name : list_names(lio_ / "core" / hba))
+                if (present(lio_ / "core" / hba / name / "enable"))
+                    read_disk(hba, name);
+        for (const std::string &fabric : list_names(lio_))
+            for (const std::string &wwn : fabric == "core" ? Words() : list_names(lio_ / fabric))
+                for (const std::string &group : list_names(lio_ / fabric / wwn))
+                    if (present(lio_ / fabric / wwn / group / "lun"))
+                        read_group(fabric, wwn, group);
+        return std::move(running_);
+    }
+
+  private:
+    void read_disk(const std::string &hba, const std::string &name) {
+        Disk disk;
+        disk.type = DiskType::Other;
+        for (const DiskType type : {DiskType::Block, DiskType::File, DiskType::Ramdisk})
+            if (hba.substr(0, hba.rfind('_')) == plugin_of(type))
+                disk.type = type;
+        disk.folder = lio_ / "core" / hba / name;
+        disk.enabled = read_number(disk.folder / "enable") != 0;
+        disk.serial =
+            between(read_value(disk.folder / "wwn/vpd_unit_serial").value_or(""), ": ", "\n")
+                .value_or("");
+        read_info(disk);
+
+        // LIO lets backstores share a name.
+        const std::string key = running_.config.disks.contains(name) ? hba + "/" + name : name;
+        names_[disk.folder] = key;
+        running_.config.disks[key] = std::move(disk);
+    }
+
+    std::map<unsigned, std::string> read_luns(const fs::path &group) {
+        std::map<unsigned, std::string> luns;
+        for (const std::string &name : list_names(group / "lun"))
+            if (const auto number = number_in(name))
+                luns[*number] = names_[linked_from(group / "lun" / name).value_or("")];
+        return luns;
+    }
+
+    static Acl read_acl(const fs::path &folder) {
+        Acl acl;
+        for (const std::string &name : list_names(folder, "lun_")) {
+            const auto lun = linked_from(folder / name);
+            if (const auto number = number_in(name))
+                acl.mappings[*number] = {lun ? number_in(lun->filename()) : std::nullopt,
+                                         read_number(folder / name / "write_protect") != 0};
+        }
+        return acl;
+    }
+
+    void read_group(const std::string &fabric, const std::string &wwn, const std::string &group) {
+        const fs::path folder = lio_ / fabric / wwn / group;
+        const unsigned tag = number_in(group).value_or(0);
+        auto target = parse_target(tag == 1 ? wwn : fmt::format("{},{}", wwn, tag));
+        if (!target || folder_of(*machine_, *target).lexically_normal() != folder) {
+            running_.foreign_targets.push_back(fmt::format("{}/{}/{}", fabric, wwn, group));
+            for (const auto &[number, disk] : read_luns(folder))
+                running_.foreign_users[disk] = running_.foreign_targets.back();
+            return;
+        }
+
+        target->enabled = read_number(folder / "enable") != 0;
+        target->luns = read_luns(folder);
+        for (const std::string &name : list_names(folder / "acls"))
+            target->acls[name] = read_acl(folder / "acls" / name);
+        for (const std::string &name : list_names(folder / "np"))
+            if (const auto endpoint = parse_endpoint(name, kIscsiPort))
+                target->portals[endpoint->name()] = {
+                    read_number(folder / "np" / name / "iser") != 0, folder / "np" / name};
+        running_.config.targets[target->key()] = *target;
+    }
+
+    const Machine *machine_;
+    fs::path lio_;
+    Running running_;
+    std::map<fs::path, std::string> names_;
+};
+
+// What the disk has decided for itself goes without saying.
+Settings read_disk_settings(const Disk &disk) {
+    Settings settings = read_settings(disk.folder, disk_schema());
+    for (const auto &[name, source] : {std::pair{"block_size", "hw_block_size"},
+                                       {"optimal_sectors", "hw_max_sectors"},
+                                       {"queue_depth", "hw_queue_depth"}})
+        if (settings[name] == read_value(disk.folder / "attrib" / source))
+            settings.erase(name);
+    std::erase_if(settings, [](const auto &setting) {
+        return !find_spec(disk_schema(), setting.first)->fallback && setting.second == "0";
+    });
+    return settings;
+}
+
+void complete_target(const Machine &machine, const Config &config, Target &target,
+                     Words &left_out) {
+    const fs::path folder = folder_of(machine, target);
+    target.settings = read_settings(folder, target.schema());
+    std::erase_if(target.luns, [&](const auto &lun) { return !config.disks.contains(lun.second); });
+    std::erase_if(target.acls, [&](const auto &acl) {
+        if (parse_initiator(target.protocol, acl.first) == acl.first)
+            return false;
+        left_out.push_back(fmt::format("the ACL {} of {}", acl.first, target.title()));
+        return true;
+    });
+    for (auto &[initiator, acl] : target.acls) {
+        acl.settings = read_settings(folder / "acls" / initiator, target.acl_schema());
+        std::erase_if(acl.mappings, [&](const auto &mapping) {
+            return !mapping.second.lun || !target.luns.contains(*mapping.second.lun);
+        });
+    }
+}
+
+} // namespace
+
+std::string plugin_of(DiskType type) {
+    if (type == DiskType::Block)
+        return "iblock";
+    return type == DiskType::File ? "fileio" : "rd_mcp";
+}
+
+fs::path folder_of(const Machine &machine, const Target &target) {
+    return machine.lio() / fabric_of(target.protocol) / target.name /
+           fmt::format("tpgt_{}", target.tag);
+}
+
+fs::path fabric_settings_folder(const Machine &machine, Protocol protocol) {
+    return machine.lio() / fabric_of(protocol) / "discovery_auth";
+}
+
+std::optional<std::uint64_t> read_service_guid(const Machine &machine) {
+    for (const char *module : {"strait_srp", "ib_srpt"})
+        if (const auto id = parse_wide_id(
+                read_value(machine.modules() / module / "parameters/srpt_service_guid")
+                    .value_or(""));
+            id && id->low != 0)
+            return id->low;
+    return std::nullopt;
+}
+
+Running read_running(const Machine &machine) {
+    return Reader(machine).read();
+}
+
+std::optional<std::string> read_setting(const fs::path &folder, const Spec &spec) {
+    std::optional<std::string> value = read_value(folder / spec.file);
+    if (value && spec.file.starts_with("param/"))
+        value->erase(0, value->starts_with(spec.name + "=") ? spec.name.size() + 1 : 0);
+    if (value == "NULL" && spec.kind >= Spec::Kind::Credential)
+        value = "";
+    return value;
+}
+
+Settings read_settings(const fs::path &folder, const Schema &schema) {
+    Settings settings;
+    for (const Spec &spec : schema)
+        if (const auto value = read_setting(folder, spec))
+            settings[spec.name] = *value;
+    return settings;
+}
+
+Config read_for_dump(const Machine &machine, Words &left_out) {
+    Running running = read_running(machine);
+    Config &config = running.config;
+    for (const std::string &target : running.foreign_targets)
+        left_out.push_back("the target " + target);
+    std::erase_if(config.disks, [&](const auto &entry) {
+        const auto &[name, disk] = entry;
+        const bool unfit = disk.type == DiskType::Other || !disk.enabled || !is_disk_name(name);
+        if (unfit)
+            left_out.push_back("the backstore " + disk.folder.string());
+        return unfit;
+    });
+
+    for (auto &[name, disk] : config.disks) {
+        disk.settings = read_disk_settings(disk);
+        if (list_names(disk.folder / "alua").size() > 1)
+            left_out.push_back("the ALUA groups of " + name);
+    }
+    for (auto &[key, target] : config.targets)
+        complete_target(machine, config, target, left_out);
+    config.tuning = read_settings(machine.modules(), tuning_schema());
+    // Only a choice that overrules the kernel's own is the administrator's.
+    const std::string lane = read_value(machine.strait() / "express_lane").value_or("");
+    if (lane == "open" || lane == "shut: untested kernel")
+        config.tuning.erase("express");
+    config.srp = read_settings(fabric_settings_folder(machine, Protocol::Srp), srp_schema());
+    config.iser = read_settings(fabric_settings_folder(machine, Protocol::Iser), iser_schema());
+    if (config.uses(Protocol::Srp))
+        config.service_guid = read_service_guid(machine);
+    return std::move(config);
+}
+
+} // namespace strait

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0
+// Reads the running target from configfs.
+#pragma once
+
+#include "straitctl/config.hpp"
+#include "straitctl/machine.hpp"
+
+namespace strait {
+
+struct Running {
+    Config config; // without settings, which are many and are read when they are needed
+    // Targets that a configuration cannot describe, and the disks that they have as LUNs.
+    Words foreign_targets;
+    std::map<std::string, std::string> foreign_users;
+};
+
+Running read_running(const Machine &machine);
+std::optional<std::string> read_setting(const fs::path &folder, const Spec &spec);
+Settings read_settings(const fs::path &folder, const Schema &schema);
+// With its settings, and without what a file cannot hold; that goes into `left_out`.
+Config read_for_dump(const Machine &machine, Words &left_out);
+
+fs::path folder_of(const Machine &machine, const Target &target);
+fs::path fabric_settings_folder(const Machine &machine, Protocol protocol);
+std::optional<std::uint64_t> read_service_guid(const Machine &machine);
+// LIO's name for that kind of backstore.
+std::string plugin_of(DiskType type);
+
+} // namespace strait

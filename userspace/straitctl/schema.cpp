@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "straitctl/schema.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace strait {
+namespace {
+
+using Kind = Spec::Kind;
+using Fallback = std::optional<std::string>;
+
+Spec spec(const std::string &file, Kind kind, Fallback fallback, Words words = {}) {
+    return {file.substr(file.rfind('/') + 1),
+            file,
+            kind,
+            std::move(fallback),
+            0,
+            UINT32_MAX,
+            std::move(words)};
+}
+
+Spec number(const std::string &file, Fallback fallback, std::int64_t lowest = 0,
+            std::int64_t highest = UINT32_MAX) {
+    Spec result = spec(file, Kind::Number, std::move(fallback));
+    result.lowest = lowest;
+    result.highest = highest;
+    return result;
+}
+
+Spec flag(const std::string &file, Fallback fallback, Words spelling = {"0", "1"}) {
+    return spec(file, Kind::Flag, std::move(fallback), std::move(spelling));
+}
+
+Spec module_flag(const std::string &name, Fallback fallback) {
+    return flag("strait/parameters/" + name, std::move(fallback), {"N", "Y"});
+}
+
+Spec key_flag(const std::string &name, const std::string &fallback) {
+    return flag("param/" + name, fallback, {"No", "Yes"});
+}
+
+Spec digest(const std::string &name) {
+    return spec("param/" + name, Kind::Word, "CRC32C,None",
+                {"CRC32C,None", "None,CRC32C", "CRC32C", "None"});
+}
+
+Schema with_chap(const std::string &folder, const Schema &rest) {
+    Schema schema{
+        {"chap_user", folder + "userid", Kind::Credential, "", 0, 0, {}},
+        {"chap_secret", folder + "password", Kind::Secret, "", 0, 0, {}},
+        {"mutual_user", folder + "userid_mutual", Kind::Credential, "", 0, 0, {}},
+        {"mutual_secret", folder + "password_mutual", Kind::Secret, "", 0, 0, {}},
+    };
+    schema.insert(schema.end(), rest.begin(), rest.end());
+    return schema;
+}
+
+bool is_plain_text(const std::string &value) {
+    return value.size() < 255 && printable(value) == value;
+}
+
+} // namespace
+
+std::optional<std::string> Spec::accept(const std::string &value) const {
+    const auto unless_refused = [&](bool accepted) {
+        return accepted ? std::optional(value) : std::nullopt;
+    };
+    switch (kind) {
+    case Kind::Number: {
+        std::int64_t parsed = 0;
+        const char *end = value.data() + value.size();
+        const auto result = std::from_chars(value.data(), end, parsed);
+        const bool good = result.ec == std::errc() && result.ptr == end;
+        return good && parsed >= lowest && parsed <= highest ? std::optional(std::to_string(parsed))
+                                                             : std::nullopt;
+    }
+    case Kind::Flag:
+        for (const char *word : {"false", "0", "n", "no", "true", "1", "y", "yes"})
+            if (lower(value) == word)
+                return words.at(std::string_view("t1y").find(word[0]) == std::string::npos ? 0 : 1);
+        return std::nullopt;
+    case Kind::Word:
+        for (const std::string &word : words)
+            if (lower(word) == lower(value))
+                return word;
+        return std::nullopt;
+    case Kind::CpuList: {
+        const auto cpus = parse_cpu_list(value);
+        return cpus ? std::optional(format_cpu_list(*cpus)) : std::nullopt;
+    }
+    case Kind::Text:
+        return unless_refused(is_plain_text(value));
+    case Kind::Credential:
+    case Kind::Secret:
+        // LIO takes that for "none".
+        return unless_refused(is_plain_text(value) && !value.starts_with("NULL"));
+    }
+    return std::nullopt;
+}
+
+std::string Spec::describe_accepted() const {
+    switch (kind) {
+    case Kind::Number:
+        return fmt::format("a number from {} to {}", lowest, highest);
+    case Kind::Flag:
+        return "true or false";
+    case Kind::Word:
+        return "one of \"" + join(words, "\", \"") + "\"";
+    case Kind::CpuList:
+        return "a list of CPUs like \"0-3,8\"";
+    case Kind::Text:
+        return "a line of up to 254 bytes";
+    default:
+        return "a line of up to 254 bytes that does not start with NULL";
+    }
+}
+
+const Spec *find_spec(const Schema &schema, std::string_view name) {
+    const auto found = std::ranges::find(schema, name, &Spec::name);
+    return found == schema.end() ? nullptr : &*found;
+}
+
+const Schema &tuning_schema() {
+    const std::string core = "strait/parameters/";
+    static const Schema schema{
+        spec(core + "cpus", Kind::CpuList, ""),
+        spec(core + "moderation", Kind::Word, "adaptive", {"off", "fixed", "adaptive"}),
+        number(core + "moderation_count", "16", 1, 4095),
+        number(core + "moderation_us", "16", 1, 4095),
+        number(core + "busy_poll_us", "0", 0, 1000000),
+        module_flag("poll_disks", "N"),
+        module_flag("express", std::nullopt),
+        module_flag("batch", "Y"),
+        module_flag("inline_sends", "Y"),
+        module_flag("unsignalled_sends", "Y"),
+        module_flag("rdma_rw", "N"),
+        number(core + "max_send_queue", "510", 8, 510),
+        number(core + "pool_mib", "256", 16, 65536),
+        number(core + "min_free_mib", "128", 0, 1U << 24U),
+        number("strait_srp/parameters/max_channels", "256", 1),
+        number("strait_iser/parameters/max_pending", "64", 1, 3600),
+        number("strait_iser/parameters/login_timeout", "15", 1, 3600),
+    };
+    return schema;
+}
+
+const std::map<std::string, Settings> &presets() {
+    const auto values = [](const char *moderation, const char *limit, const char *busy,
+                           const char *disks) {
+        return Settings{{"moderation", moderation},
+                        {"moderation_count", limit},
+                        {"moderation_us", limit},
+                        {"busy_poll_us", busy},
+                        {"poll_disks", disks}};
+    };
+    static const std::map<std::string, Settings> table{
+        {"balanced", values("adaptive", "16", "0", "N")},
+        {"latency", values("off", "16", "1000", "Y")},
+        {"throughput", values("fixed", "32", "0", "N")},
+    };
+    return table;
+}
+
+const Schema &disk_schema() {
+    constexpr auto kByDisk = std::nullopt;
+    static const Schema schema{
+        spec("attrib/block_size", Kind::Word, kByDisk, {"512", "1024", "2048", "4096"}),
+        number("attrib/optimal_sectors", kByDisk),
+        number("attrib/queue_depth", kByDisk, 1),
+        flag("attrib/emulate_model_alias", "0"),
+        flag("attrib/emulate_write_cache", "0"),
+        number("attrib/emulate_ua_intlck_ctrl", "0", 0, 2),
+        flag("attrib/emulate_tas", "1"),
+        number("attrib/max_unmap_lba_count", kByDisk),
+        number("attrib/max_unmap_block_desc_count", kByDisk),
+        number("attrib/unmap_granularity", kByDisk),
+        number("attrib/unmap_granularity_alignment", kByDisk),
+        flag("attrib/unmap_zeroes_data", kByDisk),
+        number("attrib/max_write_same_len", kByDisk),
+        flag("attrib/emulate_tpu", "0"),
+        flag("attrib/emulate_tpws", "0"),
+        flag("attrib/emulate_caw", "1"),
+        flag("attrib/emulate_3pc", "1"),
+        flag("attrib/emulate_pr", "1"),
+        flag("attrib/emulate_rsoc", "1"),
+        number("attrib/pi_prot_type", kByDisk, 0, 3),
+        flag("attrib/pi_prot_verify", kByDisk),
+        flag("attrib/enforce_pr_isids", "1"),
+        flag("attrib/force_pr_aptpl", "0"),
+        flag("attrib/is_nonrot", kByDisk),
+        number("attrib/submit_type", "0", 0, 2),
+        number("attrib/complete_type", "0", 0, 2),
+    };
+    return schema;
+}
+
+const Schema &srp_target_schema() {
+    static const Schema schema{
+        number("attrib/srp_max_rdma_size", "65536", 65536, 1U << 24U),
+        number("attrib/srp_max_rsp_size", "256", 40, 1024),
+        number("attrib/srp_sq_size", "4096", 4, 65535),
+        flag("attrib/use_srq", "0"),
+    };
+    return schema;
+}
+
+const Schema &iser_target_schema() {
+    constexpr std::int64_t kLongest = (1U << 24U) - 1;
+    static const Schema schema =
+        with_chap("auth/", {
+                               flag("attrib/authentication", "1"),
+                               number("attrib/login_timeout", "15", 5, 30),
+                               number("attrib/default_cmdsn_depth", "64", 1, 512),
+                               flag("attrib/demo_mode_write_protect", "1"),
+                               flag("attrib/prod_mode_write_protect", "0"),
+                               flag("attrib/demo_mode_discovery", "1"),
+                               flag("attrib/generate_node_acls", "0"),
+                               flag("attrib/cache_dynamic_acls", "0"),
+                               number("attrib/default_erl", "0", 0, 2),
+                               flag("attrib/t10_pi", "0"),
+                               number("attrib/fabric_prot_type", "0", 0, 3),
+                               flag("attrib/tpg_enabled_sendtargets", "1"),
+                               flag("attrib/login_keys_workaround", "1"),
+                               spec("param/TargetAlias", Kind::Text, "LIO Target"),
+                               digest("HeaderDigest"),
+                               digest("DataDigest"),
+                               number("param/MaxConnections", "1", 1, 65535),
+                               key_flag("InitialR2T", "Yes"),
+                               key_flag("ImmediateData", "Yes"),
+                               number("param/MaxRecvDataSegmentLength", "8192", 512, kLongest),
+                               number("param/MaxXmitDataSegmentLength", "262144", 512, kLongest),
+                               number("param/MaxBurstLength", "262144", 512, kLongest),
+                               number("param/FirstBurstLength", "65536", 512, kLongest),
+                               number("param/DefaultTime2Wait", "2", 0, 3600),
+                               number("param/DefaultTime2Retain", "20", 0, 3600),
+                               number("param/MaxOutstandingR2T", "1", 1, 65535),
+                               key_flag("DataPDUInOrder", "Yes"),
+                               key_flag("DataSequenceInOrder", "Yes"),
+                               number("param/ErrorRecoveryLevel", "0", 0, 2),
+                           });
+    return schema;
+}
+
+const Schema &iser_acl_schema() {
+    static const Schema schema =
+        with_chap("auth/", {
+                               number("attrib/authentication", "-1", -1, 1),
+                               number("cmdsn_depth", "64", 1, 512),
+                               number("attrib/dataout_timeout", "3", 2, 60),
+                               number("attrib/dataout_timeout_retries", "5", 1, 15),
+                               number("attrib/nopin_timeout", "15", 0, 60),
+                               number("attrib/nopin_response_timeout", "30", 3, 60),
+                           });
+    return schema;
+}
+
+const Schema &srp_schema() {
+    static const Schema schema{number("rdma_cm_port", "0", 0, 65535)};
+    return schema;
+}
+
+const Schema &iser_schema() {
+    static const Schema schema = with_chap("", {flag("enforce_discovery_auth", "0")});
+    return schema;
+}
+
+} // namespace strait

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+// The settings that a configuration can hold: their names, values and defaults.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/text.hpp"
+
+namespace strait {
+
+// By name, each spelled as the kernel shows it.
+using Settings = std::map<std::string, std::string>;
+
+struct Spec {
+    enum class Kind : std::uint8_t { Number, Flag, Word, CpuList, Text, Credential, Secret };
+
+    std::string name;
+    std::string file; // below the folder of what it belongs to
+    Kind kind = Kind::Number;
+    std::optional<std::string> fallback; // the kernel's default, unless that depends on the disk
+    std::int64_t lowest = 0;
+    std::int64_t highest = UINT32_MAX;
+    Words words; // for a Flag, the kernel's false and true
+
+    // The kernel's spelling of a value, if it is one that is accepted.
+    [[nodiscard]] std::optional<std::string> accept(const std::string &value) const;
+    [[nodiscard]] std::string describe_accepted() const;
+    [[nodiscard]] bool is_secret() const { return kind == Kind::Secret; }
+};
+
+// In the order in which they must be written.
+using Schema = std::vector<Spec>;
+
+const Spec *find_spec(const Schema &schema, std::string_view name);
+
+const Schema &tuning_schema();
+const Schema &disk_schema();
+const Schema &srp_target_schema();
+const Schema &iser_target_schema();
+const Schema &iser_acl_schema();
+const Schema &srp_schema();
+const Schema &iser_schema();
+
+// What each of the module's presets sets.
+const std::map<std::string, Settings> &presets();
+
+// Stands for a secret that `dump` has kept out of its output, and that `apply` leaves as it is.
+constexpr std::string_view kHidden = "(hidden)";
+
+} // namespace strait

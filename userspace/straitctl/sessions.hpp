@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+// What /sys/kernel/strait and the kernel's log say of initiators.
+#pragma once
+
+#include "straitctl/config.hpp"
+#include "straitctl/machine.hpp"
+
+namespace strait {
+
+struct Session {
+    std::uint64_t id = 0;
+    Protocol protocol = Protocol::Srp;
+    std::string initiator;
+    std::string target;
+    std::string acl;
+    fs::path folder;
+    Words channels; // folders in that
+};
+
+std::vector<Session> read_sessions(const Machine &machine);
+const Target *target_of(const Config &config, const Session &session);
+const Acl *acl_of(const Config &config, const Session &session);
+
+struct Refusal {
+    Protocol protocol = Protocol::Srp;
+    std::string initiator;
+    std::string address; // "" if the log has none
+    std::string cause;
+    bool lacks_acl = false;
+    std::uint64_t microseconds = 0; // since boot, of the last time
+    unsigned count = 1;
+};
+
+// From records in the format of /dev/kmsg: one for each initiator, the most recent last.
+std::vector<Refusal> parse_refusals(const Words &records);
+std::vector<Refusal> read_refusals(const Machine &machine);
+
+} // namespace strait
