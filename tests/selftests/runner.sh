@@ -87,7 +87,7 @@ run_test() {
 	started=$SECONDS
 	echo "# selftests: $1: $2"
 	LAB_SERIES=$1 VARIANT=$variant CONDITIONS=${conditions//+/ } judge "$SELFTESTS/${2%@*}.sh" \
-		"$(sed -n 's/^timeout=//p' "$SELFTESTS/settings")"
+		"$(sed -sn 's/^timeout=//p' "$SELFTESTS"/{"${2%%/*}/",}settings 2>/dev/null | head -n 1)"
 
 	PASSED=$((PASSED + CASES_OK))
 	if [ -z "$FAULT" ]; then

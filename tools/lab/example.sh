@@ -5,25 +5,32 @@
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh
 
-# start_example SERIES: sets DISKS to the initiator's three paths to the disk.
+# shown ROLE COMMAND...: as if a person had typed it. OUTPUT gets what it prints.
+shown() {
+	printf '\n%s# %s\n' "$1" "${*:2}"
+	OUTPUT=$("$@")
+	echo "$OUTPUT"
+}
+
+# start_example SERIES: sets DISKS to the initiator's paths to the disk: two by SRP, two by iSER.
 start_example() {
+	local names=() name command commands
 	step "building the modules for Linux $1" build_modules "$1"
+	step "building straitctl" build_programs "$1" straitctl
 	trap stop_guests EXIT
 	start_guests "$1"
+	initiator start_iscsid
 
-	echo "target: exporting $DISK_512 over SRP and iSER"
-	target load_module -a strait_srp strait_iser
-	target iblock disk "$DISK_512"
-	target srp_target
-	target add_lun "$SRP_TPG" 0 disk
-	target allow "$SRP_TPG" "$(port_id 1)" "$(port_id 2)"
-	target iser_target
-	target add_lun "$ISCSI_TPG" 0 disk
-	target allow "$ISCSI_TPG" "$(iqn_of 1)"
+	shown initiator straitctl id
+	while read -r _ name _; do names+=("$name"); done <<<"$OUTPUT"
+	shown target straitctl export "$DISK_512" --srp --iser --sessions 2 --allow "${names[@]}"
 
-	echo "initiator: logging in over SRP with initiator_ext 1 and 2, two channels each"
 	DISKS=()
-	for ext in 1 2; do DISKS+=("$(initiator srp_login $ext ch_count=2)"); done
-	echo "initiator: logging in over iSER"
-	DISKS+=("$(initiator iscsi_login iser 1)")
+	mapfile -t commands < <(grep '^  straitctl connect' <<<"$OUTPUT")
+	for command in "${commands[@]}"; do
+		read -ra command <<<"$command"
+		shown initiator "${command[@]}"
+		mapfile -t -O ${#DISKS[@]} DISKS < <(grep -o '^/dev/[a-z]*' <<<"$OUTPUT")
+	done
+	echo
 }

@@ -26,12 +26,18 @@ index_modules() {
 	echo "$needs" >"$tree/needs"
 }
 
+# Lint and the tests may run side by side, and share what they build.
+alone() {
+	mkdir -p /src/build/lab
+	flock /src/build/lab/lock "$@"
+}
+
 # Any warning fails the build.
 build_modules() {
 	local release build
 	release=$(<"/lab/$1")
 	build=/src/build/lab/$release
-	make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
+	alone make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
 		W=1 KCFLAGS=-Werror
 	index_modules "$release" "$build"
 }
@@ -43,13 +49,14 @@ build_test_modules() {
 	mkdir -p "$build"
 	find "$build" -xtype l -delete
 	ln -sf /src/tests/modules/* "$build"
-	make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" W=1 KCFLAGS=-Werror "${@:2}" modules
+	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" W=1 KCFLAGS=-Werror "${@:2}" modules
 }
 
+# build_programs SERIES [PROGRAM]
 build_programs() {
 	local headers
 	headers=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")
-	make userspace USERSPACE_DIR=build/lab/userspace \
+	alone make userspace USERSPACE_DIR=build/lab/userspace PROGRAM="${2:-all}" \
 		CMAKE_FLAGS="-DCMAKE_CXX_COMPILER=g++-12 -DKERNEL_HEADERS=$headers"
 }
 
@@ -62,20 +69,22 @@ accelerator() {
 	fi
 }
 
-# boot_guest ROLE RELEASE MAC LISTEN QEMU_OPTION...
+# boot_guest ROLE RELEASE MAC LISTEN QEMU_OPTION...: IMAGE is another disk, on which it may reboot.
 boot_guest() {
 	local role=$1 release=$2 mac=$3 listen=$4 accel
 	local shared=security_model=none,readonly=on,multidevs=remap
 	# Memory that is not cleared shows more faults, and saves an emulated CPU much time.
 	local options='console=ttyS0 loglevel=5 panic=-1 mitigations=off init_on_alloc=0 slub_debug=FZP'
+	local reboot=(-no-reboot)
+	[ -z "${IMAGE:-}" ] || reboot=() options='console=ttyS0 loglevel=5 mitigations=off net.ifnames=0'
 	shift 4
 	read -ra accel < <(accelerator)
 	mkfifo "$LAB_RUN/$role".{in,out}
-	qemu-system-x86_64 "${accel[@]}" -smp 2 -m 2G -nodefaults -display none -no-reboot \
+	qemu-system-x86_64 "${accel[@]}" -smp 2 -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
 		-append "$options lab_role=$role" \
 		-serial "file:$LAB_LOGS/$role.log" \
-		-drive file=/lab/guest.img,format=raw,if=virtio,snapshot=on \
+		-drive "file=${IMAGE:-/lab/guest.img},format=raw,if=virtio,snapshot=on" \
 		-virtfs "local,path=/usr/lib/modules,mount_tag=modules,$shared" \
 		-virtfs "local,path=/src,mount_tag=src,$shared" \
 		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
@@ -94,12 +103,15 @@ scratch_disk() {
 		"-device virtio-blk-pci,drive=disk$1,addr=0x1$1,logical_block_size=$2,physical_block_size=$2"
 }
 
-await_guests() {
-	REMOTE_TIMEOUT=300 target true
-	REMOTE_TIMEOUT=300 initiator true
+qemu_aborted() {
+	grep -q Assertion "$LAB_LOGS"/{target,initiator}.qemu
 }
 
-# start_guests SERIES: the consoles go to $LAB_LOGS.
+await_guests() {
+	{ REMOTE_TIMEOUT=300 target true && REMOTE_TIMEOUT=300 initiator true; } || qemu_aborted
+}
+
+# start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS.
 start_guests() {
 	local release disks
 	release=$(<"/lab/$1")
@@ -109,13 +121,20 @@ start_guests() {
 	mkdir -p "$LAB_LOGS"
 
 	read -ra disks < <(echo "$(scratch_disk 1 512) $(scratch_disk 2 4096) $(scratch_disk 3 512)")
-	boot_guest target "$release" "$TARGET_MAC" on "${disks[@]}"
+	IMAGE=${2:-} boot_guest target "$release" "$TARGET_MAC" on "${disks[@]}"
 	until [ -S "$LAB_RUN/link" ]; do
 		guest_alive target || die "QEMU did not start: $(<"$LAB_LOGS/target.qemu")"
 		sleep 0.1
 	done
 	boot_guest initiator "$release" "$INITIATOR_MAC" off
 	step "booting two guests on Linux $release" await_guests
+
+	# With two emulated CPUs, QEMU now and then trips over a guest's setting up its PCI devices.
+	qemu_aborted || return 0
+	cat "$LAB_LOGS"/{target,initiator}.qemu >&2
+	stop_guests
+	[ -z "${SECOND_TRY:-}" ] || die "QEMU has aborted twice"
+	SECOND_TRY=yes start_guests "$@"
 }
 
 stop_guests() {

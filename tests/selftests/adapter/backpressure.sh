@@ -23,9 +23,9 @@ window() {
 		lba=$(((LARGE + (i - 1) * SMALL) / 512)) size=$SMALL name=$((99 + i))
 		((i)) || lba=0 size=$LARGE name=0
 		if [ "$1" = write ]; then
-			echo "command,tag=$((i + 1)),cdb=$(write10 $lba $((size / 512))),out=/tmp/out$name"
+			echo "command,tag=$((i + 1)),cdb=$(write10 "$lba" $((size / 512))),out=/tmp/out$name"
 		else
-			echo "command,tag=$((i + 1)),cdb=$(read10 $lba $((size / 512))),in=$size,save=/tmp/in$name"
+			echo "command,tag=$((i + 1)),cdb=$(read10 "$lba" $((size / 512))),in=$size,save=/tmp/in$name"
 		fi
 	done
 }

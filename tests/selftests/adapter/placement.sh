@@ -84,7 +84,7 @@ restricted() {
 bad_lists() {
 	local list
 	target setting cpus 0-1
-	for list in 2 9999 1-0 one; do refuses target setting cpus $list; done
+	for list in 2 9999 1-0 one; do refuses target setting cpus "$list"; done
 	expect_log "cpus must be empty, or a list like 0-3,8 with a CPU that is online, not 'one'"
 	expect 0-1 target get /sys/module/strait/parameters/cpus
 	target setting cpus ''
@@ -101,11 +101,11 @@ unplugged() {
 	initiator job_start fio fio --loops=4 /tmp/job.fio
 	target await exceeds stats/write_bytes 0
 
-	target put $ONLINE 0
+	target put "$ONLINE" 0
 	expect 0 target each_channel cpu
 	expect "$ACCEPTED; tag=1 status=0x0" probe login,ext=2 command,cdb=12 wait
 	target await has_channels 1
-	target put $ONLINE 1
+	target put "$ONLINE" 1
 	expect 1 target each_channel cpu
 	expect 1 target poller_status 1 Cpus_allowed_list
 

@@ -27,7 +27,7 @@ read_one_at_a_time() {
 	local before
 	before=$(target cq_total notifications)
 	initiator fio --name=read "--filename=$(disk 1 2)" --direct=1 --rw=randread --bs=4k \
-		--number_ios=$READS --norandommap --output=/tmp/fio.log
+		--number_ios="$READS" --norandommap --output=/tmp/fio.log
 	echo $(($(target cq_total notifications) - before))
 }
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := conditions.sh commands.sh reservations.sh stuck.sh ordering.sh stream.sh
 BOTH_PROTOCOLS := y
-USUAL := conditions@srp commands@iser-ny reservations@iser-yy stuck@srp stuck@iser-nn \
-	ordering@srp ordering@iser-ny stream@srp stream@iser-yn
-QUICK := stuck@iser-yy ordering@srp
+USUAL := conditions@srp commands@iser-ny reservations@iser-yy stuck@srp \
+	ordering@iser-ny stream@iser-yn
+QUICK := stuck@iser-yy

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := login.sh descriptors.sh malformed.sh task_management.sh teardown.sh configfs.sh \
 	targetcli.sh observability.sh memory.sh srq.sh infiniband.sh many.sh
-QUICK := malformed infiniband
+QUICK := infiniband

@@ -30,7 +30,7 @@ hex() {
 # attribute ID MODIFIER: its data, if the status is good.
 attribute() {
 	local reply
-	reply=$(initiator ib_step ask $GET "$@")
+	reply=$(initiator ib_step ask "$GET" "$@")
 	[ "${reply% *}" = 0000 ] || fail "attribute $*: $reply"
 	echo "${reply#* }"
 }
@@ -40,7 +40,7 @@ status_of() {
 }
 
 is_advertised() {
-	(($(target get $PORT/cap_mask) & 1 << 19))
+	(($(target get "$PORT"/cap_mask) & 1 << 19))
 }
 
 class_port_info() {
@@ -71,12 +71,12 @@ service_entries() {
 }
 
 bad_datagrams() {
-	expect 001c status_of $GET 11 0
-	expect 001c status_of $GET 11 2
-	expect 001c status_of $GET 12 20000
-	expect 001c status_of $GET 12 10101
-	expect 000c status_of $GET 99 0
-	expect 000c status_of $SET 1 0
+	expect 001c status_of "$GET" 11 0
+	expect 001c status_of "$GET" 11 2
+	expect 001c status_of "$GET" 12 20000
+	expect 001c status_of "$GET" 12 10101
+	expect 000c status_of "$GET" 99 0
+	expect 000c status_of "$SET" 1 0
 }
 
 # login EXT [SERVICE]: "accepted" and the credits, or "rejected", the CM's reason and SRP's.
@@ -93,7 +93,7 @@ status() {
 	local message cdb=${2}00000000000000000000000000000000 response
 	printf -v message '0200000000%s0000%016x%032x%s%s' "$1" 5 0 "${cdb:0:32}" "$(initiator ib_step descriptor)"
 	response=$(initiator ib_step send "$message")
-	[ "$response" = closed ] && echo closed || bytes "$response" 19 1
+	if [ "$response" = closed ]; then echo closed; else bytes "$response" 19 1; fi
 }
 
 round_trip() {
@@ -128,19 +128,19 @@ by_guid() {
 	local tpg=$LIO/srpt/$TARGET_GUID_NAME/tpgt_1
 	target mkdir -p "$tpg"
 	target add_lun "$tpg" 0 disk
-	target allow "$tpg" $PEER_GUID
+	target allow "$tpg" "$PEER_GUID"
 	expect 'accepted 00000080' login 9
 	round_trip
-	target remove_acl "$tpg" $PEER_GUID
+	target remove_acl "$tpg" "$PEER_GUID"
 	expect closed status 00 00
 }
 
 lid_changes() {
-	target put $DRIVER/lid 5
+	target put "$DRIVER"/lid 5
 	expect 'accepted 00000080' login 1
-	target put $DRIVER/lid 5
+	target put "$DRIVER"/lid 5
 	round_trip
-	target put $DRIVER/lid 6
+	target put "$DRIVER"/lid 6
 	target await has_channels 0
 	expect_log 'whose LID has changed from 5 to 6'
 	expect 'accepted 00000080' login 1
@@ -152,10 +152,10 @@ gid_changes() {
 	initiator ib_step disconnect >/dev/null
 	target await has_channels 0
 	target ip link set eth0 address 52:54:00:00:00:09
-	target await grep -q 0009 $PORT/gids/0
+	target await grep -q 0009 "$PORT"/gids/0
 	target mkdir "$LIO/srpt/${TARGET_GID_NAME%1}9"
 	target ip link set eth0 address "$TARGET_MAC"
-	target await grep -q 0001 $PORT/gids/0
+	target await grep -q 0001 "$PORT"/gids/0
 	initiator ip neighbour flush dev eth0
 	expect 'accepted 00000080' login 1
 	round_trip
@@ -165,7 +165,7 @@ adapter_comes_back() {
 	target rdma link delete rxe0
 	target has_channels 0
 	target add_adapter
-	target await grep -q 2001:0db8 -r $PORT/gids 2>/dev/null
+	target await grep -q 2001:0db8 -r "$PORT"/gids 2>/dev/null
 	class_port_info
 	expect 'accepted 00000080' login 1
 	round_trip
@@ -175,12 +175,12 @@ adapter_comes_back() {
 virtual_function() {
 	target reset_guest
 	refuses is_advertised
-	target put $DRIVER/virtual_function 1
+	target put "$DRIVER"/virtual_function 1
 	setup
 	expect_log 'rxe0 port 1 cannot be discovered (-EPERM)'
 	expect 'accepted 00000080' login 1
-	target put $DRIVER/virtual_function 0
-	target put $DRIVER/lid 7
+	target put "$DRIVER"/virtual_function 0
+	target put "$DRIVER"/lid 7
 	target await eval "((\$(<$PORT/cap_mask) & 1 << 19))"
 	unit_info
 }

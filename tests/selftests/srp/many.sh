@@ -13,7 +13,7 @@ setup() {
 	target iblock slow /dev/mapper/slow
 	listen
 	target add_lun "$TPG" 0 slow
-	for ((ext = 1; ext <= SESSIONS_WANTED; ext++)); do acls+=("$(acl $ext)"); done
+	for ((ext = 1; ext <= SESSIONS_WANTED; ext++)); do acls+=("$(acl "$ext")"); done
 	target allow "$TPG" "${acls[@]}"
 }
 
@@ -21,13 +21,13 @@ setup() {
 all_at_once() {
 	local i logins=() writes=() waits=() reads=() blocks=$((BYTES / 512)) other
 	random_file data $((CHANNELS * BYTES))
-	initiator split -b $BYTES --numeric-suffixes=100 -a3 /tmp/data /tmp/out
+	initiator split -b "$BYTES" --numeric-suffixes=100 -a3 /tmp/data /tmp/out
 	for ((i = 0; i < CHANNELS; i++)); do
 		other=$(((i + 4) % CHANNELS))
 		logins+=("login,ext=$((i / 4 + 1)),action=$((i % 4 > 0))" 'command,cdb=12')
-		writes+=("channel,index=$i" wait "command,cdb=$(write10 $((i * blocks)) $blocks),out=/tmp/out$((100 + i))")
+		writes+=("channel,index=$i" wait "command,cdb=$(write10 $((i * blocks)) "$blocks"),out=/tmp/out$((100 + i))")
 		reads+=("channel,index=$i"
-			"command,cdb=$(read10 $((other * blocks)) $blocks),in=$BYTES,save=/tmp/in$((100 + other))")
+			"command,cdb=$(read10 $((other * blocks)) "$blocks"),in=$BYTES,save=/tmp/in$((100 + other))")
 		waits+=("channel,index=$i" wait)
 	done
 

@@ -9,7 +9,7 @@ RECEIVES=8
 NO_IMMEDIATE='accepted credits=128 flags=0x0'
 
 setup() {
-	target load_module strait_srp srpt_srq_size=$RECEIVES
+	target load_module strait_srp srpt_srq_size="$RECEIVES"
 	serve_slow_and_plain
 	# Soft-RoCE breaks a connection when it has to retry past a memory registration.
 	initiator reload_initiator ib_srp register_always=N never_register=Y
@@ -53,7 +53,7 @@ flood() {
 	target load_module strait_srp srpt_srq_size=512
 	serve_slow_and_plain
 	target put "$TPG/attrib/use_srq" 1
-	start_probe login "${WARM_UP[@]}" pause,name=ready "command,count=340,cdb=$(read10 0 1),in=512" wait
+	start_probe login "${WARM_UP[@]}" pause,name=ready "command,count=360,cdb=$(read10 0 1),in=512" wait
 	stick 1
 	expect_log 'it has sent more than it has credit for'
 	target resume slow

@@ -6,6 +6,11 @@ put() {
 	echo "$2" >"$1"
 }
 
+# put_lines FILE LINE...: a file that only root can read.
+put_lines() {
+	(umask 077 && printf '%s\n' "${@:2}" >"$1")
+}
+
 # Without a newline, which LIO would keep as part of a name or a secret.
 put_bare() {
 	printf %s "$2" >"$1"
@@ -111,6 +116,14 @@ add_adapter() {
 	[ -e /sys/class/infiniband/rxe0 ] || rdma link add rxe0 type rxe netdev eth0
 	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||
 		load_test_module adapter "profile=$(</run/profile)"
+}
+
+prepare_network() {
+	# Out-of-order segments cost Soft-RoCE a timeout each, and short queues drop them.
+	put /proc/sys/net/core/netdev_max_backlog 8192
+	put /proc/sys/net/ipv6/conf/eth0/accept_dad 0
+	ip link set lo up
+	ip link set eth0 mtu 9000 txqueuelen 8192 up
 }
 
 link_up() {

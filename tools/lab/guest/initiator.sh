@@ -103,15 +103,19 @@ ib_step() {
 	get /sys/module/strait_test_ib/parameters/step
 }
 
+# The machine's own name is that of initiator 0.
+start_iscsid() {
+	[ ! -e /run/jobs/iscsid.pid ] || return 0
+	modprobe -a ib_iser iscsi_tcp
+	put /etc/iscsi/initiatorname.iscsi "InitiatorName=$(iqn_of 0)"
+	# If it ends by itself, it kills its whole process group.
+	job_start iscsid setsid iscsid --foreground
+	await grep -q ISCSIADM /proc/net/unix
+}
+
 # iscsi_iface iser|tcp INITIATOR: makes the interface of that name, such as iser1.
 iscsi_iface() {
-	if [ ! -e /run/jobs/iscsid.pid ]; then
-		modprobe -a ib_iser iscsi_tcp
-		put /etc/iscsi/initiatorname.iscsi "InitiatorName=$(iqn_of 0)"
-		# If it ends by itself, it kills its whole process group.
-		job_start iscsid setsid iscsid --foreground
-		await grep -q ISCSIADM /proc/net/unix
-	fi
+	start_iscsid
 	mkdir -p /var/lib/iscsi/ifaces
 	printf '%s\n' "iface.iscsi_ifacename = $1$2" "iface.transport_name = $1" \
 		"iface.initiatorname = $(iqn_of "$2")" >"/var/lib/iscsi/ifaces/$1$2"
@@ -167,5 +171,5 @@ reset_guest() {
 	await none '/sys/class/srp_host/*'
 	await srp_is_idle
 	for file in /run/changed-*; do reload_initiator "${file#*-}"; done
-	rm -rf /run/{host,changed}-* /tmp/* /var/lib/iscsi/*
+	rm -rf /run/{host,changed}-* /run/strait /tmp/* /var/lib/iscsi/*
 }

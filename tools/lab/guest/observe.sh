@@ -95,17 +95,3 @@ show_counters() {
 		echo "$line"
 	done
 }
-
-show_sessions() {
-	local session channel
-	for session in "$SESSIONS"/*; do
-		echo "session ${session##*/}: $(<"$session/protocol") $(<"$session/initiator")," \
-			"$(<"$session/stats/commands") commands," \
-			"$(<"$session/stats/express_percent")% express"
-		for channel in "$session"/channel*; do
-			echo "  ${channel##*/}: from $(<"$channel/peer") on $(<"$channel/adapter")," \
-				"CPU $(<"$channel/cpu"), $(<"$channel/stats/commands") commands," \
-				"$(<"$channel/stats/express_percent")% express"
-		done
-	done
-}

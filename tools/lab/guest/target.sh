@@ -128,7 +128,7 @@ map_lun() {
 
 # unmap_lun TPG ACL NUMBER
 unmap_lun() {
-	rm "$1/acls/$2/lun_$3/lun"
+	remove_links "$1/acls/$2/lun_$3"/*
 	rmdir "$1/acls/$2/lun_$3"
 }
 
@@ -187,6 +187,7 @@ resume_all() {
 reset_guest() {
 	local name
 	stop_jobs
+	! mountpoint -q /mnt || umount /mnt
 	remove_fabric srpt
 	remove_fabric iscsi
 	remove_backstores
@@ -194,7 +195,7 @@ reset_guest() {
 	for name in /sys/block/dm-*/dm/name; do await dmsetup --noudevsync remove "$(<"$name")"; done
 	await unload_modules scsi_debug null_blk
 	put /sys/devices/system/cpu/cpu1/online 1
-	rm -rf /tmp/* /dev/shm/* {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
+	rm -rf /tmp/* /dev/shm/* /{etc,run}/strait {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
 	add_adapter
 	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then
 		echo "RDMA resources were left behind" >&2

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Runs the host's commands, for ever; remote.sh is the other end.
+
+# Sends a file to the host, each line behind the number of its stream.
+relay() {
+	local lines
+	mapfile -t lines <"$2"
+	((${#lines[@]} == 0)) || printf '%s\n' "${lines[@]/#/$1 }"
+}
+
+exec 3<>"$(echo /dev/vport*p1)"
+while IFS= read -r command <&3; do
+	(
+		set -eEo pipefail
+		trap '[ -z "${FUNCNAME[0]:-}" ] || echo "${FUNCNAME[0]}: failed: $BASH_COMMAND" >&2' ERR
+		shopt -s inherit_errexit
+		eval "$command"
+	) </dev/null >/run/stdout 2>/run/stderr 3>&-
+	status=$?
+	{
+		relay 1 /run/stdout
+		relay 2 /run/stderr
+		echo "= $status"
+	} >&3
+done

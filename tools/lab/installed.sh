@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The disk of a target guest that is like a user's machine: it has systemd, udev, a compiler and its
+# kernel's headers, and of this tree only the guest's scripts. Runs in the lab's root.
+
+# make_installed_disk SERIES IMAGE FILE...: the files go into its /root.
+make_installed_disk() {
+	local release tree=$2.tree unit
+	release=$(<"/lab/$1")
+	rm -rf "$tree" "$2"
+	mkdir -p "$tree"/{boot,dev,proc,root,run,sys,tmp,src/tools/lab}
+	tar -c -C / --exclude='usr/lib/llvm-*' --exclude='libLLVM*' --exclude='libclang*' \
+		--exclude=usr/share/qemu --exclude='usr/bin/qemu-*' --exclude=usr/lib/modules \
+		bin etc lib lib64 sbin usr var | tar -x -C "$tree"
+	tar -c -C / "usr/lib/modules/$release" boot/*-"$release" | tar -x -C "$tree"
+	cp -r tools/lab/{guest,addresses.sh} "$tree/src/tools/lab"
+	cp "${@:3}" "$tree/root"
+
+	# The lab's root leaves manual pages out.
+	rm "$tree"/etc/dpkg/dpkg.cfg.d/*
+	echo 0 >"$tree/etc/address-delay"
+	echo target >"$tree/etc/hostname"
+	systemd-id128 new >"$tree/etc/machine-id"
+	printf '%s\n' '[Service]' ExecStart=/src/tools/lab/guest/start-installed \
+		>"$tree/etc/systemd/system/lab.service"
+	ln -s ../lab.service "$tree/etc/systemd/system/multi-user.target.wants/"
+	for unit in serial-getty@.service getty@.service; do
+		ln -s /dev/null "$tree/etc/systemd/system/$unit"
+	done
+
+	mke2fs -q -t ext4 -d "$tree" "$2" 6G
+	rm -rf "$tree"
+}
