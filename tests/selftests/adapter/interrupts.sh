@@ -41,12 +41,12 @@ adaptive() {
 		return
 	fi
 	expect 'adaptive adaptive' target each_channel cq/moderation
-	# rdma_dim acts on changes in the completions per millisecond, which must be several.
+	target load_test_module waves
 	initiator job_start fio fio --name=load "--filename=$(disk 1)" --direct=1 --ioengine=libaio \
-		--iodepth=32 --rw=randread --bs=512 --thinktime=100ms --thinktime_blocks=1000 \
-		--time_based --runtime=600 --thread
+		--rw=randread --bs=512 --time_based --runtime=600 --thread
 	target await eval "((\$(<$DRIVER/moderations) > $before))"
 	initiator job_stop fio >/dev/null
+	target rmmod strait_test_waves
 }
 
 fixed_and_off() {
