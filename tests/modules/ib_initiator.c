@@ -16,6 +16,9 @@
  */
 #include <linux/delay.h>
 #include <linux/etherdevice.h>
+#if __has_include(<linux/hex.h>)
+#include <linux/hex.h>
+#endif
 #include <linux/inet.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
