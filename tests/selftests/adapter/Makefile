@@ -6,4 +6,3 @@ TEST_VARIANTS := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp polling@ise
 	largest@srp+narrow largest@iser-yy+narrow
 USUAL := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp priority@iser-yy \
 	backpressure@srp+narrow
-QUICK := placement

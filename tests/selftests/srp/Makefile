@@ -2,3 +2,4 @@
 TEST_PROGS := login.sh descriptors.sh malformed.sh task_management.sh teardown.sh configfs.sh \
 	targetcli.sh observability.sh memory.sh srq.sh infiniband.sh many.sh
 QUICK := infiniband
+FULL_ONLY := many
