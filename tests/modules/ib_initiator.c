@@ -16,7 +16,7 @@
  */
 #include <linux/delay.h>
 #include <linux/etherdevice.h>
-#if __has_include(<linux/hex.h>)
+#ifdef HAVE_HEX_H
 #include <linux/hex.h>
 #endif
 #include <linux/inet.h>
