@@ -64,7 +64,7 @@ run_cases() {
 		if ((ATTEMPT_STATUS == 0)); then
 			echo "ok $((i + 1)) ${CASE_NAMES[i]}"
 		else
-			attempt 'target show_counters'
+			attempt 'target show_counters; target show_state; initiator show_state'
 			echo "not ok $((i + 1)) ${CASE_NAMES[i]}"
 			status=1
 		fi
@@ -134,6 +134,14 @@ serve_slow_and_plain() {
 	target iblock slow /dev/mapper/slow
 	target iblock plain "$DISK_SPARE"
 	serve slow plain
+}
+
+# Strait, with one LUN and room for 128 commands from initiator 1.
+serve_deep() {
+	target load_module "$MODULE"
+	target iblock disk "$DISK_512"
+	serve disk
+	[ "$PROTOCOL" = srp ] || target put "$TPG/acls/$(acl 1)/cmdsn_depth" 128
 }
 
 # disk INITIATOR [LUN]
@@ -246,6 +254,23 @@ release_when_waiting() {
 	reach seen
 	target resume slow
 	go_on seen
+}
+
+# memory_for SHARED LOGIN...: prints the KiB that the target takes for the first SHARED logins,
+# which bring whatever is shared, and then for each of the others.
+memory_for() {
+	local shared=$1 idle first all
+	shift
+	idle=$(target free_kib)
+	start_probe "${@:1:shared}" pause,name=first "${@:shared+1}" pause,name=all
+	reach first
+	first=$(target free_kib)
+	go_on first
+	reach all
+	all=$(target free_kib)
+	go_on all
+	expect $# eval 'probe_result | grep -c ^accepted'
+	echo $((idle - first)) $(((first - all) / ($# - shared)))
 }
 
 # start_fio DISK: a heavy load that goes on until the job is stopped.

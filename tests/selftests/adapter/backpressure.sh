@@ -7,10 +7,7 @@
 LARGE=$((16 << 20)) SMALL=32768
 
 setup() {
-	target load_module "$MODULE"
-	target iblock disk "$DISK_512"
-	serve disk
-	[ "$PROTOCOL" = srp ] || target put "$TPG/acls/$(acl 1)/cmdsn_depth" 128
+	serve_deep
 	random_file data $((LARGE + 127 * SMALL))
 	initiator sh -c "head -c $LARGE /tmp/data >/tmp/out0"
 	initiator sh -c "tail -c +$((LARGE + 1)) /tmp/data | split -b $SMALL --numeric-suffixes=100 -a3 - /tmp/out"

@@ -7,10 +7,7 @@
 BYTES=$((16 << 20)) BLOCKS=32768
 
 setup() {
-	target load_module "$MODULE"
-	target iblock disk "$DISK_512"
-	serve disk
-	[ "$PROTOCOL" = srp ] || target put "$TPG/acls/$(acl 1)/cmdsn_depth" 128
+	serve_deep
 	random_file old "$BYTES"
 	random_file new "$BYTES"
 }

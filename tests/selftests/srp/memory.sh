@@ -9,23 +9,14 @@ RESULTS=$(mktemp -d)
 
 # measure MODULE: the first channel brings whatever is shared, and is left out.
 measure() {
-	local more=() idle first all
+	local more=() kib
 	while ((${#more[@]} < CHANNELS)); do more+=('login,action=1'); done
 	target load_module "$1"
 	target iblock disk "$DISK_512"
 	serve disk
-	idle=$(target free_kib)
-	start_probe login pause,name=first "${more[@]}" pause,name=all
-	reach first
-	first=$(target free_kib)
-	go_on first
-	reach all
-	all=$(target free_kib)
-	go_on all
-	expect $((CHANNELS + 1)) eval 'probe_result | grep -c ^accepted'
-
-	echo "$1: $(((first - all) / CHANNELS)) KiB a channel; $((idle - first)) KiB for the first"
-	echo $(((first - all) / CHANNELS)) >"$RESULTS/$1"
+	kib=$(memory_for 1 login "${more[@]}")
+	echo "$1: ${kib#* } KiB a channel; ${kib% *} KiB for the first"
+	echo "${kib#* }" >"$RESULTS/$1"
 	target reset_guest
 }
 

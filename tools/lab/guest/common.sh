@@ -95,6 +95,16 @@ stop_jobs() {
 	rm -f /run/jobs/*
 }
 
+# For a failed case: what the jobs have last said, and what the link has lost or sent again.
+show_state() {
+	local file line=
+	for file in /run/jobs/*.out; do tail -n 3 "$file" | sed "s|^|$HOSTNAME, ${file##*/}: |"; done
+	for file in /sys/class/infiniband/rxe0/ports/1/hw_counters/*; do
+		[ "$(<"$file")" = 0 ] || line+=" ${file##*/}=$(<"$file")"
+	done
+	echo "$HOSTNAME, rxe0:$line"
+}
+
 unload_modules() {
 	local module
 	for module; do [ ! -e "/sys/module/$module" ] || rmmod "$module" || return; done
