@@ -1,20 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET fmt librdmacm libibverbs)
-pkg_check_modules(CTL REQUIRED IMPORTED_TARGET CLI11 nlohmann_json tomlplusplus libkmod uuid)
+pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET GLOBAL fmt librdmacm libibverbs CLI11
+  nlohmann_json tomlplusplus libkmod uuid)
 
-add_library(strait-common STATIC common/files.cpp common/names.cpp common/process.cpp
-  common/rdma.cpp common/text.cpp)
+set(parts files machine names output process rdma text toml)
+list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
+add_library(strait-common STATIC ${parts})
 target_include_directories(strait-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(strait-common PUBLIC STRAIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(strait-common PUBLIC PkgConfig::COMMON)
 
 set(parts apply binding command_apply command_connect command_doctor command_export command_status
   command_top command_unexport config config_edit config_read config_write doctor edit
-  initiator_iser initiator_srp machine objects output plan reservations running saveconfig schema sessions)
+  initiator_iser initiator_srp objects output plan reservations running saveconfig schema sessions)
 list(TRANSFORM parts REPLACE ".+" "straitctl/\\0.cpp")
 add_library(straitctl-parts STATIC ${parts})
-target_link_libraries(straitctl-parts PUBLIC strait-common PkgConfig::CTL)
+target_link_libraries(straitctl-parts PUBLIC strait-common)
 
 add_executable(straitctl straitctl/main.cpp)
-target_compile_definitions(straitctl PRIVATE STRAIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(straitctl straitctl-parts)

@@ -26,24 +26,24 @@ bool present(const fs::path &path) {
     return access(path.c_str(), F_OK) == 0;
 }
 
-std::string read_to_end(int fd, const std::string &name) {
+std::string read_to_end(int fd, const std::string &name, std::size_t limit) {
     std::string content;
     std::array<char, 4096> part{};
     for (ssize_t got = 0; (got = read(fd, part.data(), part.size())) != 0;) {
         if (got < 0)
             throw SystemError("read " + name, errno);
         content.append(part.data(), static_cast<std::size_t>(got));
-        if (content.size() > kLargestFile)
-            throw Error("{} is larger than {} MiB, which is the limit", name, kLargestFile >> 20U);
+        if (content.size() > limit)
+            throw Error("{} is larger than {} MiB, which is the limit", name, limit >> 20U);
     }
     return content;
 }
 
-std::string read_file(const fs::path &path) {
+std::string read_file(const fs::path &path, std::size_t limit) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file)
         throw SystemError("read " + path.string(), errno);
-    return read_to_end(file.get(), path);
+    return read_to_end(file.get(), path, limit);
 }
 
 std::optional<std::string> read_value(const fs::path &path) {

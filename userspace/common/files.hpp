@@ -33,9 +33,9 @@ class Descriptor {
 constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 
 bool present(const fs::path &path);
-// Refuses more than kLargestFile.
-std::string read_file(const fs::path &path);
-std::string read_to_end(int fd, const std::string &name);
+// Both refuse more than `limit` bytes.
+std::string read_file(const fs::path &path, std::size_t limit = kLargestFile);
+std::string read_to_end(int fd, const std::string &name, std::size_t limit = kLargestFile);
 // Without its last newline; nothing if it cannot be read.
 std::optional<std::string> read_value(const fs::path &path);
 // 0 if it is no number.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "straitctl/machine.hpp"
+#include "common/machine.hpp"
 
 #include <libkmod.h>
 #include <sys/utsname.h>

@@ -2,8 +2,8 @@
 // Makes the running target match a configuration.
 #pragma once
 
+#include "common/machine.hpp"
 #include "straitctl/config.hpp"
-#include "straitctl/machine.hpp"
 
 namespace strait {
 

@@ -2,7 +2,7 @@
 // What each subcommand takes. Each prints its result and returns the exit status.
 #pragma once
 
-#include "straitctl/machine.hpp"
+#include "common/machine.hpp"
 
 namespace strait {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // Changes a configuration file as text, so that the order and the comments of its author survive.
+#include "common/toml.hpp"
 #include "straitctl/config.hpp"
-#include "straitctl/toml.hpp"
 
 namespace strait {
 namespace {

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // Reads a configuration file, and checks all that can be told from the file alone.
 #include <algorithm>
-#include <sstream>
 
+#include "common/toml.hpp"
 #include "straitctl/config.hpp"
-#include "straitctl/toml.hpp"
 
 namespace strait {
 namespace {
@@ -12,118 +11,37 @@ namespace {
 constexpr const char *kTargetNames = "a port's GID or GUID, or an iSCSI name like "
                                      "iqn.2026-01.org.example:target with an optional ,tag";
 
-std::string place(const toml::source_region &source) {
-    return fmt::format("{}:{}", source.path ? *source.path : "", source.begin.line);
+using Value = TomlValue;
+
+unsigned read_lun(const Value &value) {
+    return static_cast<unsigned>(value.number(0, kHighestLun));
 }
 
-// A value and what it is called. Reading it as the wrong type is an error.
-class Value {
-  public:
-    Value(std::string name, const toml::node &node) : name_(std::move(name)), node_(&node) {}
+std::string read_setting(const Value &value, const Spec &spec) {
+    // A secret like 0123 would lose its zero.
+    const toml::node &node = value.node();
+    const bool bare = spec.kind < Spec::Kind::Text && (node.is_integer() || node.is_boolean());
+    std::string given = bare ? value.spelling()
+                             : value.text(spec.describe_accepted() +
+                                          (spec.kind < Spec::Kind::Text ? "" : ", in quotes"));
+    if (bare && node.is_integer())
+        given = std::to_string(node.as_integer()->get());
+    const auto accepted = spec.accept(given);
+    if (!accepted)
+        value.refuse(spec.describe_accepted());
+    return *accepted;
+}
 
-    [[noreturn]] void refuse(std::string_view accepted) const {
-        if (name_.find("secret") != std::string::npos)
-            throw Error("{}: {} must be {}", where(), name_, accepted);
-        throw Error("{}: {} must be {}, not {}", where(), printable(name_), accepted, spelling());
-    }
-
-    [[nodiscard]] std::string where() const { return place(node_->source()); }
-    [[nodiscard]] const std::string &name() const { return name_; }
-    [[nodiscard]] const toml::node &node() const { return *node_; }
-
-    [[nodiscard]] std::string text(std::string_view accepted = "text in quotes") const {
-        if (!node_->is_string())
-            refuse(accepted);
-        return node_->as_string()->get();
-    }
-
-    [[nodiscard]] bool flag() const {
-        if (!node_->is_boolean())
-            refuse("true or false");
-        return node_->as_boolean()->get();
-    }
-
-    [[nodiscard]] unsigned lun() const {
-        const std::int64_t number = node_->value_exact<std::int64_t>().value_or(-1);
-        if (number < 0 || number > kHighestLun)
-            refuse(fmt::format("a number from 0 to {}", kHighestLun));
-        return static_cast<unsigned>(number);
-    }
-
-    // One value stands for a list of one.
-    [[nodiscard]] std::vector<Value> list() const {
-        if (!node_->is_array())
-            return {*this};
-        std::vector<Value> items;
-        for (const toml::node &item : *node_->as_array())
-            items.emplace_back(name_, item);
-        return items;
-    }
-
-    [[nodiscard]] std::vector<Value> entries() const {
-        if (!node_->is_table())
-            refuse("a table");
-        std::vector<Value> items;
-        for (const auto &[key, item] : *node_->as_table())
-            items.emplace_back(std::string(key.str()), item);
-        return items;
-    }
-
-    [[nodiscard]] std::optional<Value> find(const std::string &key) const {
-        const toml::node *item = node_->is_table() ? node_->as_table()->get(key) : nullptr;
-        return item != nullptr ? std::optional(Value(key, *item)) : std::nullopt;
-    }
-
-    [[nodiscard]] Value require(const std::string &key) const {
-        if (const auto item = find(key))
-            return *item;
-        throw Error("{}: {} lacks '{}'", where(), printable(name_), key);
-    }
-
-    // Reads the schema's keys of a table, and refuses any that is not one of those or of `others`.
-    [[nodiscard]] Settings settings(const Schema &schema, Words others) const {
-        Settings result;
-        for (const Value &item : entries()) {
-            if (const Spec *spec = find_spec(schema, item.name_)) {
-                result[item.name_] = item.setting(*spec);
-            } else if (std::ranges::find(others, item.name_) == others.end()) {
-                std::ranges::transform(schema, std::back_inserter(others), &Spec::name);
-                throw Error("{}: {} has no key '{}'; it takes {}", item.where(), printable(name_),
-                            printable(item.name_), join(others));
-            }
-        }
-        return result;
-    }
-
-    void allow_only(Words keys) const { static_cast<void>(settings({}, std::move(keys))); }
-
-  private:
-    [[nodiscard]] std::string spelling() const {
-        if (!node_->is_value())
-            return node_->is_table() ? "a table" : "a list";
-        std::ostringstream out;
-        out << toml::node_view(node_);
-        return printable(out.str().substr(0, 300));
-    }
-
-    [[nodiscard]] std::string setting(const Spec &spec) const {
-        // A secret like 0123 would lose its zero.
-        const bool bare =
-            spec.kind < Spec::Kind::Text && (node_->is_integer() || node_->is_boolean());
-        std::string given = bare ? spelling()
-                                 : text(spec.describe_accepted() +
-                                        (spec.kind < Spec::Kind::Text ? "" : ", in quotes"));
-        if (bare && node_->is_integer())
-            given = std::to_string(node_->as_integer()->get());
-        const auto accepted = spec.accept(given);
-        if (!accepted)
-            refuse(spec.describe_accepted());
-        return *accepted;
-    }
-
-    std::string name_;
-    const toml::node *node_;
-};
+// Reads the schema's keys of a table, and refuses any that is not one of those or of `others`.
+Settings read_settings(const Value &table, const Schema &schema, Words others) {
+    std::ranges::transform(schema, std::back_inserter(others), &Spec::name);
+    table.allow_only(others);
+    Settings result;
+    for (const Value &item : table.entries())
+        if (const Spec *spec = find_spec(schema, item.name()))
+            result[item.name()] = read_setting(item, *spec);
+    return result;
+}
 
 void check_chap(const Value &table, const Settings &settings) {
     const auto has = [&](const char *key) {
@@ -135,25 +53,6 @@ void check_chap(const Value &table, const Settings &settings) {
         throw Error("{}: CHAP needs both chap_user and chap_secret, and mutual CHAP also both "
                     "mutual_user and mutual_secret",
                     table.where());
-}
-
-std::uint64_t read_size(const Value &value) {
-    constexpr const char *kAccepted = R"(a number of bytes, or like "64M" or "2GiB")";
-    const auto number = value.node().value_exact<std::int64_t>();
-    const std::string text = number ? std::to_string(*number) : lower(value.text(kAccepted));
-    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-    const std::uint64_t count = parse_unsigned(text.substr(0, digits)).value_or(0);
-    std::string unit = text.substr(digits);
-    std::erase(unit, ' ');
-
-    unsigned shift = 0;
-    for (const std::string letter : {"", "k", "m", "g", "t"}) {
-        if ((unit == letter || unit == letter + "ib") && count > 0 &&
-            count < UINT64_MAX >> (shift + 1))
-            return count << shift;
-        shift += 10;
-    }
-    value.refuse(kAccepted);
 }
 
 // LIO enforces nothing but a mapping's own protection, and would let us lift that.
@@ -173,7 +72,7 @@ class Reader {
         if (const auto srp = file.find("srp"))
             read_srp(*srp);
         if (const auto iser = file.find("iser")) {
-            config_.iser = iser->settings(iser_schema(), {});
+            config_.iser = read_settings(*iser, iser_schema(), {});
             check_chap(*iser, config_.iser);
         }
         if (const auto targets = file.find("targets"))
@@ -196,7 +95,7 @@ class Reader {
     }
 
     void read_tuning(const Value &table) {
-        config_.tuning = table.settings(tuning_schema(), {"preset"});
+        config_.tuning = read_settings(table, tuning_schema(), {"preset"});
         if (const auto preset = table.find("preset")) {
             constexpr const char *kAccepted = R"("balanced", "latency" or "throughput")";
             const auto found = presets().find(lower(preset->text(kAccepted)));
@@ -207,7 +106,7 @@ class Reader {
     }
 
     void read_srp(const Value &table) {
-        config_.srp = table.settings(srp_schema(), {"service_guid"});
+        config_.srp = read_settings(table, srp_schema(), {"service_guid"});
         if (const auto guid = table.find("service_guid")) {
             constexpr const char *kAccepted = "a GUID of 16 hex digits, in quotes";
             const auto id = parse_wide_id(guid->text(kAccepted));
@@ -262,7 +161,7 @@ class Reader {
         Words keys{"enabled", "initiators"};
         if (target.protocol == Protocol::Iser)
             keys.insert(keys.end(), {"portals", "tcp_portals"});
-        target.settings = table.settings(target.schema(), keys);
+        target.settings = read_settings(table, target.schema(), keys);
         check_chap(table, target.settings);
         if (const auto enabled = table.find("enabled"))
             target.enabled = enabled->flag();
@@ -278,7 +177,7 @@ class Reader {
             for (const Value &initiator : initiators->entries()) {
                 const std::string name = acl_name(target, initiator.name(), initiator);
                 once(fmt::format("the initiator {} of {}", name, target.key()), initiator);
-                target.acls[name].settings = initiator.settings(target.acl_schema(), {});
+                target.acls[name].settings = read_settings(initiator, target.acl_schema(), {});
                 check_chap(initiator, target.acls[name].settings);
             }
         }
@@ -290,7 +189,7 @@ class Reader {
         if (detailed)
             item.allow_only({"initiator", "lun", "read_only"});
         if (const auto lun = item.find("lun"))
-            seen_as = lun->lun();
+            seen_as = read_lun(*lun);
         if (const auto read_only = item.find("read_only"))
             mapping.read_only = read_only->flag();
         mapping.read_only = mapping.read_only || forced;
@@ -310,15 +209,17 @@ class Reader {
         const Value title = table.require("target");
         Target &target = target_called(title.text(), title);
         const Value lun = table.require("lun");
-        if (const auto [entry, fresh] = target.luns.emplace(lun.lun(), disk); entry->second != disk)
-            throw Error("{}: LUN {} of {} is the disk '{}' already", lun.where(), lun.lun(),
+        if (const auto [entry, fresh] = target.luns.emplace(read_lun(lun), disk);
+            entry->second != disk)
+            throw Error("{}: LUN {} of {} is the disk '{}' already", lun.where(), read_lun(lun),
                         target.title(), entry->second);
 
         const auto read_only = table.find("read_only");
         const bool forced = is_always_read_only(config_.disks.at(disk), target);
         if (const auto allowed = table.find("allow"))
             for (const Value &item : allowed->list())
-                read_permission(target, item, {lun.lun(), read_only && read_only->flag()}, forced);
+                read_permission(target, item, {read_lun(lun), read_only && read_only->flag()},
+                                forced);
     }
 
     static DiskType read_type(const Value &table) {
@@ -341,7 +242,7 @@ class Reader {
             once("the path " + disk.path, path);
         }
         if (disk.type == DiskType::Ramdisk || table.find("size"))
-            disk.size = read_size(table.require("size"));
+            disk.size = table.require("size").size();
         if (const auto serial = table.find("serial")) {
             disk.serial = serial->text();
             if (!is_serial(disk.serial))
@@ -366,7 +267,7 @@ class Reader {
             keys.emplace_back("path");
         if (disk.type != DiskType::Block)
             keys.emplace_back("size");
-        disk.settings = table.settings(disk_schema(), keys);
+        disk.settings = read_settings(table, disk_schema(), keys);
         read_storage(disk, table);
         for (const std::string &option : disk_options(disk.type))
             if (const auto value = table.find(option); value && value->flag())
@@ -382,26 +283,6 @@ class Reader {
 };
 
 } // namespace
-
-toml::table parse_toml(std::string_view text, const std::string &file) {
-    // The parser recurses for every dot of a key.
-    constexpr std::ptrdiff_t kMostDots = 10000;
-    const Words lines = split(text, '\n');
-    for (const std::string &line : lines)
-        if (std::ranges::count(line, '.') > kMostDots)
-            throw Error("{}:{}: the line is too long; break it up", file, &line - lines.data() + 1);
-
-    try {
-        return toml::parse(text, std::string_view(file));
-    } catch (const toml::parse_error &error) {
-        const std::size_t number = error.source().begin.line;
-        const std::string line = number - 1 < lines.size() ? lines[number - 1] : "";
-        if (lower(line).find("secret") != std::string::npos)
-            throw Error("{}:{}: this is not TOML; a secret goes in quotes", file, number);
-        throw Error("{}:{}: this is not TOML in UTF-8: {}", file, number,
-                    printable(error.description()));
-    }
-}
 
 Config parse_config(std::string_view text, const std::string &file) {
     const toml::table table = parse_toml(text, file);

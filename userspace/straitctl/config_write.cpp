@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
+#include "common/toml.hpp"
 #include "straitctl/config.hpp"
-#include "straitctl/toml.hpp"
 
 namespace strait {
 namespace {

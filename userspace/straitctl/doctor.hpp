@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "straitctl/machine.hpp"
+#include "common/machine.hpp"
 
 namespace strait {
 

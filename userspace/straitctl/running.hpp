@@ -2,8 +2,8 @@
 // Reads the running target from configfs.
 #pragma once
 
+#include "common/machine.hpp"
 #include "straitctl/config.hpp"
-#include "straitctl/machine.hpp"
 
 namespace strait {
 

@@ -2,8 +2,8 @@
 // What /sys/kernel/strait and the kernel's log say of initiators.
 #pragma once
 
+#include "common/machine.hpp"
 #include "straitctl/config.hpp"
-#include "straitctl/machine.hpp"
 
 namespace strait {
 
