@@ -3,12 +3,17 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET GLOBAL fmt librdmacm libibverbs CLI11
   nlohmann_json tomlplusplus libkmod uuid)
 
-set(parts files machine names output process rdma text toml)
+set(parts files json machine names output process rdma text toml)
 list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
 add_library(strait-common STATIC ${parts})
 target_include_directories(strait-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(strait-common PUBLIC STRAIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(strait-common PUBLIC PkgConfig::COMMON)
+
+# Its pkg-config file names a folder that only R itself brings.
+find_library(RMATH Rmath REQUIRED)
+add_library(strait-statistics STATIC common/statistics.cpp)
+target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE ${RMATH})
 
 set(parts apply binding command_apply command_connect command_doctor command_export command_status
   command_top command_unexport config config_edit config_read config_write doctor edit

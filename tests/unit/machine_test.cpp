@@ -1,33 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 // straitctl on a made-up machine, for what the lab's has not got: InfiniBand, interrupts and NUMA.
-#include <gtest/gtest.h>
-
 #include "straitctl/binding.hpp"
 #include "straitctl/doctor.hpp"
 #include "straitctl/initiator.hpp"
 #include "straitctl/sessions.hpp"
+#include "unit/scratch.hpp"
 
 namespace strait {
 namespace {
 
-class MadeUpMachine : public testing::Test {
+class MadeUpMachine : public WithFolder {
   protected:
     void SetUp() override {
-        std::string pattern = testing::TempDir() + "machine-XXXXXX";
-        ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-        machine.root = pattern;
+        WithFolder::SetUp();
+        machine.root = folder;
         put(port + "state", "4: ACTIVE");
         put(port + "link_layer", "InfiniBand");
         put(port + "gids/0", "fec0:0000:0000:0001:0002:c903:00a1:b2c1");
         put(adapter + "device/msi_irqs/77", "msix");
         put(adapter + "device/numa_node", "1");
         put("sys/devices/system/node/node1/cpulist", "4-7");
-    }
-
-    void TearDown() override { fs::remove_all(machine.root); }
-
-    void put(const std::string &file, const std::string &value) const {
-        StagedFile(machine.root / file, value + "\n", kPrivate).commit();
     }
 
     void add_cq(int number, int cpu, int interrupt_cpu) const {

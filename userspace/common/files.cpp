@@ -26,6 +26,11 @@ bool present(const fs::path &path) {
     return access(path.c_str(), F_OK) == 0;
 }
 
+bool is_busy(const fs::path &device) {
+    const Descriptor claim(open(device.c_str(), O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC));
+    return !claim && errno == EBUSY;
+}
+
 std::string read_to_end(int fd, const std::string &name, std::size_t limit) {
     std::string content;
     std::array<char, 4096> part{};

@@ -33,6 +33,8 @@ class Descriptor {
 constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 
 bool present(const fs::path &path);
+// Whether a block device is mounted, or claimed in another way.
+bool is_busy(const fs::path &device);
 // Both refuse more than `limit` bytes.
 std::string read_file(const fs::path &path, std::size_t limit = kLargestFile);
 std::string read_to_end(int fd, const std::string &name, std::size_t limit = kLargestFile);
@@ -60,6 +62,7 @@ class StagedFile {
 };
 
 constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
+constexpr fs::perms kReadable = kPrivate | fs::perms::group_read | fs::perms::others_read;
 
 // Waits for the lock, which lasts as long as the descriptor.
 Descriptor lock_file(const fs::path &path);

@@ -2,6 +2,8 @@
 #include "common/machine.hpp"
 
 #include <libkmod.h>
+#include <sys/mount.h>
+#include <sys/statfs.h>
 #include <sys/utsname.h>
 
 #include <cstdlib>
@@ -52,17 +54,30 @@ void Machine::load_module(const std::string &name, const std::string &options) c
                                                : "");
     }
 
-    if (const std::string rival = rival_of(name);
-        !rival.empty() && has_module(rival) &&
-        kmod_module_remove_module(find_module(rival).get(), 0) < 0)
+    if (const std::string rival = rival_of(name); !rival.empty() && !unload_module(rival))
         throw Error(
             "the kernel's {} is loaded and in use. Remove its targets, run 'modprobe -r {}', "
             "and try again; 'straitctl import' converts their configuration",
             rival, rival);
-    if (const int error = kmod_module_probe_insert_module(module.get(), 0, options.c_str(), nullptr,
-                                                          nullptr, nullptr);
+    const unsigned flags = name == "ib_srpt" || name == "ib_isert" ? KMOD_PROBE_IGNORE_COMMAND : 0;
+    if (const int error = kmod_module_probe_insert_module(module.get(), flags, options.c_str(),
+                                                          nullptr, nullptr, nullptr);
         error < 0)
         throw SystemError("load the module " + name, -error);
+}
+
+bool Machine::unload_module(const std::string &name) const {
+    return !has_module(name) || kmod_module_remove_module(find_module(name).get(), 0) >= 0;
+}
+
+void Machine::mount_configfs() const {
+    constexpr long kConfigfsMagic = 0x62656570;
+    if (struct statfs mounted{};
+        statfs(configfs().c_str(), &mounted) == 0 && mounted.f_type == kConfigfsMagic)
+        return;
+    load_module("configfs");
+    if (mount("configfs", configfs().c_str(), "configfs", 0, nullptr) != 0)
+        throw SystemError("mount configfs", errno);
 }
 
 } // namespace strait

@@ -9,7 +9,8 @@ namespace strait {
 struct Machine {
     fs::path root = "/"; // another folder, for tests
 
-    [[nodiscard]] fs::path lio() const { return root / "sys/kernel/config/target"; }
+    [[nodiscard]] fs::path configfs() const { return root / "sys/kernel/config"; }
+    [[nodiscard]] fs::path lio() const { return configfs() / "target"; }
     [[nodiscard]] fs::path strait() const { return root / "sys/kernel/strait"; }
     [[nodiscard]] fs::path modules() const { return root / "sys/module"; }
     [[nodiscard]] fs::path classes() const { return root / "sys/class"; }
@@ -18,8 +19,13 @@ struct Machine {
     [[nodiscard]] fs::path notes() const { return root / "run/strait"; }
 
     [[nodiscard]] bool has_module(const std::string &name) const;
-    // As modprobe does. The kernel's driver for the same protocol is unloaded if it is idle.
+    // As modprobe does. The kernel's driver for the same protocol is unloaded if it is idle,
+    // and whoever asks for that one gets it, whatever modprobe.d says.
     void load_module(const std::string &name, const std::string &options = "") const;
+    // Returns false if it is in use.
+    [[nodiscard]] bool unload_module(const std::string &name) const;
+    // Unless it is mounted.
+    void mount_configfs() const;
 };
 
 // The kernel's driver that one of our modules replaces, or "".

@@ -11,10 +11,6 @@
 
 namespace strait {
 
-std::string format_json(const Json &value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 void print_text(std::string_view text) {
     if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
         throw SystemError("write the output", errno);

@@ -7,17 +7,13 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
+
+#include "common/owned.hpp"
 
 namespace strait {
 namespace {
 
 constexpr int kResolveTimeoutMs = 5000;
-
-template <auto Destroy> struct Deleter {
-    template <typename T> void operator()(T *object) const { Destroy(object); }
-};
-template <typename T, auto Destroy> using Owned = std::unique_ptr<T, Deleter<Destroy>>;
 
 // Without an event channel, its calls wait for their result.
 Owned<rdma_cm_id, rdma_destroy_id> create_id() {

@@ -49,6 +49,28 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
     return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
+std::optional<std::uint64_t> parse_size(std::string_view text) {
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    const std::uint64_t count = parse_unsigned(text.substr(0, digits)).value_or(0);
+    std::string unit = lower(text.substr(digits));
+    std::erase(unit, ' ');
+
+    unsigned shift = 0;
+    for (const std::string letter : {"", "k", "m", "g", "t"}) {
+        if ((unit == letter || unit == letter + "ib") && count > 0 &&
+            count < UINT64_MAX >> (shift + 1))
+            return count << shift;
+        shift += 10;
+    }
+    return std::nullopt;
+}
+
+std::string format_size(std::uint64_t bytes) {
+    if (bytes % (1U << 20U) == 0)
+        return fmt::format("{}m", bytes >> 20U);
+    return bytes % 1024 == 0 ? fmt::format("{}k", bytes / 1024) : std::to_string(bytes);
+}
+
 std::optional<std::vector<unsigned>> parse_cpu_list(std::string_view text) {
     constexpr std::uint64_t kMostCpus = 8192;
     std::set<unsigned> cpus;

@@ -20,6 +20,9 @@ std::optional<std::string> between(std::string_view text, std::string_view befor
                                    std::string_view after);
 // All of the text must be the number.
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
+// More than 0 bytes, as "512", "4k", "64M" or "2 GiB"; and back, as "4k".
+std::optional<std::uint64_t> parse_size(std::string_view text);
+std::string format_size(std::uint64_t bytes);
 // "0-2,5" and back, as the kernel writes sets of CPUs.
 std::optional<std::vector<unsigned>> parse_cpu_list(std::string_view text);
 std::string format_cpu_list(const std::vector<unsigned> &sorted);

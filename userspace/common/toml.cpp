@@ -67,19 +67,8 @@ std::int64_t TomlValue::number(std::int64_t lowest, std::int64_t highest) const 
 std::uint64_t TomlValue::size() const {
     constexpr const char *kAccepted = R"(a number of bytes, or like "64M" or "2GiB")";
     const auto bytes = node_->value_exact<std::int64_t>();
-    const std::string given = bytes ? std::to_string(*bytes) : lower(text(kAccepted));
-    const std::size_t digits = std::min(given.find_first_not_of("0123456789"), given.size());
-    const std::uint64_t count = parse_unsigned(given.substr(0, digits)).value_or(0);
-    std::string unit = given.substr(digits);
-    std::erase(unit, ' ');
-
-    unsigned shift = 0;
-    for (const std::string letter : {"", "k", "m", "g", "t"}) {
-        if ((unit == letter || unit == letter + "ib") && count > 0 &&
-            count < UINT64_MAX >> (shift + 1))
-            return count << shift;
-        shift += 10;
-    }
+    if (const auto size = parse_size(bytes ? std::to_string(*bytes) : text(kAccepted)))
+        return *size;
     refuse(kAccepted);
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "straitctl/apply.hpp"
 
-#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -76,9 +75,8 @@ void load_modules(const Machine &machine, const Config &config, const Words &mod
                             module == "strait_srp" && config.service_guid
                                 ? fmt::format("srpt_service_guid=0x{:016x}", *config.service_guid)
                                 : "");
-    if (!modules.empty() && !present(machine.lio()) && machine.has_module("target_core_mod") &&
-        mount("configfs", machine.lio().parent_path().c_str(), "configfs", 0, nullptr) != 0)
-        throw SystemError("mount configfs", errno);
+    if (!modules.empty() && !present(machine.lio()) && machine.has_module("target_core_mod"))
+        machine.mount_configfs();
     for (const Protocol protocol : {Protocol::Srp, Protocol::Iser})
         if (const fs::path fabric = fabric_settings_folder(machine, protocol).parent_path();
             needs_fabric(config, protocol) && mkdir(fabric.c_str(), 0755) != 0 && errno != EEXIST)

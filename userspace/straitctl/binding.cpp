@@ -201,11 +201,6 @@ std::optional<std::string> device_number(const fs::path &path) {
     return fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
 }
 
-bool is_busy(const fs::path &device) {
-    const Descriptor claim(open(device.c_str(), O_RDONLY | O_EXCL | O_NONBLOCK | O_CLOEXEC));
-    return !claim && errno == EBUSY;
-}
-
 std::string random_serial() {
     Uuid uuid{};
     uuid_generate_random(uuid.data());

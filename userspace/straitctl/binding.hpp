@@ -20,7 +20,6 @@ Binding bind_to_machine(const Machine &machine, Config &config, const Running &r
 // "major:minor", if the path is a block device.
 std::optional<std::string> device_number(const fs::path &path);
 // Whether a block device is mounted, has a partition that is, or is part of another.
-bool is_busy(const fs::path &device);
 std::string random_serial();
 
 } // namespace strait

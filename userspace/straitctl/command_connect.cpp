@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 // connect, disconnect and id.
-#include <sys/mount.h>
-
 #include <algorithm>
 #include <thread>
 
@@ -44,10 +42,8 @@ void set_type_of_service(const Machine &machine, const Destination &to, int tos)
         throw Error("--tos needs an IP address; on an InfiniBand path the subnet manager chooses "
                     "the service level");
     const Words port = split(port_towards(*to.endpoint), '/');
-    const fs::path settings = machine.lio().parent_path() / "rdma_cm";
-    if (!present(settings) &&
-        mount("configfs", settings.parent_path().c_str(), "configfs", 0, nullptr) != 0)
-        throw SystemError("mount configfs", errno);
+    const fs::path settings = machine.configfs() / "rdma_cm";
+    machine.mount_configfs();
     fs::create_directory(settings / port.at(0));
     write_value(settings / port.at(0) / "ports" / port.at(1) / "default_roce_tos",
                 std::to_string(tos));
@@ -100,7 +96,7 @@ Json await_disks(const Machine &machine, const Connection &connection, unsigned 
     return disks;
 }
 
-std::string format_size(std::uint64_t bytes) {
+std::string rounded_size(std::uint64_t bytes) {
     double size = static_cast<double>(bytes) / 1024;
     std::string_view units = "KMGTP";
     for (; size >= 1024 && units.size() > 1; units.remove_prefix(1))
@@ -158,7 +154,7 @@ int run_connect(const Context &context, const ConnectOptions &options) {
 
     std::vector<Words> rows{{"DEVICE", "LUN", "SIZE", "WWID", "HOST"}};
     for (const Json &disk : disks)
-        rows.push_back({disk.at("device"), disk.at("lun").dump(), format_size(disk.at("bytes")),
+        rows.push_back({disk.at("device"), disk.at("lun").dump(), rounded_size(disk.at("bytes")),
                         disk.at("wwid"), disk.at("host")});
     if (context.json)
         print_json({{"protocol", name_of(protocol)}, {"disks", disks}});

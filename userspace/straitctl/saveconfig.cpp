@@ -7,14 +7,14 @@
 namespace strait {
 namespace {
 
-using Json = nlohmann::json;
+using SavedJson = nlohmann::json;
 
-std::string text_of(const Json &value) {
+std::string text_of(const SavedJson &value) {
     return value.is_string() || value.is_structured() ? value.get<std::string>() : value.dump();
 }
 
-const Json &part(const Json &object, const char *key) {
-    static const Json nothing;
+const SavedJson &part(const SavedJson &object, const char *key) {
+    static const SavedJson nothing;
     return object.contains(key) ? object.at(key) : nothing;
 }
 
@@ -44,13 +44,13 @@ class Converter {
   public:
     explicit Converter(Words &left_out) : left_out_(&left_out) {}
 
-    Config convert(const Json &file) {
-        for (const Json &disk : file.at("storage_objects"))
+    Config convert(const SavedJson &file) {
+        for (const SavedJson &disk : file.at("storage_objects"))
             convert_disk(disk);
-        for (const Json &target : file.at("targets"))
-            for (const Json &group : part(target, "tpgs"))
+        for (const SavedJson &target : file.at("targets"))
+            for (const SavedJson &group : part(target, "tpgs"))
                 convert_group(target, group);
-        for (const Json &fabric : part(file, "fabric_modules")) {
+        for (const SavedJson &fabric : part(file, "fabric_modules")) {
             if (fabric.value("name", "") != "iscsi")
                 continue;
             config_.iser = chap(fabric, "discovery_");
@@ -63,14 +63,14 @@ class Converter {
   private:
     void leave_out(const std::string &what) { left_out_->push_back(printable(what)); }
 
-    static Settings chap(const Json &object, const std::string &prefix) {
+    static Settings chap(const SavedJson &object, const std::string &prefix) {
         return {{"chap_user", object.value(prefix + "userid", "")},
                 {"chap_secret", object.value(prefix + "password", "")},
                 {"mutual_user", object.value(prefix + "mutual_userid", "")},
                 {"mutual_secret", object.value(prefix + "mutual_password", "")}};
     }
 
-    Settings settings(const Json &object, const Schema &schema, const std::string &owner) {
+    Settings settings(const SavedJson &object, const Schema &schema, const std::string &owner) {
         Settings result =
             find_spec(schema, "chap_user") != nullptr ? chap(object, "chap_") : Settings();
         // What is not mentioned was LIO's default, and must not become ours.
@@ -89,7 +89,7 @@ class Converter {
         return result;
     }
 
-    void convert_disk(const Json &object) {
+    void convert_disk(const SavedJson &object) {
         static const std::map<std::string, DiskType> types{
             {"block", DiskType::Block}, {"fileio", DiskType::File}, {"ramdisk", DiskType::Ramdisk}};
         static const std::map<std::string, std::string> options{{"read_only", "readonly"},
@@ -117,13 +117,13 @@ class Converter {
                 disk.options.insert(option);
         disk.settings = settings(object, disk_schema(), path);
 
-        for (const Json &group : part(object, "alua_tpgs"))
+        for (const SavedJson &group : part(object, "alua_tpgs"))
             if (group.value("name", "") != "default_tg_pt_gp" ||
                 group.value("alua_access_state", 0) != 0)
                 leave_out(fmt::format("the ALUA group {} of {}", group.value("name", ""), path));
     }
 
-    void convert_acl(Target &target, const Json &object) {
+    void convert_acl(Target &target, const SavedJson &object) {
         const std::string given = object.at("node_wwn");
         const auto name = parse_initiator(target.protocol, given);
         if (!name)
@@ -132,12 +132,12 @@ class Converter {
         acl.settings = settings(object, target.acl_schema(), given);
         if (object.contains("tcq_depth") && target.protocol == Protocol::Iser)
             acl.settings["cmdsn_depth"] = text_of(object.at("tcq_depth"));
-        for (const Json &mapping : part(object, "mapped_luns"))
+        for (const SavedJson &mapping : part(object, "mapped_luns"))
             if (const unsigned lun = mapping.at("tpg_lun"); target.luns.contains(lun))
                 acl.mappings[mapping.at("index")] = {lun, mapping.value("write_protect", false)};
     }
 
-    void convert_group(const Json &parent, const Json &group) {
+    void convert_group(const SavedJson &parent, const SavedJson &group) {
         const std::string fabric = parent.at("fabric");
         const std::string wwn = parent.at("wwn");
         const unsigned tag = group.value("tag", 1U);
@@ -147,17 +147,17 @@ class Converter {
 
         target->enabled = group.value("enable", true);
         target->settings = settings(group, target->schema(), wwn);
-        for (const Json &portal : part(group, "portals")) {
+        for (const SavedJson &portal : part(group, "portals")) {
             const std::string address = portal.at("ip_address");
             if (const auto endpoint = parse_endpoint(address, portal.value("port", kIscsiPort)))
                 target->portals[endpoint->name()].iser = portal.value("iser", false);
             else
                 leave_out(fmt::format("the portal {} of {}", address, wwn));
         }
-        for (const Json &lun : part(group, "luns"))
+        for (const SavedJson &lun : part(group, "luns"))
             if (const auto disk = names_.find(lun.at("storage_object")); disk != names_.end())
                 target->luns[lun.at("index")] = disk->second;
-        for (const Json &acl : part(group, "node_acls"))
+        for (const SavedJson &acl : part(group, "node_acls"))
             convert_acl(*target, acl);
         config_.targets[target->key()] = *target;
     }
@@ -170,12 +170,12 @@ class Converter {
 } // namespace
 
 Config parse_saveconfig(std::string_view text, const std::string &file, Words &left_out) try {
-    return Converter(left_out).convert(Json::parse(text));
-} catch (const Json::parse_error &error) {
+    return Converter(left_out).convert(SavedJson::parse(text));
+} catch (const SavedJson::parse_error &error) {
     // Its own words would quote the file, secrets and all.
     const std::string_view before = text.substr(0, error.byte);
     throw Error("{}:{}: this is not JSON in UTF-8", file, std::ranges::count(before, '\n') + 1);
-} catch (const Json::exception &error) {
+} catch (const SavedJson::exception &error) {
     throw Error("{} is not a saveconfig.json of targetcli: {}", file,
                 printable(between(error.what(), "] ", "\n").value_or("")));
 }

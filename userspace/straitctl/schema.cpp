@@ -9,10 +9,9 @@
 namespace strait {
 namespace {
 
-using Kind = Spec::Kind;
 using Fallback = std::optional<std::string>;
 
-Spec spec(const std::string &file, Kind kind, Fallback fallback, Words words = {}) {
+Spec spec(const std::string &file, Spec::Kind kind, Fallback fallback, Words words = {}) {
     return {file.substr(file.rfind('/') + 1),
             file,
             kind,
@@ -24,14 +23,14 @@ Spec spec(const std::string &file, Kind kind, Fallback fallback, Words words = {
 
 Spec number(const std::string &file, Fallback fallback, std::int64_t lowest = 0,
             std::int64_t highest = UINT32_MAX) {
-    Spec result = spec(file, Kind::Number, std::move(fallback));
+    Spec result = spec(file, Spec::Kind::Number, std::move(fallback));
     result.lowest = lowest;
     result.highest = highest;
     return result;
 }
 
 Spec flag(const std::string &file, Fallback fallback, Words spelling = {"0", "1"}) {
-    return spec(file, Kind::Flag, std::move(fallback), std::move(spelling));
+    return spec(file, Spec::Kind::Flag, std::move(fallback), std::move(spelling));
 }
 
 Spec module_flag(const std::string &name, Fallback fallback) {
@@ -43,16 +42,16 @@ Spec key_flag(const std::string &name, const std::string &fallback) {
 }
 
 Spec digest(const std::string &name) {
-    return spec("param/" + name, Kind::Word, "CRC32C,None",
+    return spec("param/" + name, Spec::Kind::Word, "CRC32C,None",
                 {"CRC32C,None", "None,CRC32C", "CRC32C", "None"});
 }
 
 Schema with_chap(const std::string &folder, const Schema &rest) {
     Schema schema{
-        {"chap_user", folder + "userid", Kind::Credential, "", 0, 0, {}},
-        {"chap_secret", folder + "password", Kind::Secret, "", 0, 0, {}},
-        {"mutual_user", folder + "userid_mutual", Kind::Credential, "", 0, 0, {}},
-        {"mutual_secret", folder + "password_mutual", Kind::Secret, "", 0, 0, {}},
+        {"chap_user", folder + "userid", Spec::Kind::Credential, "", 0, 0, {}},
+        {"chap_secret", folder + "password", Spec::Kind::Secret, "", 0, 0, {}},
+        {"mutual_user", folder + "userid_mutual", Spec::Kind::Credential, "", 0, 0, {}},
+        {"mutual_secret", folder + "password_mutual", Spec::Kind::Secret, "", 0, 0, {}},
     };
     schema.insert(schema.end(), rest.begin(), rest.end());
     return schema;
@@ -69,7 +68,7 @@ std::optional<std::string> Spec::accept(const std::string &value) const {
         return accepted ? std::optional(value) : std::nullopt;
     };
     switch (kind) {
-    case Kind::Number: {
+    case Spec::Kind::Number: {
         std::int64_t parsed = 0;
         const char *end = value.data() + value.size();
         const auto result = std::from_chars(value.data(), end, parsed);
@@ -77,24 +76,24 @@ std::optional<std::string> Spec::accept(const std::string &value) const {
         return good && parsed >= lowest && parsed <= highest ? std::optional(std::to_string(parsed))
                                                              : std::nullopt;
     }
-    case Kind::Flag:
+    case Spec::Kind::Flag:
         for (const char *word : {"false", "0", "n", "no", "true", "1", "y", "yes"})
             if (lower(value) == word)
                 return words.at(std::string_view("t1y").find(word[0]) == std::string::npos ? 0 : 1);
         return std::nullopt;
-    case Kind::Word:
+    case Spec::Kind::Word:
         for (const std::string &word : words)
             if (lower(word) == lower(value))
                 return word;
         return std::nullopt;
-    case Kind::CpuList: {
+    case Spec::Kind::CpuList: {
         const auto cpus = parse_cpu_list(value);
         return cpus ? std::optional(format_cpu_list(*cpus)) : std::nullopt;
     }
-    case Kind::Text:
+    case Spec::Kind::Text:
         return unless_refused(is_plain_text(value));
-    case Kind::Credential:
-    case Kind::Secret:
+    case Spec::Kind::Credential:
+    case Spec::Kind::Secret:
         // LIO takes that for "none".
         return unless_refused(is_plain_text(value) && !value.starts_with("NULL"));
     }
@@ -103,15 +102,15 @@ std::optional<std::string> Spec::accept(const std::string &value) const {
 
 std::string Spec::describe_accepted() const {
     switch (kind) {
-    case Kind::Number:
+    case Spec::Kind::Number:
         return fmt::format("a number from {} to {}", lowest, highest);
-    case Kind::Flag:
+    case Spec::Kind::Flag:
         return "true or false";
-    case Kind::Word:
+    case Spec::Kind::Word:
         return "one of \"" + join(words, "\", \"") + "\"";
-    case Kind::CpuList:
+    case Spec::Kind::CpuList:
         return "a list of CPUs like \"0-3,8\"";
-    case Kind::Text:
+    case Spec::Kind::Text:
         return "a line of up to 254 bytes";
     default:
         return "a line of up to 254 bytes that does not start with NULL";
@@ -126,8 +125,8 @@ const Spec *find_spec(const Schema &schema, std::string_view name) {
 const Schema &tuning_schema() {
     const std::string core = "strait/parameters/";
     static const Schema schema{
-        spec(core + "cpus", Kind::CpuList, ""),
-        spec(core + "moderation", Kind::Word, "adaptive", {"off", "fixed", "adaptive"}),
+        spec(core + "cpus", Spec::Kind::CpuList, ""),
+        spec(core + "moderation", Spec::Kind::Word, "adaptive", {"off", "fixed", "adaptive"}),
         number(core + "moderation_count", "16", 1, 4095),
         number(core + "moderation_us", "16", 1, 4095),
         number(core + "busy_poll_us", "0", 0, 1000000),
@@ -167,7 +166,7 @@ const std::map<std::string, Settings> &presets() {
 const Schema &disk_schema() {
     constexpr auto kByDisk = std::nullopt;
     static const Schema schema{
-        spec("attrib/block_size", Kind::Word, kByDisk, {"512", "1024", "2048", "4096"}),
+        spec("attrib/block_size", Spec::Kind::Word, kByDisk, {"512", "1024", "2048", "4096"}),
         number("attrib/optimal_sectors", kByDisk),
         number("attrib/queue_depth", kByDisk, 1),
         flag("attrib/emulate_model_alias", "0"),
@@ -224,7 +223,7 @@ const Schema &iser_target_schema() {
                                number("attrib/fabric_prot_type", "0", 0, 3),
                                flag("attrib/tpg_enabled_sendtargets", "1"),
                                flag("attrib/login_keys_workaround", "1"),
-                               spec("param/TargetAlias", Kind::Text, "LIO Target"),
+                               spec("param/TargetAlias", Spec::Kind::Text, "LIO Target"),
                                digest("HeaderDigest"),
                                digest("DataDigest"),
                                number("param/MaxConnections", "1", 1, 65535),

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "common/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
+namespace strait {
+
+double mean(std::span<const double> values) {
+    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+double variance(std::span<const double> values) {
+    const double centre = mean(values);
+    double squares = 0;
+    for (const double value : values)
+        squares += (value - centre) * (value - centre);
+    return squares / static_cast<double>(values.size() - 1);
+}
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
+}
+
+double Difference::margin(double risk) const {
+    return qt(risk, degrees, /*lower_tail=*/0, /*log_p=*/0) * error;
+}
+
+Ratio Difference::ratio(double confidence) const {
+    const double half = margin((1 - confidence) / 2);
+    return {std::exp(value), std::exp(value - half), std::exp(value + half)};
+}
+
+} // namespace strait
