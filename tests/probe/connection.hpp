@@ -6,18 +6,13 @@
 
 #include <chrono>
 #include <deque>
-#include <memory>
 #include <optional>
 #include <string>
 
+#include "common/owned.hpp"
 #include "support/bytes.hpp"
 
 namespace strait::test {
-
-template <auto Destroy> struct Deleter {
-    template <typename T> void operator()(T *object) const { Destroy(object); }
-};
-template <typename T, auto Destroy> using Owned = std::unique_ptr<T, Deleter<Destroy>>;
 
 // Memory that the peer may read and write.
 struct Region {

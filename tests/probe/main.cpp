@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "probe/iser_channel.hpp"
+#include "probe/raw_channel.hpp"
 #include "probe/srp_channel.hpp"
 
 namespace strait::test {
@@ -12,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char *kUsage = R"(usage: rdma-probe srp|iser HOST PORT TARGET INITIATOR STEP...
+constexpr const char *kUsage = R"(usage: rdma-probe srp|iser|raw HOST PORT TARGET INITIATOR STEP...
 A step is verb,key=value,... and prints a line for each answer.
   login     ext: opens a channel for that initiator, and makes it the current one
   channel   index: makes an earlier channel the current one
@@ -38,18 +39,23 @@ iSER, where TARGET is an IQN, and INITIATOR is one but for the number ext:
   text      tag hex
   logout    tag reason cid
   window    prints how many more commands the target has said that it takes
+Raw, where TARGET and INITIATOR mean nothing:
+  login     hex: the private data
 )";
 
 class Script {
   public:
-    Script(bool iser, Endpoints endpoints) : iser_(iser), endpoints_(std::move(endpoints)) {}
+    Script(std::string protocol, Endpoints endpoints)
+        : protocol_(std::move(protocol)), endpoints_(std::move(endpoints)) {}
 
     void run(Options step) {
         const std::string &verb = step.verb();
         if (verb == "login") {
             current_ = channels_.size();
-            if (iser_)
+            if (protocol_ == "iser")
                 channels_.push_back(std::make_unique<IserChannel>(endpoints_));
+            else if (protocol_ == "raw")
+                channels_.push_back(std::make_unique<RawChannel>(endpoints_));
             else
                 channels_.push_back(std::make_unique<SrpChannel>(endpoints_));
             say(channel().login(step));
@@ -96,7 +102,7 @@ class Script {
 
     Channel &channel() { return *channels_.at(current_); }
 
-    bool iser_;
+    std::string protocol_;
     Endpoints endpoints_;
     std::vector<std::unique_ptr<Channel>> channels_;
     std::size_t current_ = 0;
@@ -109,11 +115,11 @@ class Script {
 int main(int argc, char **argv) try {
     using namespace strait::test;
     const std::vector<std::string> args(argv + 1, argv + argc);
-    if (args.size() < 6 || (args[0] != "srp" && args[0] != "iser")) {
+    if (args.size() < 6 || (args[0] != "srp" && args[0] != "iser" && args[0] != "raw")) {
         std::cerr << kUsage;
         return 2;
     }
-    Script script(args[0] == "iser", {args[1], args[2], args[3], args[4]});
+    Script script(args[0], {args[1], args[2], args[3], args[4]});
     for (const std::string &step : std::span(args).subspan(5))
         script.run(Options(step));
     return 0;

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+// What to measure, and how.
+#pragma once
+
+#include "common/text.hpp"
+#include "link/protocol.hpp"
+
+namespace strait::link {
+
+constexpr std::size_t kMostCases = 1000;
+constexpr std::uint32_t kMostQueuePairs = 1024;
+constexpr unsigned kMostRounds = 100;
+constexpr std::uint64_t kMostIterations = 1'000'000'000'000;
+constexpr unsigned kHighestCpu = 8191;
+constexpr double kShortestDuration = 0.001;
+constexpr double kLongestDuration = 86400;
+constexpr unsigned kLongestPause = 10'000'000;
+
+struct Case {
+    Operation operation = Operation::Read;
+    std::uint32_t size = 0;
+    std::uint32_t depth = 1; // of each queue pair
+    std::uint32_t queue_pairs = 1;
+
+    // "read 4k depth=32".
+    [[nodiscard]] std::string name() const;
+    bool operator==(const Case &) const = default;
+};
+
+// What all cases of a run share.
+struct Method {
+    double seconds = 1;
+    std::uint64_t iterations = 0; // of each queue pair, in place of `seconds`
+    bool events = false;
+    bool inline_sends = false;
+    unsigned pause_us = 0;
+    bool warm = false;
+    bool verify = false;
+    std::optional<unsigned> cpu;
+};
+
+// As on the command line: lists like "8,4k" or "1-64", which doubles. "" is the default.
+struct Sweep {
+    std::string operations;
+    std::string sizes;
+    std::string depths;
+    std::string queue_pairs;
+};
+
+Operation parse_operation(const std::string &name);
+std::vector<Case> list_cases(const Sweep &sweep, const Method &method);
+
+} // namespace strait::link

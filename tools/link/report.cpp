@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "link/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace strait::link {
+namespace {
+
+constexpr const char *kRow = "{:<12} {:>6} {:>5} {:>4} {:>9} {:>9} {:>8} {:>8} {:>8} {:>8} {:>8} "
+                             "{:>8} {:>8}\n";
+
+double kiops(const Timings &timings) {
+    return static_cast<double>(timings.latency.count()) / timings.seconds / 1000;
+}
+
+double mib_per_second(const Timings &timings, const Case &item) {
+    return kiops(timings) * 1000 * item.size / (1U << 20U);
+}
+
+// Three digits or more.
+std::string figure(double value) {
+    int decimals = 0;
+    for (double shown = value; shown < 100 && decimals < 4; shown *= 10)
+        decimals++;
+    return fmt::format("{:.{}f}", value, decimals);
+}
+
+Json microseconds(const Histogram &times) {
+    return {{"minimum", times.minimum() / 1000},     {"mean", times.mean() / 1000},
+            {"median", times.quantile(0.5) / 1000},  {"p99", times.quantile(0.99) / 1000},
+            {"p99.9", times.quantile(0.999) / 1000}, {"maximum", times.maximum() / 1000}};
+}
+
+const char *operation_of(const Case &item) {
+    return kOperationNames.at(static_cast<std::size_t>(item.operation));
+}
+
+Json as_json(const Result &result) {
+    Json rounds = Json::array();
+    for (const Round &round : result.rounds)
+        rounds.push_back(
+            {{"mib_per_second", round.mib_per_second}, {"median_us", round.median_us}});
+    const Timings &timings = result.timings;
+    return {{"operation", operation_of(result.item)},
+            {"size", result.item.size},
+            {"depth", result.item.depth},
+            {"queue_pairs", result.item.queue_pairs},
+            {"inline", result.is_inline},
+            {"messages", timings.latency.count()},
+            {"empty_requests", timings.empty_requests},
+            {"seconds", timings.seconds},
+            {"mib_per_second", mib_per_second(timings, result.item)},
+            {"kiops", kiops(timings)},
+            {"latency_us", microseconds(timings.latency)},
+            {"post_us", microseconds(timings.post)},
+            {"rounds", rounds}};
+}
+
+} // namespace
+
+void Result::add_round(const Timings &round) {
+    timings.add(round);
+    rounds.push_back({mib_per_second(round, item), round.latency.quantile(0.5) / 1000});
+}
+
+std::string format_heading(const Report &report) {
+    const Method &method = report.method;
+    std::string how = method.events ? "Events" : "Busy polling";
+    if (method.pause_us != 0)
+        how += fmt::format(", {} pauses of {} us", method.warm ? "warm" : "idle", method.pause_us);
+    if (method.verify)
+        how += ", every message verified (which slows it)";
+    return fmt::format("To {} through {}: {}, {}, MTU {}.\n"
+                       "{}. Times are in us, and each includes about {:.3f} for the clock.\n\n",
+                       report.server, printable(report.path.port), report.path.transport,
+                       report.path.rate, report.path.mtu, how, report.clock_overhead_ns / 1000) +
+           fmt::format(kRow, "OPERATION", "SIZE", "DEPTH", "QPS", "MiB/s", "kIOPS", "MIN", "MEAN",
+                       "MEDIAN", "99%", "99.9%", "MAX", "POST");
+}
+
+std::string format_row(const Result &result) {
+    const Case &item = result.item;
+    const Histogram &latency = result.timings.latency;
+    const auto time = [](double nanoseconds) { return figure(nanoseconds / 1000); };
+    return fmt::format(kRow, std::string(operation_of(item)) + (result.is_inline ? " inline" : ""),
+                       format_size(item.size), item.depth, item.queue_pairs,
+                       figure(mib_per_second(result.timings, item)), figure(kiops(result.timings)),
+                       time(latency.minimum()), time(latency.mean()), time(latency.quantile(0.5)),
+                       time(latency.quantile(0.99)), time(latency.quantile(0.999)),
+                       time(latency.maximum()), time(result.timings.post.quantile(0.5)));
+}
+
+Json as_json(const Report &report) {
+    const Method &method = report.method;
+    Json results = Json::array();
+    for (const Result &result : report.results)
+        results.push_back(as_json(result));
+    return {{"version", kFormatVersion},
+            {"format", kFormat},
+            {"server", report.server},
+            {"path",
+             {{"port", report.path.port},
+              {"transport", report.path.transport},
+              {"rate", report.path.rate},
+              {"mtu", report.path.mtu}}},
+            {"method",
+             {{"seconds", method.seconds},
+              {"iterations", method.iterations},
+              {"wait", method.events ? "events" : "poll"},
+              {"inline", method.inline_sends},
+              {"pause_us", method.pause_us},
+              {"warm", method.warm},
+              {"verify", method.verify},
+              {"cpu", method.cpu ? Json(*method.cpu) : Json()}}},
+            {"clock_overhead_ns", report.clock_overhead_ns},
+            {"results", results}};
+}
+
+} // namespace strait::link

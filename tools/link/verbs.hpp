@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+// What both ends need of librdmacm and libibverbs.
+#pragma once
+
+#include <rdma/rdma_cma.h>
+
+#include <chrono>
+#include <span>
+#include <vector>
+
+#include "common/error.hpp"
+#include "common/names.hpp"
+#include "common/owned.hpp"
+
+namespace strait::link {
+
+using Clock = std::chrono::steady_clock;
+using Id = Owned<rdma_cm_id, rdma_destroy_id>;
+using Domain = Owned<ibv_pd, ibv_dealloc_pd>;
+using QueuePair = Owned<rdma_cm_id, rdma_destroy_qp>;
+
+class LockedMemoryError : public Error {
+  public:
+    explicit LockedMemoryError(std::uint64_t limit);
+    [[nodiscard]] std::uint64_t limit() const { return limit_; }
+
+  private:
+    std::uint64_t limit_;
+};
+
+// For a call that pins memory, and has set errno.
+[[noreturn]] void fail_to_pin(std::string_view action);
+
+// A copy, so that its ID may be destroyed.
+struct Event {
+    rdma_cm_event_type type;
+    rdma_cm_id *id;
+    int status;
+    std::vector<std::uint8_t> data;
+};
+
+// It must outlive its IDs.
+class EventChannel {
+  public:
+    // Says what is missing if this machine cannot use RDMA.
+    EventChannel();
+    Id create_id();
+    std::optional<Event> next(std::chrono::milliseconds patience);
+    [[nodiscard]] int fd() const { return channel_->fd; }
+
+  private:
+    Owned<rdma_event_channel, rdma_destroy_event_channel> channel_;
+};
+
+class CompletionQueue {
+  public:
+    CompletionQueue(ibv_context *adapter, std::uint64_t entries);
+    // Asks for one event on fd(), which take_event() takes once it is readable.
+    void arm();
+    void take_event();
+    std::span<const ibv_wc> poll(std::span<ibv_wc> room);
+    [[nodiscard]] ibv_cq *get() const { return queue_.get(); }
+    [[nodiscard]] int fd() const { return channel_->fd; }
+
+  private:
+    Owned<ibv_comp_channel, ibv_destroy_comp_channel> channel_;
+    Owned<ibv_cq, ibv_destroy_cq> queue_;
+};
+
+// Zeroed pages that nothing else shares.
+class Buffer {
+  public:
+    Buffer(ibv_pd *domain, std::size_t bytes, unsigned access);
+    [[nodiscard]] std::uint8_t *data() const { return pages_.get(); }
+    [[nodiscard]] std::uint64_t address() const { return reinterpret_cast<std::uintptr_t>(data()); }
+    [[nodiscard]] std::uint32_t remote_key() const { return region_->rkey; }
+    [[nodiscard]] ibv_sge part(std::uint64_t offset, std::uint32_t length) const {
+        return {address() + offset, length, region_->lkey};
+    }
+
+  private:
+    struct Unmap {
+        std::size_t bytes;
+        void operator()(std::uint8_t *pages) const;
+    };
+    std::unique_ptr<std::uint8_t, Unmap> pages_;
+    Owned<ibv_mr, ibv_dereg_mr> region_;
+};
+
+Domain create_domain(ibv_context *adapter);
+// Null, with errno, if the adapter cannot.
+QueuePair try_queue_pair(rdma_cm_id *id, ibv_pd *domain, const CompletionQueue &queue,
+                         const ibv_qp_cap &size);
+void post(ibv_qp *queue_pair, ibv_send_wr &request);
+// A signalled request without data. As an RDMA WRITE it needs no key.
+void post_empty(ibv_qp *queue_pair, ibv_wr_opcode opcode, std::uint64_t id);
+// `room` may be null, for an empty message.
+void post_receive(ibv_qp *queue_pair, ibv_sge *room, std::uint64_t id);
+
+sockaddr_storage socket_address(const Endpoint &endpoint);
+std::string peer_of(rdma_cm_id *id);
+
+} // namespace strait::link
