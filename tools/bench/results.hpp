@@ -12,6 +12,9 @@ namespace strait::bench {
 using Figures = std::map<std::string, double>;
 using Facts = std::map<std::string, std::string>;
 
+inline const Words kFactors{"target",  "port",    "backstore",  "sessions", "channels", "preset",
+                            "express", "pattern", "block_size", "depth",    "jobs"};
+
 // A host, as it was in one boot.
 struct HostFacts {
     // "hostname", "boot_id", "kernel", "cmdline", "cpu", "cpus", "governor", "irqbalance", "fio".
@@ -57,8 +60,7 @@ struct Run {
     // Runs of one name are repeats of one case: "strait-srp randread 4k depth=32". It tells the
     // case's factors, but for those that have their default.
     std::string name;
-    // "target", "port", "backstore", "sessions", "channels", "preset", "express", "pattern",
-    // "block_size", "depth" and "jobs". One that means nothing to this target is left out.
+    // Of kFactors, those that mean something to this target.
     Facts factors;
     std::string disk; // as the first initiator calls it, such as "sdb"
     double iops = 0;

@@ -11,6 +11,10 @@
 . tools/lab/remote.sh
 
 GUEST_PIDS=()
+GUEST_CPUS=2
+# Memory that is not cleared shows more faults, and saves an emulated CPU much time.
+KERNEL_OPTIONS='init_on_alloc=0 slub_debug=FZP'
+TARGET_QEMU_OPTIONS=()
 
 # Guests load Strait with modprobe, from a module tree of links to the stock one.
 index_modules() {
@@ -32,7 +36,7 @@ alone() {
 	flock /src/build/lab/lock "$@"
 }
 
-# Any warning fails the build.
+# build_modules SERIES: any warning fails the build.
 build_modules() {
 	local release build
 	release=$(<"/lab/$1")
@@ -52,12 +56,17 @@ build_test_modules() {
 	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" W=1 KCFLAGS=-Werror "${@:2}" modules
 }
 
+# cmake_flags SERIES: optimised only so far as it does not slow the build.
+cmake_flags() {
+	echo -DCMAKE_CXX_COMPILER=g++-12 -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
+		-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Og \
+		"-DKERNEL_HEADERS=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")"
+}
+
 # build_programs SERIES [PROGRAM]
 build_programs() {
-	local headers
-	headers=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")
 	alone make userspace USERSPACE_DIR=build/lab/userspace PROGRAM="${2:-all}" \
-		CMAKE_FLAGS="-DCMAKE_CXX_COMPILER=g++-12 -DKERNEL_HEADERS=$headers"
+		CMAKE_FLAGS="$(cmake_flags "$1")"
 }
 
 accelerator() {
@@ -73,14 +82,13 @@ accelerator() {
 boot_guest() {
 	local role=$1 release=$2 mac=$3 listen=$4 accel
 	local shared=security_model=none,readonly=on,multidevs=remap
-	# Memory that is not cleared shows more faults, and saves an emulated CPU much time.
-	local options='console=ttyS0 loglevel=5 panic=-1 mitigations=off init_on_alloc=0 slub_debug=FZP'
+	local options="console=ttyS0 loglevel=5 panic=-1 mitigations=off $KERNEL_OPTIONS"
 	local reboot=(-no-reboot)
 	[ -z "${IMAGE:-}" ] || reboot=() options='console=ttyS0 loglevel=5 mitigations=off net.ifnames=0'
 	shift 4
 	read -ra accel < <(accelerator)
 	mkfifo "$LAB_RUN/$role".{in,out}
-	qemu-system-x86_64 "${accel[@]}" -smp 2 -m 2G -nodefaults -display none "${reboot[@]}" \
+	qemu-system-x86_64 "${accel[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
 		-append "$options lab_role=$role" \
 		-serial "file:$LAB_LOGS/$role.log" \
@@ -92,7 +100,8 @@ boot_guest() {
 		-device virtio-rng-pci -device virtio-serial-pci \
 		-chardev "pipe,id=agent,path=$LAB_RUN/$role" -device virtserialport,chardev=agent \
 		-chardev "socket,id=tty,path=$LAB_RUN/$role.tty,server=on,wait=off" \
-		-device virtconsole,chardev=tty "$@" </dev/null >"$LAB_LOGS/$role.qemu" 2>&1 &
+		-chardev "socket,id=bench,path=$LAB_RUN/$role.bench,server=on,wait=off" \
+		-device virtserialport,chardev=bench,nr=2 -device virtconsole,chardev=tty "$@" </dev/null >"$LAB_LOGS/$role.qemu" 2>&1 &
 	GUEST_PIDS+=($!)
 	echo $! >"$LAB_RUN/$role.pid"
 }
@@ -121,7 +130,8 @@ start_guests() {
 	mkdir -p "$LAB_LOGS"
 
 	read -ra disks < <(echo "$(scratch_disk 1 512) $(scratch_disk 2 4096) $(scratch_disk 3 512)")
-	IMAGE=${2:-} boot_guest target "$release" "$TARGET_MAC" on "${disks[@]}"
+	IMAGE=${2:-} boot_guest target "$release" "$TARGET_MAC" on "${disks[@]}" \
+		"${TARGET_QEMU_OPTIONS[@]}"
 	until [ -S "$LAB_RUN/link" ]; do
 		guest_alive target || die "QEMU did not start: $(<"$LAB_LOGS/target.qemu")"
 		sleep 0.1

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # Unpacks stock Debian kernels into the lab's root. /lab/SERIES then names the release.
+# For bisection, one release of the backports, such as 6.18.5, can stand in place of a series.
 
 declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=trixie [7.3]=trixie-backports)
 
 check_series() {
-	[ -n "${KERNEL_SUITE[$1]:-}" ] ||
+	[[ -n ${KERNEL_SUITE[$1]:-} || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
 		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]}"
 }
 
@@ -24,9 +25,23 @@ update_suite() {
 	suite_apt "$1" apt-get update --error-on=any
 }
 
+# unpack_kernel NAME RELEASE SUITE PACKAGE...
+unpack_kernel() {
+	local release=$2 suite=$3 debs deb
+	debs=$(mktemp -d -p "$CACHE")
+	(cd "$debs" && suite_apt "$suite" apt-get download "${@:4}")
+	for deb in "$debs"/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" |
+			tar -x -C "$ROOT" --keep-directory-symlink --no-same-owner
+	done
+	rm -r "$debs"
+	in_root --bind tools/lab/make-initrd "$release"
+	echo "$release" >"$ROOT/lab/$1"
+}
+
 # Exact versions leave the archive, so a series resolves to its newest release.
 fetch_kernel() {
-	local series=$1 suite=${KERNEL_SUITE[$1]} release debs packages deb
+	local series=$1 suite=${KERNEL_SUITE[$1]} release packages
 	update_suite "$suite"
 	release=$(suite_apt "$suite" apt-cache pkgnames "linux-headers-$series." |
 		sed -nE '/-(cloud|rt)-/d; s/^linux-headers-(.*-amd64)$/\1/p' | sort -V | tail -n 1)
@@ -38,19 +53,29 @@ fetch_kernel() {
 		suite_apt "$suite" apt-cache pkgnames linux- | grep -Fx -e "linux-image-$release-unsigned" \
 			-e "linux-binary-unsigned-$release" -e "linux-modules-$release"
 	)
-	debs=$(mktemp -d -p "$CACHE")
-	(cd "$debs" && suite_apt "$suite" apt-get download "${packages[@]}")
-	for deb in "$debs"/*.deb; do
-		dpkg-deb --fsys-tarfile "$deb" |
-			tar -x -C "$ROOT" --keep-directory-symlink --no-same-owner
-	done
-	rm -r "$debs"
-	in_root --bind tools/lab/make-initrd "$release"
-	echo "$release" >"$ROOT/lab/$series"
+	unpack_kernel "$series" "$release" "$suite" "${packages[@]}"
+}
+
+# The archive keeps no headers for most of these, so only the kernel's own targets run on them.
+fetch_release() {
+	local suite=trixie-backports release packages
+	update_suite $suite
+	release=$(suite_apt $suite apt-cache pkgnames "linux-image-$1+" |
+		sed -nE '/-(cloud|rt)-/d; s/^linux-image-(.*-amd64)$/\1/p')
+	[ -n "$release" ] || die "Debian's $suite has no Linux $1"
+	mapfile -t packages < <(
+		suite_apt $suite apt-cache pkgnames linux- |
+			grep -Fx --regexp=linux-{image,binary,modules,base}-"$release"
+	)
+	[[ ${packages[*]} != *linux-binary-* || ${packages[*]} == *linux-modules-* ]] ||
+		die "Debian's $suite no longer has the modules of Linux $1"
+	unpack_kernel "$1" "$release" $suite "${packages[@]}"
 }
 
 prepare_kernel() {
-	[ -e "$ROOT/lab/$1" ] || step "fetching Linux $1 (once)" fetch_kernel "$1"
+	local fetch=fetch_kernel
+	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release
+	[ -e "$ROOT/lab/$1" ] || step "fetching Linux $1 (once)" $fetch "$1"
 }
 
 # Debian ships checkpatch only inside the kernel's source.

@@ -95,14 +95,22 @@ stop_jobs() {
 	rm -f /run/jobs/*
 }
 
+# start_bench_agent MODULE_FOLDER: its first line waits in the port until the host connects.
+start_bench_agent() {
+	[ ! -e /run/jobs/bench.pid ] || job_stop bench >/dev/null
+	[ "${lab_role:?}" = target ] || start_iscsid
+	STRAIT_MODULE_DIR=${1:-$STRAIT_MODULE_DIR} job_start bench \
+		sh -c "exec strait-bench agent <>$(echo /dev/vport*p2) >&0"
+}
+
 # For a failed case: what the jobs have last said, and what the link has lost or sent again.
 show_state() {
 	local file line=
-	for file in /run/jobs/*.out; do tail -n 3 "$file" | sed "s|^|$HOSTNAME, ${file##*/}: |"; done
+	for file in /run/jobs/*.out; do tail -n 3 "$file" | sed "s|^|${lab_role:?}, ${file##*/}: |"; done
 	for file in /sys/class/infiniband/rxe0/ports/1/hw_counters/*; do
 		[ "$(<"$file")" = 0 ] || line+=" ${file##*/}=$(<"$file")"
 	done
-	echo "$HOSTNAME, rxe0:$line"
+	echo "${lab_role:?}, rxe0:$line"
 }
 
 unload_modules() {

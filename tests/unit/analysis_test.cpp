@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+// strait-bench's results: reading, comparing and reporting them.
+#include <random>
+
+#include "bench/analysis/comparison.hpp"
+#include "bench/analysis/diagnosis.hpp"
+#include "bench/analysis/formats.hpp"
+#include "bench/analysis/rows.hpp"
+#include "unit/scratch.hpp"
+
+namespace strait::bench {
+namespace {
+
+// Two paths, one of which is a quarter slower in each boot, as luck has it.
+Results swapping_paths(std::mt19937 &random, unsigned boots, double level = 1e6) {
+    std::normal_distribution<double> noise(1, 0.01);
+    Results results;
+    for (unsigned i = 0; i < boots; i++) {
+        Boot &boot = results.boots.emplace_back();
+        const bool swapped = random() % 2 == 0;
+        for (int repeat = 0; repeat < 5; repeat++) {
+            for (const bool second : {false, true}) {
+                Run &run = boot.runs.emplace_back();
+                run.name = second ? "net2" : "net1";
+                run.iops = level * (second == swapped ? 0.75 : 1) * noise(random);
+            }
+        }
+    }
+    return results;
+}
+
+Change change_between(const Results &a, const Results &b) {
+    for (const Comparison &row :
+         compare_cases(choose_cases(a), choose_cases(b), {&find_metric("iops")}))
+        if (row.change != Change::None)
+            return row.change;
+    return Change::None;
+}
+
+TEST(Comparing, RarelyTakesSwapsForADifference) {
+    std::mt19937 random(1);
+    int alarms = 0;
+    int noticed = 0;
+    for (int trial = 0; trial < 400; trial++) {
+        const Results a = swapping_paths(random, 6);
+        alarms += change_between(a, swapping_paths(random, 6)) != Change::None ? 1 : 0;
+        noticed += change_between(a, swapping_paths(random, 6, 5e5)) == Change::Worse ? 1 : 0;
+    }
+    EXPECT_LE(alarms, 20);
+    EXPECT_GE(noticed, 380);
+}
+
+TEST(Comparing, CannotTellFromOneBootASide) {
+    std::mt19937 random(2);
+    const Results a = swapping_paths(random, 1);
+    EXPECT_EQ(change_between(a, swapping_paths(random, 1, 1e5)), Change::Unknown);
+    EXPECT_TRUE(has(join(diagnose(choose_cases(swapping_paths(random, 12)))), "paths swap places"));
+}
+
+Results one_run(const std::string &name, const std::string &interrupt_cpu = "2") {
+    Results results{name, "", {{}}};
+    results.boots[0].label = name;
+    results.boots[0].failures.push_back({name, name});
+    Run &run = results.boots[0].runs.emplace_back();
+    run.name = run.disk = name;
+    run.iops = run.kib_per_second = 1000;
+    Usage &usage = run.hosts["target"];
+    usage.core_percent = {{"0", 5}, {"2", 99}};
+    usage.threads = {{name, 2, 98}};
+    usage.interrupts = {{name, interrupt_cpu, {{interrupt_cpu, 50000}}}};
+    usage.profile = {{name + ";" + name, 3}};
+    return results;
+}
+
+TEST(Diagnosis, SaysWhatTheDataShows) {
+    const Results a = one_run("x");
+    const Results b = one_run("x", "0");
+    const std::string said = join(diagnose(choose_cases(a)));
+    EXPECT_TRUE(has(said, "one thread at 98%"));
+    EXPECT_TRUE(has(said, "all interrupts on CPU 2"));
+    EXPECT_TRUE(
+        has(join(diagnose_sides(choose_cases(a), choose_cases(b))), "IRQ placement differs"));
+    EXPECT_EQ(diagnose_sides(choose_cases(a), choose_cases(a)), Words());
+}
+
+TEST(Reports, KeepNamesAsText) {
+    const Results results = one_run("=1|\"><script>\x1b");
+    for (const auto format : {format_html, format_svg, format_markdown}) {
+        EXPECT_FALSE(has(format(results), "<script>"));
+        EXPECT_FALSE(has(format(results), "\x1b"));
+    }
+    EXPECT_TRUE(has(format_html(results), "&#60;script&#62;"));
+    EXPECT_TRUE(has(format_markdown(results), "=1\\|"));
+    EXPECT_TRUE(has(format_csv(results), "\r\n\"'=1|\"\"><script>"));
+    EXPECT_TRUE(has(format_rows(results), "\n_=1|_>"));
+}
+
+TEST(Rows, AreReadAsPeoplePasteThem) {
+    const std::string plain = "4.4 (abc)\nsdb;iser-1;400;100;16\n\n4.5\nsdc;srp;800;200;17\n";
+    const std::string wanted = format_rows(parse_rows(plain, "f"));
+    EXPECT_TRUE(has(wanted, plain));
+    for (const char *pasted : {"On Monday you wrote:\n> 4.4 (ABC)\n> SDB;iSER-1;400;100;16\n>\n>> "
+                               "4.5\n> > sdc;SRP;800;200;17",
+                               "4.4 (abc):\r\nsdb; iser-1; 400; 100; 16 <- slow; "
+                               "why?\r\n4.5\r\nsdc;srp;800;200;17 (2nd try)\r\n"})
+        EXPECT_EQ(format_rows(parse_rows(pasted, "f")), wanted);
+    EXPECT_TRUE(has(error_of([] { parse_rows("4.4\nsdb;a;1,400;100;16", "f"); }), "f:2: '1,400'"));
+    EXPECT_TRUE(has(error_of([] { parse_rows("4.4\nsdb;a;400;100", "f"); }), "f:2: a row needs"));
+}
+
+class ResultsFile : public WithFolder {};
+
+TEST_F(ResultsFile, ComesBackWholeAndHasAVersion) {
+    const Results results = one_run("x");
+    save_results(results, folder / "r.json");
+    EXPECT_EQ(format_html(load_results(folder / "r.json")), format_html(results));
+    put("r.json", R"({"format": "strait-bench", "version": 2})");
+    EXPECT_TRUE(has(error_of([&] { load_results(folder / "r.json"); }), "format version 2"));
+}
+
+} // namespace
+} // namespace strait::bench

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+// What the tools' tests share: a folder of their own, and a look at errors.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "common/files.hpp"
+
+namespace strait {
+
+class WithFolder : public testing::Test {
+  protected:
+    void SetUp() override {
+        std::string pattern = testing::TempDir() + "strait-XXXXXX";
+        ASSERT_NE(mkdtemp(pattern.data()), nullptr);
+        folder = pattern;
+    }
+
+    void TearDown() override { fs::remove_all(folder); }
+
+    void put(const std::string &file, const std::string &value) const {
+        StagedFile(folder / file, value + "\n", kPrivate).commit();
+    }
+
+    fs::path folder;
+};
+
+inline testing::AssertionResult has(const std::string &text, const std::string &part) {
+    if (text.find(part) != std::string::npos)
+        return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "'" << part << "' is not in: " << text;
+}
+
+inline std::string error_of(const std::function<void()> &action) {
+    try {
+        action();
+    } catch (const Error &error) {
+        return error.what();
+    }
+    return "no error";
+}
+
+} // namespace strait

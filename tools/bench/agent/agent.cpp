@@ -1,0 +1,277 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "bench/agent/agent.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "bench/agent/initiators.hpp"
+#include "bench/agent/ports.hpp"
+#include "bench/agent/profile.hpp"
+#include "bench/agent/targets.hpp"
+#include "bench/agent/usage.hpp"
+#include "bench/protocol.hpp"
+
+namespace strait::bench {
+namespace {
+
+constexpr std::uint64_t kTaintedByOops = 1U << 7U;
+const fs::path kNotes = "/run/strait-bench";
+
+std::string fio_address(const std::string &address, unsigned port) {
+    return fmt::format("{}:{},{}", Endpoint{address}.is_ipv6() ? "ip6" : "ip", address, port);
+}
+
+bool is_listening(unsigned port) {
+    const std::string entry = fmt::format(":{:04X} 00000000", port);
+    return std::ranges::any_of(
+        Words{"/proc/net/tcp", "/proc/net/tcp6"}, [&](const fs::path &table) {
+            return present(table) && read_file(table).find(entry) != std::string::npos;
+        });
+}
+
+// The one that was installed with us, wherever that is.
+std::string link_program() {
+    const fs::path sibling = fs::read_symlink("/proc/self/exe").parent_path() / "strait-link";
+    return present(sibling) ? sibling.string() : "strait-link";
+}
+
+// Lines of "ADDRESS MODULE:NAME".
+std::string kernel_functions() {
+    std::string functions;
+    const std::string table = read_file("/proc/kallsyms", std::size_t{256} << 20U);
+    for (std::string_view rest = table; !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        const std::size_t kind = line.find(' ') + 1;
+        if (std::string_view("tTwW").find(line.at(kind)) == std::string_view::npos ||
+            line.substr(kind + 2).starts_with("__pfx_"))
+            continue;
+        const std::size_t tab = std::min(line.find('\t'), line.size());
+        functions.append(line.substr(0, kind));
+        if (tab < line.size())
+            functions.append(line.substr(tab + 2, line.size() - tab - 3));
+        functions.append(":").append(line.substr(kind + 2, tab - kind - 2)).append("\n");
+    }
+    return functions;
+}
+
+class Agent {
+  public:
+    void serve_requests() {
+        if (!lines_.send(std::string(kGreeting) + STRAIT_VERSION))
+            return;
+        // It must not wake up by itself: that would be measured.
+        while (const auto line = lines_.receive(check_signals, -1))
+            if (!lines_.send(format_json(answer(Json::parse(*line)))))
+                return;
+    }
+
+    void clear_up() {
+        profiler_.reset();
+        if (undo_)
+            undo_->take_back();
+        storage_.reset();
+    }
+
+  private:
+    using Operation = Json (Agent::*)(const Json &);
+
+    Json answer(const Json &request) {
+        static const std::map<std::string, Operation> operations{
+            {"begin", &Agent::begin},
+            {"port", &Agent::port},
+            {"route", &Agent::route},
+            {"serve", &Agent::serve_disk},
+            {"attach", &Agent::attach_disks},
+            {"fio server", &Agent::start_fio_server},
+            {"fio", &Agent::run_fio},
+            {"check disks", &Agent::check_disks},
+            {"open window", &Agent::open_window},
+            {"close window", &Agent::close_window},
+            {"start profile", &Agent::start_profile},
+            {"end profile", &Agent::end_profile},
+            {"link server", &Agent::start_link_server},
+            {"link", &Agent::measure_link},
+            {"functions", &Agent::functions},
+            {"oops", &Agent::oops},
+            {"clear up", &Agent::tear_down}};
+        Json reply{{"id", request.at("id")}};
+        try {
+            Json result = (this->*operations.at(request.at("op")))(request);
+            reply["result"] = std::move(result);
+        } catch (const Interrupted &) {
+            throw;
+        } catch (const std::exception &error) {
+            reply["error"] = error.what();
+        }
+        return reply;
+    }
+
+    // A host can have several roles, but each only once.
+    Json begin(const Json &request) {
+        if (geteuid() != 0)
+            throw Error("strait-bench needs to be root here; log in as root, or say 'sudo = true'");
+        folder_ = kNotes / fs::path(request.at("role").get<std::string>()).filename();
+        fs::create_directories(folder_);
+        lock_.emplace(open(folder_.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!wait_until([this] { return flock(lock_->get(), LOCK_EX | LOCK_NB) == 0; },
+                        Seconds(10)))
+            throw Error("another strait-bench is using this host");
+        undo_.emplace(folder_ / "undo");
+
+        HostFacts facts = describe_host(Machine());
+        if (request.at("role") != "target")
+            facts.system["fio"] = split(output_of({"fio", "--version"}, watch_), '\n').at(0);
+        return facts;
+    }
+
+    static Json describe(const AddressedPort &found) {
+        return {{"name", found.port.name()},
+                {"address", found.address},
+                {"guid", fmt::format("{:016x}", found.port.gid.low)}};
+    }
+
+    // NOLINTBEGIN(readability-convert-member-functions-to-static): all go into one table
+    Json port(const Json &request) { return describe(find_port(request.at("port"))); }
+    Json route(const Json &request) { return describe(find_port_towards(request.at("address"))); }
+    Json functions(const Json & /*request*/) { return kernel_functions(); }
+
+    // The kernel's log if it has had one, or else "".
+    Json oops(const Json & /*request*/) {
+        return (read_number("/proc/sys/kernel/tainted") & kTaintedByOops) != 0 ? kernel_log() + "\n"
+                                                                               : "";
+    }
+    // NOLINTEND(readability-convert-member-functions-to-static)
+
+    Json serve_disk(const Json &request) {
+        const Export shared = decode_export(request.at("export"));
+        Machine().mount_configfs();
+        storage_.emplace(make_storage(shared, undo_.value(), watch_));
+        return serve(shared, *storage_, *undo_, watch_);
+    }
+
+    Json attach_disks(const Json &request) {
+        attached_ = decode_export(request.at("export"));
+        disks_ = attach(attached_, request.at("initiator"), undo_.value(), watch_);
+        return disks_;
+    }
+
+    Json start_fio_server(const Json &request) {
+        const unsigned number = request.at("port");
+        const std::string address = fio_address(request.at("address"), number);
+        if (is_listening(number))
+            throw Error("TCP port {} is taken; choose another first_port", number);
+        undo_.value().start({"fio", "--server=" + address}).await_ready([&] {
+            return is_listening(number);
+        });
+        return address;
+    }
+
+    // Each job has a "text", and a "server" unless it is the only one.
+    Json run_fio(const Json &request) {
+        const fs::path output = folder_ / "fio.json";
+        Words command{"fio", "--output-format=json", "--eta=never", "--output=" + output.string()};
+        if (request.at("read_only"))
+            command.emplace_back("--readonly");
+        for (const Json &job : request.at("jobs")) {
+            const fs::path file = folder_ / fmt::format("{}.fio", command.size());
+            StagedFile(file, job.at("text").get<std::string>(), kPrivate).commit();
+            if (job.contains("server"))
+                command.push_back("--client=" + job["server"].get<std::string>());
+            command.push_back(file);
+        }
+        output_of(command, watch_);
+        return read_file(output);
+    }
+
+    // The name of a disk that has gone may be another's by now.
+    Json check_disks(const Json & /*request*/) {
+        const Words ours = disks_.empty() ? Words() : disks_of(attached_);
+        for (const std::string &disk : disks_)
+            if (std::ranges::count(ours, disk) == 0)
+                throw Error("the disk {} has gone", disk);
+        return nullptr;
+    }
+
+    Json open_window(const Json & /*request*/) {
+        opening_ = take_sample(Machine(), true);
+        return nullptr;
+    }
+
+    Json close_window(const Json &request) {
+        return usage_between(opening_, take_sample(Machine(), false), request.at("ios"));
+    }
+
+    Json start_profile(const Json & /*request*/) {
+        profiler_.emplace(folder_ / "perf.data");
+        return nullptr;
+    }
+
+    Json end_profile(const Json & /*request*/) {
+        const Figures stacks = profiler_.value().finish(watch_);
+        profiler_.reset();
+        return stacks;
+    }
+
+    Json start_link_server(const Json &request) {
+        Child &server =
+            undo_.value().start({link_program(), "serve", "--bind", request.at("address"), "--port",
+                                 request.at("port").dump()});
+        server.await_ready([&] { return server.log().find("listening") != std::string::npos; });
+        return nullptr;
+    }
+
+    Json measure_link(const Json &request) {
+        Words command = request.at("options");
+        command.insert(command.begin(), {link_program(), request.at("address"), "--json", "--port",
+                                         request.at("port").dump()});
+        for (const std::string &line : split(output_of(command, watch_), '\n'))
+            if (line.starts_with('{'))
+                return Json::parse(line).at("results");
+        throw Error("strait-link has printed no result");
+    }
+
+    Json tear_down(const Json & /*request*/) {
+        clear_up();
+        // The target must stay until they have gone, or their last commands would time out.
+        for (const std::string &disk : std::exchange(disks_, {}))
+            wait_until([&] { return !present("/sys/block/" + disk); }, Seconds(30));
+        return nullptr;
+    }
+
+    Lines lines_{STDIN_FILENO, STDOUT_FILENO};
+    Watch watch_ = [this] {
+        check_signals();
+        if (lines_.pending())
+            throw Error("cancelled");
+    };
+    fs::path folder_;
+    std::optional<Descriptor> lock_;
+    std::optional<Undo> undo_;
+    std::optional<Storage> storage_;
+    Export attached_;
+    Words disks_;
+    Sample opening_;
+    std::optional<Profiler> profiler_;
+};
+
+} // namespace
+
+int run_agent() {
+    // A session that ssh starts may lack the folders of iscsiadm and tgtd.
+    const char *path = std::getenv("PATH");
+    setenv("PATH", fmt::format("{}:/usr/sbin:/sbin", path != nullptr ? path : "/usr/bin").c_str(),
+           1);
+    catch_signals();
+    Agent agent;
+    try {
+        agent.serve_requests();
+    } catch (const std::exception &error) {
+        remark(error.what());
+    }
+    agent.clear_up();
+    return 0;
+}
+
+} // namespace strait::bench

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "bench/agent/storage.hpp"
+
+#include <fcntl.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <random>
+
+#include "common/machine.hpp"
+
+namespace strait::bench {
+namespace {
+
+constexpr std::size_t kMiB = std::size_t{1} << 20U;
+
+// Reading a hole costs less than reading data.
+void fill(const Descriptor &file, const Backstore &store, const Watch &watch) {
+    std::vector<std::uint64_t> block(kMiB / sizeof(std::uint64_t));
+    std::ranges::generate(block, std::mt19937_64(std::random_device()()));
+    for (std::uint64_t written = 0; written < store.size; written += kMiB) {
+        watch();
+        errno = ENOSPC;
+        if (write(file.get(), block.data(), kMiB) != static_cast<ssize_t>(kMiB))
+            throw SystemError("fill the disk " + store.name, errno);
+    }
+    if (fsync(file.get()) != 0)
+        throw SystemError("fill the disk " + store.name, errno);
+}
+
+Storage make_null_disk(const Export &shared, Undo &undo, const Watch &watch) {
+    const Backstore &store = shared.backstore;
+    const bool keeps_data = store.kind == "ram";
+    if (struct sysinfo memory{};
+        keeps_data && sysinfo(&memory) == 0 && store.size > memory.totalram / 2 * memory.mem_unit)
+        throw Error("the disk ram would take more than half of the memory; give it a size");
+
+    undo.load_module("null_blk", "nr_devices=0");
+    const fs::path folder = Machine().configfs() / "nullb" / shared.folder_name();
+    undo.make_folders(folder);
+    write_value(folder / "size", std::to_string(store.size / kMiB));
+    write_value(folder / "memory_backed", keeps_data ? "1" : "0");
+    write_value(folder / "submit_queues", std::to_string(get_nprocs()));
+    write_value(folder / "power", "1");
+
+    // Before Linux 6.0 it is not named after its folder.
+    std::string path = "/dev/" + shared.folder_name();
+    if (!present("/sys/block/" + shared.folder_name()))
+        path = "/dev/nullb" + read_value(folder / "index").value_or("");
+    if (keeps_data)
+        fill(Descriptor(open(path.c_str(), O_WRONLY | O_EXCL | O_CLOEXEC)), store, watch);
+    return {path, std::nullopt};
+}
+
+Storage make_file(const Backstore &store, const Watch &watch) {
+    std::string name = fs::path(store.path) / "strait-bench.XXXXXX";
+    Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+    if (!file || unlink(name.c_str()) != 0)
+        throw SystemError("make a file in " + store.path, errno);
+    if (fs::space(store.path).available < store.size)
+        throw Error("{} has no room for {} MiB", store.path, store.size / kMiB);
+    fill(file, store, watch);
+    const std::string path = fmt::format("/proc/{}/fd/{}", getpid(), file.get());
+    return {path, std::move(file)};
+}
+
+} // namespace
+
+Storage make_storage(const Export &shared, Undo &undo, const Watch &watch) {
+    const Backstore &store = shared.backstore;
+    if (store.kind == "file")
+        return make_file(store, watch);
+    if (store.kind != "device")
+        return make_null_disk(shared, undo, watch);
+
+    if (std::error_code ignored; !fs::is_block_file(store.path, ignored))
+        throw Error("{} is no block device", store.path);
+    if (is_busy(store.path))
+        throw Error("{} is mounted or in use", store.path);
+    return {store.path, std::nullopt};
+}
+
+} // namespace strait::bench

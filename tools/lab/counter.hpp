@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+// What strait-bench and the instruction counter say to each other, in lines over a Unix socket.
+//
+//   function ADDRESS OWNER   one for each of the kernel's, by rising address; no answer
+//   load                     they replace the earlier ones
+//   start
+//   stop                     "function ADDRESS OWNER INSTRUCTIONS CALLS" for each pair that has
+//                            run, and for each thread "stack" with the instructions of each owner
+//
+// Every answer ends with "done". Numbers are decimal.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace strait::lab {
+
+// All that SoftNic or Other calls stays theirs. From Block on, the work is the target's.
+enum class Owner : std::uint8_t { Nobody, SoftNic, Other, Block, Core, Iscsi, Verbs, Fabric };
+constexpr std::size_t kOwners = 8;
+
+} // namespace strait::lab
