@@ -12,14 +12,16 @@ OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
 LAB := tools/lab/lab
 
-.PHONY: help modules modules_install userspace deps install install-tools deb demo test test-full measure shell lint format clean
+.PHONY: help modules modules_install userspace deps install install-tools deb demo test test-full bench measure bisect shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
 	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
 	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
 	@echo '  make test-full   all tests, in all their variants, on all kernels'
-	@echo '  make measure     notifications, wake-ups, abort latency, memory, and straitctl at scale'
+	@echo '  make bench       every figure in the manual, into build/bench'
+	@echo '  make measure     only those that are not instruction counts'
+	@echo '  make bisect      GOOD=commit BAD=commit of Strait, or KERNELS="6.12 6.18.15 7.3"'
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3   only this kernel'
@@ -52,7 +54,7 @@ deps:
 	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
 		--no-install-recommends g++ make cmake libgtest-dev librdmacm-dev libibverbs-dev \
 		pkgconf libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libkmod-dev \
-		uuid-dev build-essential debhelper dh-dkms'
+		uuid-dev r-mathlib build-essential debhelper dh-dkms'
 
 userspace:
 	cmake -S . -B '$(USERSPACE_DIR)' $(CMAKE_FLAGS)
@@ -86,6 +88,15 @@ test:
 test-full:
 	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)
 	@$(LAB) run tests/run $(addsuffix :full,$(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS)))
+
+bench:
+	@$(LAB) prepare $(LAB_KERNEL)
+	@$(LAB) run tools/lab/figures $(LAB_KERNEL)
+
+bisect:
+	@$(LAB) prepare $(LAB_KERNEL) $(KERNELS)
+	@$(LAB) run tools/lab/bisect $(LAB_KERNEL) '$(PLAN)' \
+		$(if $(KERNELS),--kernels $(KERNELS),--commits '$(GOOD)' '$(or $(BAD),HEAD)')
 
 measure:
 	@$(LAB) prepare $(LAB_KERNEL)

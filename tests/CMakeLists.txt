@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 add_library(test-support STATIC support/bytes.cpp support/options.cpp)
-target_include_directories(test-support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(test-support PUBLIC . ../userspace)
 
 add_executable(rdma-probe probe/connection.cpp probe/iser_channel.cpp probe/iser_login.cpp
   probe/main.cpp probe/srp_channel.cpp)
 target_link_libraries(rdma-probe test-support rdmacm ibverbs)
+# The two protocols have the same names for their fields.
+set_source_files_properties(probe/srp_channel.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 find_package(Threads REQUIRED)
 add_executable(scsi-tool tools/disk.cpp tools/load.cpp tools/main.cpp tools/stream.cpp)
@@ -12,8 +14,13 @@ target_link_libraries(scsi-tool test-support Threads::Threads)
 
 find_package(GTest REQUIRED)
 add_executable(straitctl-tests unit/config_test.cpp unit/machine_test.cpp)
-target_link_libraries(straitctl-tests straitctl-parts GTest::gtest_main)
+target_link_libraries(straitctl-tests straitctl-parts test-support GTest::gtest_main)
 target_compile_options(straitctl-tests PRIVATE -O0)
+
+add_executable(measuring-tests unit/analysis_test.cpp unit/bisect_test.cpp unit/link_test.cpp
+  unit/plan_test.cpp unit/usage_test.cpp)
+target_link_libraries(measuring-tests bench-parts link-parts test-support GTest::gtest_main)
+target_compile_options(measuring-tests PRIVATE -O0)
 
 # The kernel's wire decoders, against stand-ins for its basic headers and its own protocols'.
 set(KERNEL_HEADERS "" CACHE PATH "A kernel's source or header tree, for the unit tests")
@@ -23,6 +30,7 @@ if(KERNEL_HEADERS)
   endforeach()
   add_executable(unit-tests unit/srp_wire_test.cpp ../drivers/strait/srp/wire.c
     unit/iser_wire_test.cpp ../drivers/strait/iser/wire.c)
+  set_target_properties(unit-tests PROPERTIES UNITY_BUILD OFF)
   target_include_directories(unit-tests PRIVATE ../drivers/strait)
   target_include_directories(unit-tests SYSTEM PRIVATE
     unit/kernel ../include ${CMAKE_CURRENT_BINARY_DIR}/kernel)

@@ -9,6 +9,8 @@ set -uo pipefail
 shopt -s inherit_errexit
 # shellcheck source=tools/lab/remote.sh
 . /src/tools/lab/remote.sh
+# shellcheck source=tests/selftests/output.sh
+. /src/tests/selftests/output.sh
 
 # The runner sets VARIANT to the test's variant, or else to its group, and CONDITIONS to the
 # words that follow the variant.

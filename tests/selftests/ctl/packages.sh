@@ -22,11 +22,13 @@ installed() {
 	target test ! -e /src/Makefile
 	target sh -c 'dpkg -i /root/strait-*.deb >/root/dpkg.log 2>&1 || tail -n 30 /root/dpkg.log'
 	says installed target dkms status strait
-	target test -s /usr/share/man/man8/straitctl.8.gz
+	target ls /usr/share/man/man{8/straitctl.8,1/strait-{bench,link}.1}.gz >/dev/null
+	says cases target strait-bench run --dry-run /usr/share/strait/plans/hardware.toml
+	says serve target strait-link --help
 	# shellcheck disable=SC2016 # for the guest
 	expect 'export; --read-only' target bash -c '. /usr/share/bash-completion/completions/straitctl
-		COMP_WORDS=(straitctl ex) COMP_CWORD=1; _straitctl; echo "${COMPREPLY[*]}"
-		COMP_WORDS=(straitctl export --re) COMP_CWORD=2; _straitctl; echo "${COMPREPLY[*]}"'
+		COMP_WORDS=(straitctl ex) COMP_CWORD=1; _strait; echo "${COMPREPLY[*]}"
+		COMP_WORDS=(straitctl export --re) COMP_CWORD=2; _strait; echo "${COMPREPLY[*]}"'
 }
 
 in_the_kernel_drivers_place() {

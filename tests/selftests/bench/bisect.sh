@@ -1,0 +1,81 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# strait-bench bisect, over a made-up history of Strait itself, with guests of its own.
+# shellcheck source=tests/selftests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+unset LAB_RUN
+export KERNEL=$LAB_SERIES
+TREE=$WORK/tree
+LANE=drivers/strait/core/express.c
+
+in_tree() {
+	git -C "$TREE" -c user.name=Test -c user.email=test@example.org "$@"
+}
+
+# plant STATEMENT: on the path of every command.
+plant() {
+	sed -i "s/^\tverdict = check_request(cmd, &io);/\t$1\n&/" "$TREE/$LANE"
+	! in_tree diff --quiet
+}
+
+# The search comes by 8 and then by its neighbours. 600 instructions are 15% of a read.
+make_history() {
+	local i
+	mkdir "$TREE"
+	cp -r Makefile Kbuild drivers include "$TREE"
+	in_tree init -qb main
+	for ((i = 0; i <= 16; i++)); do
+		case $i in
+		8) plant 'this does not build;' ;;
+		9) sed -i '/this does not build/d' "$TREE/$LANE" && plant 'BUG_ON(cmd);' ;;
+		10) sed -i '/BUG_ON(cmd)/d' "$TREE/$LANE" ;;
+		12) plant 'asm volatile(".rept 600; nop; .endr");' ;;
+		esac
+		echo $i >"$TREE/number"
+		in_tree add .
+		in_tree commit -qm "Commit $i"
+		in_tree tag "c$i"
+	done
+}
+
+# bisect GOOD BAD OPTION...
+bisect() {
+	exec strait-bench bisect tools/bench/plans/lab-commits.toml --repository "$TREE" \
+		--good "$1" --bad "$2" --folder "$WORK/$1-$2" "${@:3}"
+}
+
+finds_the_culprit() {
+	local running output
+	: >"$WORK/log"
+	bisect c0 c16 2>"$WORK/log" &
+	running=$!
+	until grep -q 'boot 2:' "$WORK/log"; do kill -0 $running && sleep 1; done
+	kill -TERM $running
+	refuses wait $running
+	says 'boots are kept' cat "$WORK/log"
+
+	output=$(bisect c0 c16)
+	echo "$output"
+	grep -q '^The culprit is .*"Commit 12"' <<<"$output"
+	grep -q '^Skipped .*"Commit 8".*the build command has failed' <<<"$output"
+	grep -q '^Skipped .*"Commit 9"' <<<"$output"
+	grep -q 'error:' "$WORK/c0-c16/logs/$(in_tree rev-parse c8).log"
+	grep -q 'kernel BUG at' "$WORK/c0-c16/logs/$(in_tree rev-parse c9).log"
+	expect '## main' in_tree status -sb
+}
+
+finds_nothing() {
+	local output
+	output=$(bisect c0 c1 --smallest-change 10)
+	echo "$output"
+	says 'No difference between the ends' echo "$output"
+	says 'no difference' strait-bench compare "$WORK/c0-c1/results.json" \
+		-a "label=$(in_tree rev-parse c0)" -b "label=$(in_tree rev-parse c1)"
+}
+
+trap 'tools/lab/bench stop; rm -rf /tmp/bench' EXIT
+add_case "a slowdown is found among 16 commits, past two broken ones and an interruption" finds_the_culprit
+add_case "two builds of the same code do not differ" finds_nothing
+run_cases make_history

@@ -1,0 +1,44 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# strait-bench inside the initiator guest: local hosts, one over ssh, and fio's client/server mode.
+# shellcheck source=tests/selftests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+start_ssh() {
+	initiator sh -c 'mkdir -p /root/.ssh && cd /root/.ssh && rm -f id_* known_hosts &&
+		ssh-keygen -q -t ed25519 -N "" -f id_ed25519 && echo "StrictHostKeyChecking no" >config'
+	initiator start_iscsid
+	target mkdir -p /root/.ssh
+	target put_lines /root/.ssh/authorized_keys "$(initiator get /root/.ssh/id_ed25519.pub)"
+	target sh -c 'dropbearkey -t ed25519 -f /tmp/key >/dev/null 2>&1'
+	target job_start ssh dropbear -F -E -s -e -r /tmp/key -p "$TARGET_IP:22"
+	target await job_printed ssh 'Not backgrounding'
+}
+
+# bench HOST PROGRAM
+bench() {
+	initiator put_lines /tmp/plan.toml 'version = 1' "target = { host = '$1', program = '$2' }" \
+		'initiator = [{ host = "local" }, { host = "local" }]' \
+		'matrix.target = ["strait-srp", "strait-iser"]' \
+		'run = { repeats = 1, ios = 150, warm_up_seconds = 0 }'
+	initiator strait-bench run /tmp/plan.toml --output /tmp/results.json
+}
+
+bad_hosts() {
+	complains "the target (root@$INITIATOR_IP) cannot be reached: ssh: " bench "root@$INITIATOR_IP" strait-bench
+	complains 'has no strait-bench; install strait-tools' bench "root@$TARGET_IP" '/no such/program'
+}
+
+two_initiators() {
+	says '2 runs are in' bench "root@$TARGET_IP" /src/build/lab/userspace/strait-bench
+	initiator cat /tmp/results.json >"$WORK/results.json"
+	holds "$WORK/results.json" "all(
+		set(r['hosts']) == {'target', 'initiator', 'initiator2'} and r['latency_us']['p99'] > 0 and
+		r['hosts']['target']['counters']['rxe0/1/rdma_recvs'] >= 300 for r in runs)"
+	nothing_is_left
+}
+
+add_case "a host that is down, or lacks the program, is named" bad_hosts
+add_case "two local initiators, and a target over ssh" two_initiators
+run_cases start_ssh

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the tests of strait-bench share.
+
+# shellcheck source=tests/selftests/lib.sh
+. /src/tests/selftests/lib.sh
+
+PATH=/src/build/lab/userspace:$PATH
+WORK=$(mktemp -d)
+
+# holds FILE EXPRESSION: in Python, over the results `j`, and the `runs` of all their boots.
+holds() {
+	python3 -c "import json, sys
+j = json.load(open(sys.argv[1]))
+runs = [run for boot in j['boots'] for run in boot['runs']]
+sys.exit(not ($2))" "$1" || fail "not true of $1: $2"
+}
+
+nothing_is_left() {
+	target eval "none '$LIO/*/*/strait-bench-*' && none '/sys/kernel/config/n*/*strait-bench*'"
+	target eval "none '/sys/kernel/config/nvmet/*/*' && none '/run/strait-bench/*/undo'"
+	target test ! -e /sys/module/strait -a ! -e /sys/module/null_blk
+	initiator eval "none '/sys/block/sd*' && none '/sys/block/nvme*' && none '/var/lib/iscsi/*/*'"
+}

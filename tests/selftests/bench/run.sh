@@ -1,0 +1,131 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# strait-bench run, with the guests as its hosts.
+# shellcheck source=tests/selftests/bench/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+RESULTS=$WORK/results.json
+
+# plan RUN_KEYS TABLES
+plan() {
+	rm -f "$RESULTS"
+	cat >"$WORK/plan.toml" <<-PLAN
+		version = 1
+		target.command = ["tools/lab/bench", "agent", "target"]
+		initiator.command = ["tools/lab/bench", "agent", "initiator"]
+		run = { $1 }
+		$2
+	PLAN
+}
+ONCE='repeats = 1, ios = 100, warm_up_seconds = 0'
+
+bench() {
+	strait-bench run "$WORK/plan.toml" --output "$RESULTS" "$@"
+}
+
+every_target() {
+	plan "$ONCE" '[matrix]
+		target = ["strait-srp", "ib_srpt", "strait-iser", "ib_isert", "nvmet-rdma", "tgt-iser"]
+		pattern = "randrw"
+		sessions = 2'
+	says '6 runs are in' bench
+	holds "$RESULTS" "len({r['factors']['target'] for r in runs}) == 6 and all(
+		r['iops'] > 0 and r['latency_us']['p99'] >= r['latency_us']['p50'] > 0 and
+		len(h['core_percent']) == 2 and h['counters']['rxe0/1/rcvd_pkts'] >= 200 and
+		any(v['per_second'] for v in h['interrupts'])
+		for r in runs for h in (r['hosts']['target'], r['hosts']['initiator']))"
+	holds "$RESULTS" "j['boots'][0]['label'] == '$(target uname -r)'"
+	nothing_is_left
+}
+
+digest() {
+	stored_digest "$1" 0 16M
+}
+
+disks() {
+	local kept given
+	kept=$(digest "$DISK_512") given=$(digest "$DISK_SPARE")
+	plan "$ONCE" "disk.kept.device = '$DISK_512'
+		disk.given = { device = '$DISK_SPARE', overwrite = true }
+		disk.file = { folder = '/dev/shm', size = '16M' }
+		disk.ram.size = '16M'
+		[[matrix]]
+		target = 'strait-srp'
+		backstore = 'kept'
+		[[matrix]]
+		target = 'strait-srp'
+		backstore = ['given', 'file', 'ram']
+		pattern = 'write'"
+	says '4 runs are in' bench
+	expect "$kept" digest "$DISK_512"
+	[ "$given" != "$(digest "$DISK_SPARE")" ]
+	target none '/dev/shm/*'
+
+	sed -i 's/, overwrite = true//' "$WORK/plan.toml"
+	complains "would destroy the data on $DISK_SPARE" bench
+	nothing_is_left
+}
+
+extras() {
+	plan 'repeats = 1, seconds = 1, warm_up_seconds = 2, steady_seconds = 1, profile = true, link = true' \
+		'matrix = { target = "strait-srp", preset = "throughput", channels = 1 }'
+	says '1 runs are in' bench
+	holds "$RESULTS" "j['boots'][0]['ceilings']['rxe0/1']['read_mib_per_second'] > 0"
+	holds "$RESULTS" "runs[0]['steady'] in (True, False)"
+	holds "$RESULTS" "any('rxe_' in stack for stack in runs[0]['hosts']['target']['profile'])"
+	says rxe_ strait-bench report --format html "$RESULTS"
+	nothing_is_left
+}
+
+# Leaves a run under way, after the first has ended. Its process is $RUNNING.
+start_two_runs() {
+	plan 'repeats = 1, seconds = 3, warm_up_seconds = 0' 'matrix = { target = "strait-srp", depth = [1, 2] }'
+	: >"$WORK/log"
+	strait-bench run "$WORK/plan.toml" --output "$RESULTS" 2>"$WORK/log" &
+	RUNNING=$!
+	until grep -q '\[1/2, .* left\]' "$WORK/log"; do kill -0 $RUNNING && sleep 0.1; done
+}
+
+resumes() {
+	holds "$RESULTS" 'len(runs) == 1'
+	complains '--resume' bench
+	says '2 runs are in' bench --resume
+	holds "$RESULTS" "len(j['boots']) == 1 and len({r['name'] for r in runs}) == 2"
+	nothing_is_left
+}
+
+interrupted() {
+	start_two_runs
+	kill -TERM $RUNNING
+	refuses wait $RUNNING
+	nothing_is_left
+	resumes
+}
+
+# The next agent clears up after one that could not.
+lost_host() {
+	start_two_runs
+	initiator kill -KILL "$(initiator get /run/jobs/bench.pid)"
+	pkill -KILL -P $RUNNING -f initiator.bench
+	refuses wait $RUNNING
+	says 'the initiator has gone' cat "$WORK/log"
+	says '1 finished runs are kept' cat "$WORK/log"
+	resumes
+}
+
+no_fio() {
+	plan "$ONCE" 'matrix.target = "strait-srp"'
+	initiator mv /usr/bin/fio{,.away}
+	complains 'on the initiator: fio is not installed' bench || local failed=yes
+	initiator mv /usr/bin/fio{.away,}
+	[ -z "${failed:-}" ]
+}
+
+add_case "every target is set up, measured and taken down" every_target
+add_case "a disk is written to only if the plan says so" disks
+add_case "steady state, a profile and the link's ceiling" extras
+add_case "an interrupted run clears up, and can be resumed" interrupted
+add_case "so can one that has lost a host" lost_host
+add_case "a missing fio is named" no_fio
+run_cases
