@@ -22,7 +22,10 @@ struct Export {
     std::string service_guid; // SRP's, once the target is up
 
     [[nodiscard]] Endpoint endpoint() const {
-        return {address, static_cast<std::uint16_t>(first_port + kStoragePort)};
+        // tgtd refuses any other, since it looks at an errno that it has not cleared.
+        constexpr unsigned kTgtPort = 3260;
+        return {address, static_cast<std::uint16_t>(
+                             setup.target == "tgt-iser" ? kTgtPort : first_port + kStoragePort)};
     }
     [[nodiscard]] std::string folder_name() const { return "strait-bench-" + token; }
     [[nodiscard]] std::string target_iqn() const {

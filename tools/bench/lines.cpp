@@ -54,6 +54,11 @@ std::optional<std::string> Lines::receive(const Watch &watch, int period) {
     return line;
 }
 
+bool Lines::hung_up() const {
+    pollfd output{output_, 0, 0};
+    return poll(&output, 1, 0) > 0;
+}
+
 bool Lines::pending() const {
     return taken_ < buffer_.size() || readable(input_, 0);
 }

@@ -21,6 +21,7 @@ class Lines {
     std::optional<std::string> receive(const Watch &watch, int period = 200);
     // Whether receive() has something to say.
     [[nodiscard]] bool pending() const;
+    [[nodiscard]] bool hung_up() const;
 
   private:
     int input_;

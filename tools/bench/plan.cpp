@@ -242,6 +242,9 @@ void read_run(const TomlValue &table, Plan &plan) {
     count("warm_up_seconds", plan.warm_up.seconds, 0, kDay);
     count("warm_up_ios", plan.warm_up.ios, 1, INT32_MAX);
     count("steady_seconds", plan.steady_seconds, 0, kDay);
+    // A slope takes two of fio's samples.
+    if (plan.steady_seconds == 1)
+        plan.steady_seconds = 2;
     count("timeout", plan.timeout, 1, kDay);
     count("boot_timeout", plan.boot_timeout, 1, kDay);
     count("first_port", plan.first_port, 1024, 65000);

@@ -48,7 +48,8 @@ std::map<std::string, HostFacts> Testbed::facts() const {
 void Testbed::watch() {
     check_signals();
     for (Host &host : hosts_)
-        host.check_alive();
+        if (!host.lost())
+            host.check_alive();
 }
 
 void Testbed::watch_for_oops() {

@@ -149,7 +149,9 @@ class Server {
         if (rdma_bind_addr(id, reinterpret_cast<sockaddr *>(&address)) == 0 &&
             rdma_listen(id, 128) == 0)
             return addresses_.push_back(endpoint.name());
-        if (errno == EADDRINUSE)
+        // RDMA CM has the second for a wildcard address whose port somebody has.
+        const bool wildcard = options_.bind.empty();
+        if (errno == EADDRINUSE || (errno == EADDRNOTAVAIL && wildcard))
             throw Error("port {} is taken; choose another with --port", endpoint.port);
         if (errno == ENODEV || errno == EADDRNOTAVAIL)
             throw Error("no RDMA port of this machine has the address {}; see 'rdma link' and "

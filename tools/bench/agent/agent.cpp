@@ -62,9 +62,12 @@ class Agent {
         if (!lines_.send(std::string(kGreeting) + STRAIT_VERSION))
             return;
         // It must not wake up by itself: that would be measured.
-        while (const auto line = lines_.receive(check_signals, -1))
-            if (!lines_.send(format_json(answer(Json::parse(*line)))))
+        while (const auto line = lines_.receive(check_signals, -1)) {
+            const std::string reply = format_json(answer(Json::parse(*line)));
+            // A virtual serial port would keep the reply waiting for the next caller.
+            if (lines_.hung_up() || !lines_.send(reply))
                 return;
+        }
     }
 
     void clear_up() {
@@ -234,9 +237,7 @@ class Agent {
 
     Json tear_down(const Json & /*request*/) {
         clear_up();
-        // The target must stay until they have gone, or their last commands would time out.
-        for (const std::string &disk : std::exchange(disks_, {}))
-            wait_until([&] { return !present("/sys/block/" + disk); }, Seconds(30));
+        disks_.clear();
         return nullptr;
     }
 

@@ -34,12 +34,16 @@ void attach_srp(const Export &shared, std::size_t initiator, Undo &undo) {
                                 shared.service_guid, shared.endpoint().name(),
                                 shared.initiator_ext(initiator, session),
                                 channels != 0 ? fmt::format(",ch_count={}", channels) : ""));
-        for (const std::string &host : without(list_names(hosts), before))
-            if (read_value(kMachine.classes() / "scsi_host" / host / "ioc_guid") ==
-                "0x" + shared.service_guid)
-                undo.write_later(kMachine.classes() / "srp_remote_ports" /
-                                     fmt::format("port-{}:1", host.substr(4)) / "delete",
-                                 "1");
+        for (const std::string &host : without(list_names(hosts), before)) {
+            const fs::path scsi_host = kMachine.classes() / "scsi_host" / host;
+            if (read_value(scsi_host / "ioc_guid") != "0x" + shared.service_guid)
+                continue;
+            // The target must stay until then, for the disk's last flush.
+            undo.await_removal_later(scsi_host);
+            undo.write_later(kMachine.classes() / "srp_remote_ports" /
+                                 fmt::format("port-{}:1", host.substr(4)) / "delete",
+                             "1");
+        }
     }
 }
 

@@ -146,9 +146,8 @@ void serve_nvme(const Export &shared, const Storage &storage, Undo &undo) {
 // A daemon of our own, whose plain iSCSI side stays on the loopback address.
 void serve_tgt(const Export &shared, const Storage &storage, Undo &undo, const Watch &watch) {
     const std::string control = std::to_string(shared.first_port % 32768);
-    undo.start({"tgtd", "--foreground", "--control-port", control, "--iser",
-                fmt::format("port={},pool_sz_mb=256", shared.endpoint().port), "--iscsi",
-                fmt::format("portal=127.0.0.1:{}", shared.first_port + kSparePort)})
+    undo.start({"tgtd", "--foreground", "--control-port", control, "--iser", "pool_sz_mb=256",
+                "--iscsi", fmt::format("portal=127.0.0.1:{}", shared.first_port + kSparePort)})
         .await_ready([&] {
             return run_program({"tgtadm", "-C", control, "--mode", "system", "--op", "show"})
                        .status == 0;
@@ -166,6 +165,8 @@ void serve_tgt(const Export &shared, const Storage &storage, Undo &undo, const W
     tgtadm("logicalunit", "update",
            {"--lun", "1", "--params",
             fmt::format("scsi_sn={},readonly={:d}", shared.token, !shared.backstore.writable)});
+    // Over iSER, an initiator has to pass both lists.
+    tgtadm("target", "bind", {"--initiator-address", "ALL"});
     for (std::size_t i = 0; i < shared.initiator_guids.size(); i++)
         tgtadm("target", "bind", {"--initiator-name", shared.initiator_iqn(i)});
 }

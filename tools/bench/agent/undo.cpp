@@ -12,8 +12,8 @@ namespace strait::bench {
 namespace {
 
 constexpr const char *kFormat = "strait-bench agent";
-// A module stays in use for a moment after its last session.
-constexpr Seconds kUnloadPatience{20};
+// A module stays in use for a moment after its last session, and a SCSI host after its removal.
+constexpr Seconds kPatience{20};
 
 std::string inode_of(const fs::path &file) {
     struct stat status{};
@@ -94,6 +94,10 @@ void Undo::write_later(const fs::path &file, const std::string &value) {
     note({"write", file, value, inode_of(file)});
 }
 
+void Undo::await_removal_later(const fs::path &file) {
+    note({"await", file, inode_of(file)});
+}
+
 void Undo::run_later(Words command) {
     command.insert(command.begin(), "run");
     note(std::move(command));
@@ -107,11 +111,14 @@ void Undo::perform(const Words &step) {
     } else if (verb == "write") {
         if (!step.at(3).empty() && inode_of(step[1]) == step[3])
             write_value(step[1], step[2]);
+    } else if (verb == "await") {
+        wait_until([&] { return !present(step.at(1)) || inode_of(step[1]) != step.at(2); },
+                   kPatience);
     } else if (verb == "load") {
         Machine().load_module(step.at(1));
     } else if (verb == "unload") {
         // If somebody else has taken to using it, it is theirs.
-        wait_until([&] { return Machine().unload_module(step.at(1)); }, kUnloadPatience);
+        wait_until([&] { return Machine().unload_module(step.at(1)); }, kPatience);
     } else if (verb == "run") {
         run_program({step.begin() + 1, step.end()});
     } else if (!children_.empty()) {

@@ -25,6 +25,8 @@ class Undo {
 
     // Only if it is still the same file by then: the kernel gives names out again.
     void write_later(const fs::path &file, const std::string &value);
+    // For what the kernel removes in the background, after a step that is noted next.
+    void await_removal_later(const fs::path &file);
     // A failure of this is ignored, since it may have nothing to take back.
     void run_later(Words command);
 
