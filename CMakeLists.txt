@@ -21,6 +21,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 option(STRAIT_TESTS "Build the test programs" ON)
+option(STRAIT_SANITIZE "Build with ASan and UBSan, and for the fuzzer; needs Clang" OFF)
+if(STRAIT_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+    -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 
 add_subdirectory(userspace)
 add_subdirectory(tools/bench)

@@ -10,22 +10,24 @@ JOBS ?= $(shell nproc)
 DEFAULT_KERNEL := 6.12
 OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
+FULL_KERNELS := $(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS) debug)
 LAB := tools/lab/lab
 
-.PHONY: help modules modules_install userspace deps install install-tools deb demo test test-full bench measure bisect shell lint format clean
+.PHONY: help modules modules_install userspace deps install install-tools deb demo test test-full fuzz bench measure bisect shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
 	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
 	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
-	@echo '  make test-full   all tests, in all their variants, on all kernels'
+	@echo '  make test-full   all tests, in all their variants, on those and a debug kernel'
+	@echo '  make fuzz        each fuzzer for 10 minutes'
 	@echo '  make bench       every figure in the manual, into build/bench'
 	@echo '  make measure     only those that are not instruction counts'
 	@echo '  make bisect      GOOD=commit BAD=commit of Strait, or KERNELS="6.12 6.18.15 7.3"'
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
-	@echo '    KERNEL=6.1|6.12|7.3   only this kernel'
-	@echo '    TEST=srp/login        only these tests or groups'
+	@echo '    KERNEL=6.1|6.12|7.3|debug   only this kernel'
+	@echo '    TEST=srp/login              only these tests or groups'
 	@echo 'On this machine:'
 	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
 	@echo '  make modules_install   install them for that kernel'
@@ -86,8 +88,11 @@ test:
 	@$(LAB) run tests/run $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
 
 test-full:
-	@$(LAB) prepare $(DEFAULT_KERNEL) $(OTHER_KERNELS)
-	@$(LAB) run tests/run $(addsuffix :full,$(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS)))
+	@$(LAB) prepare $(FULL_KERNELS)
+	@$(LAB) run tests/run $(subst debug:full,debug,$(FULL_KERNELS:=:full))
+
+fuzz:
+	@STRAIT_FUZZ_SECONDS=$${STRAIT_FUZZ_SECONDS:-600} $(MAKE) --no-print-directory test TEST=fuzz
 
 bench:
 	@$(LAB) prepare $(LAB_KERNEL)

@@ -28,13 +28,19 @@ if(KERNEL_HEADERS)
   foreach(header srp.h iser.h iscsi_proto.h)
     configure_file(${KERNEL_HEADERS}/include/scsi/${header} kernel/scsi/${header} COPYONLY)
   endforeach()
-  add_executable(unit-tests unit/srp_wire_test.cpp ../drivers/strait/srp/wire.c
-    unit/iser_wire_test.cpp ../drivers/strait/iser/wire.c)
-  set_target_properties(unit-tests PROPERTIES UNITY_BUILD OFF)
-  target_include_directories(unit-tests PRIVATE ../drivers/strait)
-  target_include_directories(unit-tests SYSTEM PRIVATE
+  add_library(wire STATIC ../drivers/strait/srp/wire.c ../drivers/strait/iser/wire.c)
+  target_include_directories(wire PUBLIC ../drivers/strait)
+  target_include_directories(wire SYSTEM PUBLIC
     unit/kernel ../include ${CMAKE_CURRENT_BINARY_DIR}/kernel)
-  target_link_libraries(unit-tests test-support GTest::gtest_main)
-  target_compile_options(unit-tests PRIVATE -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-  target_link_options(unit-tests PRIVATE -fsanitize=address,undefined)
+  target_compile_options(wire PUBLIC -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(wire PUBLIC -fsanitize=address,undefined)
+
+  add_executable(unit-tests unit/srp_wire_test.cpp unit/iser_wire_test.cpp)
+  target_link_libraries(unit-tests wire test-support GTest::gtest_main)
+
+  # It links only with STRAIT_SANITIZE, but lint looks at it in any build.
+  add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/files.cpp fuzz/main.cpp fuzz/wire.cpp)
+  target_link_libraries(fuzzer wire test-support straitctl-parts bench-parts link-parts)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  set_target_properties(wire unit-tests fuzzer PROPERTIES UNITY_BUILD OFF)
 endif()

@@ -60,13 +60,17 @@ ConnectAnswer Connection::await_event(rdma_cm_event_type expected) {
             data != nullptr ? Bytes(data, data + event->param.conn.private_data_len) : Bytes()};
 }
 
-ConnectAnswer Connection::connect(ByteView private_data, std::uint8_t reads_allowed) {
+void Connection::request(ByteView private_data, std::uint8_t reads_allowed) {
     rdma_conn_param param{};
     param.private_data = private_data.data();
     param.private_data_len = static_cast<std::uint8_t>(private_data.size());
     param.responder_resources = reads_allowed;
     param.retry_count = param.rnr_retry_count = kRetryForEver;
     check(rdma_connect(id_.get(), &param) == 0, "rdma_connect");
+}
+
+ConnectAnswer Connection::connect(ByteView private_data, std::uint8_t reads_allowed) {
+    request(private_data, reads_allowed);
     return await_event(RDMA_CM_EVENT_ESTABLISHED);
 }
 

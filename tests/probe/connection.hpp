@@ -39,6 +39,8 @@ class Connection {
     Connection(const std::string &host, const std::string &port, Receives receives);
 
     ConnectAnswer connect(ByteView private_data, std::uint8_t reads_allowed);
+    // The first half of that. The login stays unfinished, since no answer is ever taken.
+    void request(ByteView private_data, std::uint8_t reads_allowed);
     // Lasts as long as the connection.
     Region &expose(Bytes bytes);
     void send(Bytes message);

@@ -27,7 +27,7 @@ A step is verb,key=value,... and prints a line for each answer.
   peek      prints a message that is there already, or "nothing"
   pause     name: prints "paused NAME", and goes on when /tmp/NAME exists
 SRP, where TARGET and INITIATOR are GUIDs:
-  login     action size formats immediate (offset, or 0) opcode reads target
+  login     action size formats immediate (offset, or 0) opcode reads target; stop=asked
   command   immediate=1, or pieces and listed for an indirect descriptor
             to lie: total table format
 iSER, where TARGET is an IQN, and INITIATOR is one but for the number ext:

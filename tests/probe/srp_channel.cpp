@@ -79,8 +79,12 @@ std::string SrpChannel::login(Options &options) {
     put(request, {40, 8}, target);
     put(request, {48, 2}, immediate_offset_);
 
-    const auto [accepted, answer] =
-        connection_.connect(request, static_cast<std::uint8_t>(options.number("reads", 4)));
+    const auto reads = static_cast<std::uint8_t>(options.number("reads", 4));
+    if (options.text("stop") == "asked") {
+        connection_.request(request, reads);
+        return "asked";
+    }
+    const auto [accepted, answer] = connection_.connect(request, reads);
     if (accepted)
         return "accepted credits=" + std::to_string(get(answer, kCreditsOrReason)) +
                " flags=" + to_hex(get(answer, {26, 1}));

@@ -78,6 +78,11 @@ under() {
 	[[ " $CONDITIONS " == *" $1 "* ]]
 }
 
+# amount USUAL LONG
+amount() {
+	if under long; then echo "$2"; else echo "$1"; fi
+}
+
 fail() {
 	echo "$*" >&2
 	return 1
@@ -275,12 +280,12 @@ memory_for() {
 	echo $((idle - first)) $(((first - all) / ($# - shared)))
 }
 
-# start_fio DISK: a heavy load that goes on until the job is stopped.
+# start_fio DISK [OPTION...]: a heavy load that goes on until the job is stopped.
 start_fio() {
 	local before
 	before=$(target total stats/express)
 	initiator job_start fio fio --name=load "--filename=$1" --direct=1 --ioengine=libaio \
-		--iodepth=16 --rw=randrw --bsrange=4k-64k --size=16M --time_based --runtime=600 --thread
+		--iodepth=16 --rw=randrw --bsrange=4k-64k --size=16M --time_based --runtime=600 --thread "${@:2}"
 	target await exceeds stats/express $((before + 100))
 }
 

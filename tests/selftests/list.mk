@@ -3,17 +3,23 @@
 # A group that sets BOTH_PROTOCOLS is run in variants, named as in data/sizes@srp. In iser-yn,
 # the letters are ImmediateData and InitialR2T. MORE_VARIANTS adds some with conditions, such as
 # srp+mlx4. In other groups, TEST_VARIANTS lists those of single programs. USUAL picks variants
-# for `make test`, which leaves FULL_ONLY out.
+# for `make test`, which leaves FULL_ONLY out. ON_DEBUG are those for the debug kernel, and
+# DEBUG_ONLY run on no other.
 group := $(notdir $(CURDIR))
 programs := $(basename $(TEST_PROGS))
 variants := srp iser-yy iser-yn iser-ny iser-nn $(MORE_VARIANTS)
 without = $(foreach program,$(programs),$(if $(filter $(program)@%,$(1)),,$(program)))
 full := $(if $(BOTH_PROTOCOLS),$(foreach variant,$(variants),$(programs:=@$(variant))), \
 	$(call without,$(TEST_VARIANTS)) $(TEST_VARIANTS))
+usual := $(USUAL) $(filter-out $(FULL_ONLY),$(call without,$(USUAL)))
 
+list-all:
+	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY),$(full)) $(filter-out $(full),$(USUAL)))
 list-full:
-	@echo $(addprefix $(group)/,$(full))
+	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY),$(full)))
+list-debug:
+	@echo $(addprefix $(group)/,$(ON_DEBUG))
 list-usual:
-	@echo $(addprefix $(group)/,$(USUAL) $(filter-out $(FULL_ONLY),$(call without,$(USUAL))))
+	@echo $(addprefix $(group)/,$(usual))
 list-quick:
 	@echo $(addprefix $(group)/,$(QUICK))

@@ -43,7 +43,8 @@ verdict_fault() {
 }
 
 reset_guests() {
-	target resume_all && initiator reset_guest && target reset_guest && target lift_conditions
+	target resume_all && initiator reset_guest && target reset_guest && target lift_conditions &&
+		target report_leaks
 }
 
 # judge PROGRAM SECONDS: shows the program's output, and sets FAULT and CASES_OK.

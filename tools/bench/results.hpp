@@ -110,6 +110,7 @@ const std::vector<Metric> &metrics();
 const Metric &find_metric(std::string_view name);
 
 // strait-bench's JSON, or semicolon rows.
+Results parse_results(const std::string &text, const std::string &file);
 Results load_results(const fs::path &path);
 // Replaces the file in one step.
 void save_results(const Results &results, const fs::path &path);

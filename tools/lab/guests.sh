@@ -69,6 +69,13 @@ build_programs() {
 		CMAKE_FLAGS="$(cmake_flags "$1")"
 }
 
+# build_sanitized SERIES PROGRAM...: by Clang, which has libFuzzer.
+build_sanitized() {
+	flock /src/build/lab/sanitized.lock make userspace USERSPACE_DIR=build/lab/sanitized PROGRAM="${*:2}" \
+		CMAKE_FLAGS="$(cmake_flags "$1") -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+		-DCMAKE_COMPILE_WARNING_AS_ERROR=OFF -DCMAKE_CXX_FLAGS=-O0 -DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DSTRAIT_SANITIZE=ON"
+}
+
 accelerator() {
 	# /dev/kvm can exist and still fail to run a guest.
 	if [ -w /dev/kvm ] && grep -qwE 'vmx|svm' /proc/cpuinfo; then

@@ -2,12 +2,13 @@
 # shellcheck shell=bash
 # Unpacks stock Debian kernels into the lab's root. /lab/SERIES then names the release.
 # For bisection, one release of the backports, such as 6.18.5, can stand in place of a series.
+# The series "debug" is built from Debian's source.
 
 declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=trixie [7.3]=trixie-backports)
 
 check_series() {
-	[[ -n ${KERNEL_SUITE[$1]:-} || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
-		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]}"
+	[[ -n ${KERNEL_SUITE[$1]:-} || $1 == debug || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
+		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]} debug"
 }
 
 # suite_apt SUITE TOOL ARG...: APT on one suite, with the host's settings but none of its state.
@@ -72,26 +73,39 @@ fetch_release() {
 	unpack_kernel "$1" "$release" $suite "${packages[@]}"
 }
 
+# unpack_source FOLDER TAR_OPTION...: of Linux 6.12.
+unpack_source() {
+	local debs
+	update_suite trixie
+	debs=$(mktemp -d -p "$CACHE")
+	(cd "$debs" && suite_apt trixie apt-get download linux-source-6.12)
+	mkdir "$debs/source"
+	dpkg-deb --fsys-tarfile "$debs"/*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
+		xz -d -T0 | tar -x -C "$debs/source" --no-same-owner "${@:2}"
+	mv "$debs/source" "$1"
+	rm -r "$debs"
+}
+
+# The objects are kept, so a change of debug.config builds only what it must.
+build_debug_kernel() {
+	[ -e "$ROOT/usr/src/linux-debug" ] || unpack_source "$ROOT/usr/src/linux-debug" --strip-components=1
+	in_root --bind tools/lab/make-debug-kernel
+}
+
 prepare_kernel() {
 	local fetch=fetch_kernel
+	if [ "$1" = debug ]; then
+		cmp -s "$LAB_DIR/debug.config" "$ROOT/lab/debug.config" ||
+			step "building the debug kernel (once)" build_debug_kernel
+		return
+	fi
 	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release
 	[ -e "$ROOT/lab/$1" ] || step "fetching Linux $1 (once)" $fetch "$1"
 }
 
 # Debian ships checkpatch only inside the kernel's source.
-fetch_checkpatch() {
-	local debs
-	update_suite trixie
-	debs=$(mktemp -d -p "$CACHE")
-	(cd "$debs" && suite_apt trixie apt-get download linux-source-6.12)
-	mkdir -p "$debs/scripts"
-	dpkg-deb --fsys-tarfile "$debs"/*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
-		xz -d -T0 | tar -x -C "$debs/scripts" --strip-components=2 \
-		linux-source-6.12/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
-	mv "$debs/scripts" "$ROOT/lab/checkpatch"
-	rm -r "$debs"
-}
-
 prepare_checkpatch() {
-	[ -e "$ROOT/lab/checkpatch" ] || step "fetching checkpatch (once)" fetch_checkpatch
+	[ -e "$ROOT/lab/checkpatch" ] ||
+		step "fetching checkpatch (once)" unpack_source "$ROOT/lab/checkpatch" --strip-components=2 \
+			linux-source-6.12/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 }

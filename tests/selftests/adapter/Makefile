@@ -6,3 +6,4 @@ TEST_VARIANTS := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp polling@ise
 	largest@srp+narrow largest@iser-yy+narrow
 USUAL := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp priority@iser-yy \
 	backpressure@srp+narrow
+ON_DEBUG = $(usual)

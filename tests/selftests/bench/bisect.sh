@@ -33,7 +33,7 @@ make_history() {
 		10) sed -i '/BUG_ON(cmd)/d' "$TREE/$LANE" ;;
 		12) plant 'asm volatile(".rept 600; nop; .endr");' ;;
 		esac
-		echo $i >"$TREE/number"
+		echo "$i" >"$TREE/number"
 		in_tree add .
 		in_tree commit -qm "Commit $i"
 		in_tree tag "c$i"
@@ -51,9 +51,9 @@ finds_the_culprit() {
 	: >"$WORK/log"
 	bisect c0 c16 2>"$WORK/log" &
 	running=$!
-	until grep -q 'boot 2:' "$WORK/log"; do kill -0 $running && sleep 1; done
-	kill -TERM $running
-	refuses wait $running
+	until grep -q 'boot 2:' "$WORK/log"; do kill -0 "$running" && sleep 1; done
+	kill -TERM "$running"
+	refuses wait "$running"
 	says 'boots are kept' cat "$WORK/log"
 
 	output=$(bisect c0 c16)

@@ -6,6 +6,7 @@
 . /src/tests/selftests/lib.sh
 
 PATH=/src/build/lab/userspace:$PATH
+# shellcheck disable=SC2034 # for the programs
 WORK=$(mktemp -d)
 
 # holds FILE EXPRESSION: in Python, over the results `j`, and the `runs` of all their boots.

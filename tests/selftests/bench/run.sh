@@ -84,7 +84,7 @@ start_two_runs() {
 	: >"$WORK/log"
 	strait-bench run "$WORK/plan.toml" --output "$RESULTS" 2>"$WORK/log" &
 	RUNNING=$!
-	until grep -q '\[1/2, .* left\]' "$WORK/log"; do kill -0 $RUNNING && sleep 0.1; done
+	until grep -q '\[1/2, .* left\]' "$WORK/log"; do kill -0 "$RUNNING" && sleep 0.1; done
 }
 
 resumes() {
@@ -97,8 +97,8 @@ resumes() {
 
 interrupted() {
 	start_two_runs
-	kill -TERM $RUNNING
-	refuses wait $RUNNING
+	kill -TERM "$RUNNING"
+	refuses wait "$RUNNING"
 	nothing_is_left
 	resumes
 }
@@ -107,8 +107,8 @@ interrupted() {
 lost_host() {
 	start_two_runs
 	initiator kill -KILL "$(initiator get /run/jobs/bench.pid)"
-	pkill -KILL -P $RUNNING -f initiator.bench
-	refuses wait $RUNNING
+	pkill -KILL -P "$RUNNING" -f initiator.bench
+	refuses wait "$RUNNING"
 	says 'the initiator has gone' cat "$WORK/log"
 	says '1 finished runs are kept' cat "$WORK/log"
 	resumes

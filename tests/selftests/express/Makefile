@@ -4,3 +4,4 @@ BOTH_PROTOCOLS := y
 USUAL := conditions@srp commands@iser-ny reservations@iser-yy stuck@srp \
 	ordering@iser-ny stream@iser-yn
 QUICK := stuck@iser-yy
+ON_DEBUG = $(usual)

@@ -77,8 +77,8 @@ rubbish() {
 		534c3f0100000000400000000000080000000800 534c3f0100000000000010000000000100000000; do
 		expect rejected misbehave "login,hex=$request"
 	done
-	expect accepted misbehave login,hex=$READ_4K raw,length=100
-	expect 'accepted; closed' misbehave login,hex=$SEND_64 raw,length=65 wait
+	expect accepted misbehave login,hex="$READ_4K" raw,length=100
+	expect 'accepted; closed' misbehave login,hex="$SEND_64" raw,length=65 wait
 	still_serves
 }
 

@@ -30,9 +30,9 @@ figures_agree() {
 # The adapter counts what has really been sent.
 sends_arrive() {
 	local before
-	before=$(target get $COUNTERS/rdma_recvs)
+	before=$(target get "$COUNTERS/rdma_recvs")
 	expect 1500 column "['messages']" -o send -s 64 -d 16 -n 1500 --verify
-	(($(target get $COUNTERS/rdma_recvs) - before >= 1500))
+	(($(target get "$COUNTERS/rdma_recvs") - before >= 1500))
 }
 
 verified() {
@@ -88,7 +88,7 @@ slow_link() {
 	output=$(link --check /tmp/baseline.json) || status=$?
 	initiator tc qdisc del dev eth0 root
 	says 'The link is slower in' echo "$output"
-	expect 3 echo $status
+	expect 3 echo "$status"
 }
 
 # Against a baseline from the slowed link, so that no luck can make this one look worse.

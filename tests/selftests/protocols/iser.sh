@@ -4,6 +4,7 @@
 
 MODULE=strait_iser KERNEL_DRIVER=ib_isert TPG=$ISCSI_TPG
 ACCEPTED=accepted
+LUN_RESET=5 LOGOUT=logout
 
 # The variant iser-yn means ImmediateData=Yes and InitialR2T=No. The target's values decide.
 IMMEDIATE_DATA=Yes INITIAL_R2T=Yes
@@ -26,4 +27,14 @@ connect() {
 
 disconnect() {
 	initiator iscsi_logout iser "$1"
+}
+
+connect_by_ipv6() {
+	target eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iser_target"
+	initiator eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iscsi_login iser $1" >/dev/null
+}
+
+connect_eagerly() {
+	connect "$1" session.iscsi.DefaultTime2Wait=0 'conn[0].timeo.noop_out_interval=1' \
+		'conn[0].timeo.logout_timeout=2'
 }

@@ -4,6 +4,7 @@
 
 MODULE=strait_srp KERNEL_DRIVER=ib_srpt TPG=$SRP_TPG
 ACCEPTED='accepted credits=128 flags=0x80' JOINED='accepted credits=128 flags=0x82'
+LUN_RESET=8 LOGOUT=raw,hex=03,length=16
 
 # acl INITIATOR: initiators are numbered from 1.
 acl() {
@@ -22,4 +23,15 @@ connect() {
 
 disconnect() {
 	initiator srp_logout "$1"
+}
+
+connect_by_ipv6() {
+	initiator eval "DEST=[$TARGET_IP6] srp_login $1 ch_count=1" >/dev/null
+}
+
+# With an initiator that is quick to give a connection up, and to try again.
+connect_eagerly() {
+	connect "$1" ch_count=2
+	initiator srp_transport "$1" fast_io_fail_tmo 1
+	initiator srp_transport "$1" reconnect_delay 1
 }

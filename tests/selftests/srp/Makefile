@@ -3,3 +3,5 @@ TEST_PROGS := login.sh descriptors.sh malformed.sh task_management.sh teardown.s
 	targetcli.sh observability.sh memory.sh srq.sh infiniband.sh many.sh
 QUICK := infiniband
 FULL_ONLY := many
+# A debug kernel inflates what memory.sh measures.
+ON_DEBUG = $(filter-out memory,$(usual))

@@ -55,7 +55,7 @@ adapter_removed() {
 	target add_adapter
 	target await has_channels 2
 	initiator job_stop fio >/dev/null
-	initiator await srp_is_running 1
+	initiator await srp_is_up 1
 	verified_io "$(disk 1 1)" "$DISK_SPARE" 4096
 	disconnect 1
 }

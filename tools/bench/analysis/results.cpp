@@ -191,20 +191,23 @@ const Metric &find_metric(std::string_view name) {
     throw Error("there is no metric '{}'; choose one of {}", printable(name), join(names));
 }
 
-Results load_results(const fs::path &path) {
-    const std::string text = read_file(path, kLargestResults);
+Results parse_results(const std::string &text, const std::string &file) {
     const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
     if (first == std::string::npos || text[first] != '{')
-        return parse_rows(text, path);
+        return parse_rows(text, file);
 
-    const Json json = parse_json_file(text, path, kFormat, kVersion);
+    const Json json = parse_json_file(text, file, kFormat, kVersion);
     Results results;
     try {
         decode(json, "the file", results);
     } catch (const Error &error) {
-        throw Error("{}: {}", path.string(), error.what());
+        throw Error("{}: {}", file, error.what());
     }
     return results;
+}
+
+Results load_results(const fs::path &path) {
+    return parse_results(read_file(path, kLargestResults), path);
 }
 
 void save_results(const Results &results, const fs::path &path) {

@@ -86,6 +86,26 @@ job_stop() {
 	job_wait "$1" || true
 }
 
+# has_waiting_threads JOB COUNT: for answers to SCSI commands, and in two looks running.
+has_waiting_threads() {
+	local look
+	for look in 1 2; do
+		((look == 1)) || pause
+		(($(grep -l sg_io "/proc/$(<"/run/jobs/$1.pid")"/task/*/stack | wc -l) >= $2)) || return
+	done
+}
+
+# job_start NAME forever COMMAND...: whether it fails or not, until end_forever NAME.
+forever() {
+	until [ -e /tmp/enough ]; do "$@" || true; done
+}
+
+end_forever() {
+	: >/tmp/enough
+	job_wait "$1" >/dev/null
+	rm /tmp/enough
+}
+
 stop_jobs() {
 	local file
 	for file in /run/jobs/*.pid; do
@@ -134,6 +154,13 @@ add_adapter() {
 	[ -e /sys/class/infiniband/rxe0 ] || rdma link add rxe0 type rxe netdev eth0
 	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||
 		load_test_module adapter "profile=$(</run/profile)"
+}
+
+# Under the name that everything here knows the adapter by.
+use_iwarp() {
+	rdma link delete rxe0
+	modprobe siw
+	rdma link add rxe0 type siw netdev eth0
 }
 
 prepare_network() {

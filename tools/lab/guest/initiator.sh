@@ -67,7 +67,7 @@ srp_transport() {
 	put "/sys/class/srp_remote_ports/port-${host#host}:1/$2" "$3"
 }
 
-srp_is_running() {
+srp_is_up() {
 	local host
 	host=$(host_of srp "$1")
 	[ "$(<"/sys/class/srp_remote_ports/port-${host#host}:1/state")" = running ]
@@ -142,6 +142,10 @@ iscsi_session() {
 
 iscsi_is_logged_in() {
 	[ "$(<"$(iscsi_session "$1" "$2")/state")" = LOGGED_IN ]
+}
+
+iser_is_up() {
+	iscsi_is_logged_in iser "$1"
 }
 
 iscsi_logout() {

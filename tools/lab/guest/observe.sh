@@ -95,3 +95,15 @@ show_counters() {
 		echo "$line"
 	done
 }
+
+# On the debug kernel. An object is reported once two scans have found it unchanged.
+report_leaks() {
+	local leaks=/sys/kernel/debug/kmemleak found
+	[ -e $leaks ] || return 0
+	sleep 5
+	put $leaks scan
+	put $leaks scan
+	found=$(head -n 80 $leaks)
+	put $leaks clear
+	[ -z "$found" ] || { echo "$found" && false; }
+}

@@ -27,6 +27,7 @@ impose() {
 		latency | throughput) put /run/modprobe.d/preset.conf "options strait preset=$condition" ;;
 		narrow) put /run/modprobe.d/narrow.conf 'options strait max_send_queue=8' ;;
 		srq) : >/run/use_srq ;;
+		long) ;;
 		*) echo "there is no condition '$condition'" >&2 && return 1 ;;
 		esac
 	done
@@ -159,13 +160,14 @@ remove_acl() {
 	remove_folders "$1/acls/$2"/lun_* "$1/acls/$2"
 }
 
+remove_tpg() {
+	remove_links "$1"/acls/*/lun_*/* "$1"/lun/*/*
+	remove_folders "$1"/acls/*/lun_* "$1"/acls/* "$1"/lun/* "$1"/np/* "$1"
+}
+
 remove_fabric() {
-	local fabric=$LIO/$1 acl tpg
-	for acl in "$fabric"/*/*/acls; do
-		tpg=${acl%/acls}
-		remove_links "$tpg"/acls/*/lun_*/* "$tpg"/lun/*/*
-		remove_folders "$tpg"/acls/*/lun_* "$tpg"/acls/* "$tpg"/lun/* "$tpg"/np/* "$tpg"
-	done
+	local fabric=$LIO/$1 tpg
+	for tpg in "$fabric"/*/*/acls; do remove_tpg "${tpg%/acls}"; done
 	for tpg in "$fabric"/*/fabric_statistics; do rmdir "${tpg%/*}"; done
 	remove_folders "$fabric"
 }
@@ -187,6 +189,7 @@ resume_all() {
 reset_guest() {
 	local name
 	stop_jobs
+	unload_modules strait_test_starve
 	! mountpoint -q /mnt || umount /mnt
 	remove_fabric srpt
 	remove_fabric iscsi

@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+// The files that users write or paste, and what is then made of them.
+#include "bench/analysis/formats.hpp"
+#include "bench/analysis/rows.hpp"
+#include "bench/plan.hpp"
+#include "fuzz/targets.hpp"
+#include "link/baseline.hpp"
+#include "straitctl/config.hpp"
+
+namespace strait::test {
+namespace {
+
+// What has been written must read back, and as the same.
+void check_round_trip(const Config &config) {
+    const std::string text = format_config(config, Secrets::Shown);
+    try {
+        require(format_config(parse_config(text, "again"), Secrets::Shown) == text);
+    } catch (const Error &error) {
+        throw std::logic_error(error.what() + ("\n" + text));
+    }
+}
+
+} // namespace
+
+void fuzz_config(std::string_view input) {
+    check_round_trip(parse_config(input, "input"));
+}
+
+void fuzz_saveconfig(std::string_view input) {
+    Words left_out;
+    format_config(parse_saveconfig(input, "input", left_out), Secrets::Shown);
+}
+
+void fuzz_plan(std::string_view input) {
+    const bench::Plan plan = bench::parse_plan(std::string(input), "input");
+    require(plan.cases() != 0);
+}
+
+void fuzz_results(std::string_view input) {
+    const bench::Results results = bench::parse_results(std::string(input), "input");
+    require(bench::format_html(results).find("<script") == std::string::npos);
+    bench::format_markdown(results);
+    bench::format_csv(results);
+    bench::format_rows(results);
+}
+
+void fuzz_link(std::string_view input) {
+    if (const auto request = link::decode_request(
+            {reinterpret_cast<const std::uint8_t *>(input.data()), input.size()}))
+        require(request->slots != 0 && request->offset(UINT64_MAX) + request->size <= request->bytes());
+    const link::Report baseline = link::parse_baseline(input, "input");
+    link::format_findings(link::compare(baseline, baseline, 0.1));
+}
+
+} // namespace strait::test

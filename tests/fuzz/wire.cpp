@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+// The kernel's decoders. What they let through must lie inside the message, since the rest of
+// the driver takes their word for it.
+#include <array>
+
+#include "fuzz/targets.hpp"
+#include "unit/split_message.hpp"
+
+extern "C" {
+#include "iser/wire.h"
+#include "srp/wire.h"
+}
+
+namespace strait::test {
+namespace {
+
+// The first two bytes stand for what the login has agreed.
+constexpr std::size_t kTerms = 2;
+
+std::uint8_t term(std::string_view input, std::size_t index) {
+    return static_cast<std::uint8_t>(input[index]);
+}
+
+void check_srp_buffer(const strait_message &message, const srp_wire_buffer &buffer) {
+    if (buffer.place == SRP_WIRE_IMMEDIATE)
+        require(std::uint64_t{message.head_size} + buffer.length <= message.length);
+    if (buffer.place == SRP_WIRE_IN_TABLE)
+        require(buffer.extent.length % sizeof(srp_direct_buf) == 0 && buffer.extent.length != 0);
+    if (buffer.place != SRP_WIRE_LISTED)
+        return;
+
+    std::vector<strait_extent> extents(buffer.listed);
+    if (srp_wire_decode_list(&message, buffer.list_offset, buffer.listed, buffer.length,
+                             extents.data()) != nullptr)
+        return;
+    std::uint64_t total = 0;
+    for (const strait_extent &extent : extents)
+        total += extent.length;
+    require(total == buffer.length);
+}
+
+} // namespace
+
+void fuzz_srp(std::string_view input) {
+    if (input.size() < kTerms)
+        return;
+    const Bytes bytes(input.begin() + kTerms, input.end());
+    srp_wire_login login{};
+    srp_wire_decode_login(bytes.data(), static_cast<u32>(bytes.size()), (term(input, 0) & 2U) != 0,
+                          &login);
+
+    const SplitMessage message(bytes, SRP_FIXED_SIZE + term(input, 1));
+    if (srp_wire_check_header(message.view()) != nullptr || bytes[0] != SRP_CMD)
+        return;
+    const bool immediate = (term(input, 0) & 1U) != 0;
+    std::array<u8, SRP_CDB_SIZE> cdb{};
+    srp_wire_buffer buffer{};
+    if (srp_wire_decode_command(message.view(), immediate, cdb.data(), &buffer) != nullptr)
+        return;
+    require(immediate || buffer.place != SRP_WIRE_IMMEDIATE);
+    check_srp_buffer(*message.view(), buffer);
+}
+
+void fuzz_iser(std::string_view input) {
+    if (input.size() < kTerms)
+        return;
+    const SplitMessage message(Bytes(input.begin() + kTerms, input.end()), ISER_HEAD_SIZE);
+    if (iser_wire_check(message.view()) != nullptr ||
+        iser_wire_opcode(iser_pdu_of(message.view())) != ISCSI_OP_SCSI_CMD)
+        return;
+
+    const iser_wire_terms terms{(term(input, 0) & 1U) != 0, (term(input, 0) & 2U) != 0,
+                                512U * (term(input, 1) + 1U)};
+    std::array<u8, ISER_CDB_SIZE> cdb{};
+    iser_wire_buffer buffer{};
+    if (iser_wire_decode_command(message.view(), &terms, cdb.data(), &buffer) != nullptr)
+        return;
+    require(std::uint64_t{ISER_HEAD_SIZE} + buffer.offset + buffer.carried <=
+            message.view()->length);
+    if (buffer.direction == ISER_WIRE_BOTH_WAYS)
+        return;
+    require(buffer.carried <= buffer.unsolicited && buffer.unsolicited <= terms.first_burst);
+    require(std::uint64_t{buffer.unsolicited} + (buffer.keyed ? buffer.extent.length : 0) ==
+            buffer.length);
+}
+
+} // namespace strait::test

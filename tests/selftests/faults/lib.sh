@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# What the tests of faults share. Initiator 1 suffers them, under a heavy load and two light ones
+# that check what they read. Initiator 2 is a bystander, on IPv6, that must notice nothing.
+
+# shellcheck source=tests/selftests/lib.sh
+. /src/tests/selftests/lib.sh
+
+# add_fault DESCRIPTION COMMAND...: a case that is repeated.
+add_fault() {
+	add_case "$1" repeat "${@:2}"
+}
+
+repeat() {
+	local round
+	for ((round = $(amount 1 3); round > 0; round--)); do "$@"; done
+}
+
+# start_checked NAME DISK SLOT: above the 16 MiB that start_fio writes to.
+start_checked() {
+	initiator job_start "$1" scsi-tool "$2" "load,slot=$((5000 + $3))"
+	initiator await job_printed "$1" 'read good'
+}
+
+# stop_checked NAME: prints its distinct answers, but for unit attentions.
+stop_checked() {
+	local answers
+	answers=$(initiator job_stop "$1" | grep -v ' check 6/' | sort -u)
+	[[ $answers != *WRONG* ]] || fail "$1: $answers"
+	echo "$answers"
+}
+
+start_victim() {
+	connect_eagerly 1
+	start_checked slow "$(disk 1 0)" 0
+	start_checked plain "$(disk 1 1)" 0
+	start_fio "$(disk 1 "${1:-1}")" --continue_on_error=all --error_dump=0
+}
+
+# Its jobs may be waiting for a session that will not come back.
+stop_victim() {
+	disconnect 1 || true
+	stop_checked slow >/dev/null
+	stop_checked plain >/dev/null
+	initiator job_stop fio >/dev/null
+}
+
+# It has logged in again by itself, and its disks are as good as new.
+victim_recovers() {
+	initiator await "${PROTOCOL}_is_up" 1
+	initiator job_stop fio >/dev/null
+	verified_io "$(disk 1 0)" "$DISK_512" 4096 65536
+}
+
+serve_with_bystander() {
+	serve_slow_and_plain
+	connect_by_ipv6 2
+	start_checked bystander "$(disk 2 1)" 10
+	target eval 'rdma resource show >/tmp/resources'
+}
+
+bystander_is_served() {
+	local file
+	file=$(target session_of "$(acl 2)")/stats/commands
+	target await eval "((\$(<$file) > $(target get "$file") + 8))"
+}
+
+only_the_bystander_is_left() {
+	target await has_channels 1
+	target await eval 'rdma resource show | cmp -s - /tmp/resources'
+	bystander_is_served
+}
+
+bystander_noticed_nothing() {
+	expect 'read good; write good' stop_checked bystander
+}
+
+# Of IPv4 alone, silently, and in both directions.
+cut_link() {
+	target ip neighbour replace "$INITIATOR_IP" lladdr 02:00:00:00:00:99 dev eth0
+	initiator ip neighbour replace "$TARGET_IP" lladdr 02:00:00:00:00:99 dev eth0
+}
+
+mend_link() {
+	target ip neighbour delete "$INITIATOR_IP" dev eth0
+	initiator ip neighbour delete "$TARGET_IP" dev eth0
+}
+
+# Initiator 3 aborts its own reads of a LUN and resets that LUN, until stop_managing.
+start_managing() {
+	initiator job_start managing forever "${PROTOCOL}_probe" login,ext=3 \
+		"command,lun=$1,count=4,cdb=$(read10 0 8),in=4096" "manage,lun=$1,function=1,task=2" \
+		"manage,lun=$1,function=$LUN_RESET,tag=2000" time,text=tag=2000
+	initiator await job_printed managing timed
+}
+
+stop_managing() {
+	initiator end_forever managing
+}

@@ -1,0 +1,47 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The link is lost with commands stuck in a disk.
+# shellcheck source=tests/selftests/faults/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# Both threads of the light load end up waiting for the disk.
+stall_and_cut() {
+	start_victim
+	target stall slow
+	initiator await has_waiting_threads slow 2
+	cut_link
+}
+
+comes_back() {
+	stall_and_cut
+	# ib_srp notices only when it sends something.
+	initiator job_start poke scsi-tool "$(disk 1 1)" send,cdb=000000000000
+	initiator await eval "! ${PROTOCOL}_is_up 1"
+	bystander_is_served
+	mend_link
+	if [ "$PROTOCOL" = srp ]; then
+		initiator await srp_is_up 1
+	else
+		target await sleeps_in iser_wait_conn
+	fi
+	bystander_is_served
+	target resume slow
+	victim_recovers
+	stop_victim
+	only_the_bystander_is_left
+}
+
+# As when its host dies. The answers that cannot be delivered end the session.
+never_comes_back() {
+	stall_and_cut
+	target resume slow
+	only_the_bystander_is_left
+	mend_link
+	stop_victim
+	only_the_bystander_is_left
+}
+
+add_fault "the initiator logs in again" comes_back
+! under long || add_fault "the initiator is never heard of again" never_comes_back
+add_case "another initiator was served throughout" bystander_noticed_nothing
+run_cases serve_with_bystander

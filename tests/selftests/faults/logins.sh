@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Logins that race each other and logouts, that are dropped, and whose initiator is killed.
+# shellcheck source=tests/selftests/faults/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+still_logs_in() {
+	only_the_bystander_is_left
+	expect "$ACCEPTED; tag=1 status=0x0" probe login command,cdb=120000000000 wait
+	only_the_bystander_is_left
+}
+
+# Any of them may be replaced at any step, and then gives up.
+one_identity() {
+	local each racer endings=("$LOGOUT" "$LOGOUT wait" wait '')
+	each=$(amount 5 50)
+	for racer in "${!endings[@]}"; do
+		initiator job_start "racer$racer" eval "for i in {1..$each}; do ${PROTOCOL}_probe login \
+			command,lun=1,cdb=$(read10 0 128),in=65536 ${endings[racer]} || true; done"
+	done
+	for racer in "${!endings[@]}"; do
+		REMOTE_TIMEOUT=1800 initiator job_wait "racer$racer"
+	done | grep -c ^accepted >/dev/null
+	still_logs_in
+}
+
+dropped() {
+	local batch steps=()
+	if [ "$PROTOCOL" = srp ]; then
+		steps=(login,stop=asked{,,,,,,,,,})
+	else
+		steps=(login,stop={connected,midway}{,,,,})
+	fi
+	for ((batch = $(amount 3 100); batch > 0; batch--)); do probe "${steps[@]}" >/dev/null; done
+	still_logs_in
+}
+
+killed() {
+	random_file data 262144
+	start_probe login "${WARM_UP[@]}" pause,name=ready \
+		"command,count=8,cdb=$(write10 0 512),out=/tmp/data" \
+		"command,tag=20,count=8,cdb=$(read10 0 512),in=262144" pause,name=never
+	reach ready
+	target stall slow
+	go_on ready
+	reach never
+	initiator eval 'pkill -KILL -P "$(</run/jobs/probe.pid)"'
+	bystander_is_served
+	target resume slow
+	still_logs_in
+}
+
+add_case "logins with one identity race logouts" one_identity
+add_case "connections are dropped before their login ends" dropped
+add_fault "an initiator is killed with commands in a disk" killed
+add_case "another initiator was served throughout" bystander_noticed_nothing
+run_cases serve_with_bystander

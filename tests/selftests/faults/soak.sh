@@ -1,0 +1,102 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Random faults under verified I/O, for STRAIT_SOAK_MINUTES on each protocol. STRAIT_SEED chooses.
+# shellcheck source=tests/selftests/faults/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+MINUTES=${STRAIT_SOAK_MINUTES:-15}
+SIZES='4096 65536 1048576'
+# A leak of a page for each command, or of a channel for each login, would be far more.
+SLACK_KIB=8192
+
+stalls() {
+	target eval 'stall slow; sleep 1; resume slow'
+}
+
+lane_switches() {
+	target eval 'setting express N; sleep 0.5; setting express Y'
+}
+
+is_reset() {
+	initiator sg_reset --no-esc --device "$(disk 1 0)" || true
+}
+
+reconnects() {
+	if [ "$PROTOCOL" = srp ]; then
+		initiator sg_reset --no-esc --host "$(disk 1 0)" || true
+	else
+		target put "$TPG/acls/$(acl 1)/cmdsn_depth" $((16 << RANDOM % 3))
+	fi
+}
+
+link_flaps() {
+	cut_link
+	sleep 1
+	mend_link
+}
+
+cpu_is_unplugged() {
+	target eval 'put /sys/devices/system/cpu/cpu1/online 0; put /sys/devices/system/cpu/cpu1/online 1'
+}
+
+others_manage() {
+	start_managing 0
+	stop_managing
+}
+
+disk_fails() {
+	target eval "remap slow '0 131072 error'; remap slow '0 131072 linear $DISK_512 0'"
+}
+
+FAULTS=(stalls lane_switches is_reset reconnects link_flaps cpu_is_unplugged others_manage disk_fails)
+
+# A fault may cost fio an I/O error. If it has had none, all its writes must be on the disk.
+round() {
+	local seed=$RANDOM output
+	initiator await "${PROTOCOL}_is_up" 1
+	initiator eval "SEED=$seed verify_job $(disk 1 0) $SIZES >/tmp/soak.fio"
+	initiator job_start fio fio --loops=3 /tmp/soak.fio
+	initiator await job_printed fio Starting
+	"${FAULTS[RANDOM % ${#FAULTS[@]}]}"
+	if output=$(initiator job_wait fio); then
+		target eval "SEED=$seed verify_job $DISK_512 $SIZES >/tmp/soak.fio"
+		target fio --output=/tmp/fio.log --loops=3 --verify_only /tmp/soak.fio
+		VERIFIED=$((VERIFIED + 1))
+	elif [[ $output == *verify* || $output != *'io_u error'* ]]; then
+		fail "$output"
+	fi
+}
+
+# soak SECONDS: ends with only the bystander logged in.
+soak() {
+	local end=$((SECONDS + $1))
+	connect_eagerly 1
+	start_checked slow "$(disk 1 0)" 0
+	while ((SECONDS < end)); do
+		round
+		ROUNDS=$((ROUNDS + 1))
+	done
+	stop_checked slow >/dev/null
+	initiator await "${PROTOCOL}_is_up" 1
+	verified_io "$(disk 1 0)" "$DISK_512" 4096
+	disconnect 1
+	target await has_channels 1
+	target put /proc/sys/vm/drop_caches 3
+}
+
+# The first fifth fills the pool and the kernel's caches.
+memory_stays_flat() {
+	local before after
+	ROUNDS=0 VERIFIED=0 RANDOM=${STRAIT_SEED:-1}
+	soak $((MINUTES * 12))
+	before=$(target free_kib)
+	soak $((MINUTES * 48))
+	after=$(target free_kib)
+	echo "$ROUNDS faults, $VERIFIED of them without an I/O error; free memory fell by $((before - after)) KiB"
+	((VERIFIED * 2 > ROUNDS && before - after < SLACK_KIB))
+}
+
+add_case "all data is verified, and memory stays flat" memory_stays_flat
+add_case "another initiator was served throughout" bystander_noticed_nothing
+run_cases serve_with_bystander
