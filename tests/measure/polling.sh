@@ -28,11 +28,11 @@ measure() {
 	for pair; do target setting "${pair%=*}" "${pair#*=}"; done
 	target put $TRACING/trace ''
 	target await poller_sleeps 0
-	read -ra before < <(counters)
+	read -ra before <<<"$(counters)"
 	initiator fio --name=read "--filename=$(disk 1)" --direct=1 --rw=randread --bs=4k \
 		--number_ios=$READS --norandommap --output=/tmp/fio.log
 	target await poller_sleeps 0
-	read -ra after < <(counters)
+	read -ra after <<<"$(counters)"
 	echo "$PROTOCOL, $*: $((after[0] - before[0])) express reads," \
 		"$((after[1] - before[1])) notifications, $((after[2] - before[2])) sleeps," \
 		"$((after[3] - before[3])) wake-ups, $((after[4] - before[4])) work items"

@@ -40,7 +40,7 @@ in_the_kernel_drivers_place() {
 # Leaves the disk's WWID and the digest of its start in $WORK/PROTOCOL.
 use_disk() {
 	local disk wwid
-	read -r disk _ _ wwid _ < <(follow "$(<"$WORK/printed")" "$1")
+	read -r disk _ _ wwid _ <<<"$(follow "$(<"$WORK/printed")" "$1")"
 	"${@:2}" "$disk" "$DISK_512" 4096 65536
 	echo "$wwid $(initiator sh -c "dd if=$disk bs=1M count=2 iflag=direct status=none | cksum")" >"$WORK/$1"
 	initiator straitctl disconnect "$TARGET_IP" >/dev/null

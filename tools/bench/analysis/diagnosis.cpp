@@ -86,7 +86,7 @@ void check_counters(const std::string &role, const Run &run, const Usage &usage,
                     Findings &findings) {
     for (const auto &[name, rise] : usage.counters)
         for (const char *sign :
-             {"err", "discard", "out_of_", "retry", "rnr", "duplicate", "link_downed"})
+             {"_err", "discard", "out_of_", "retry", "rnr", "duplicate", "link_downed"})
             if (name.find(sign) != std::string::npos && rise > 0)
                 findings.add("counter " + role, run.name, rise,
                              fmt::format("the {}'s {} rose by {:.0f}", role, name, rise));
