@@ -47,7 +47,8 @@ void fuzz_results(std::string_view input) {
 void fuzz_link(std::string_view input) {
     if (const auto request = link::decode_request(
             {reinterpret_cast<const std::uint8_t *>(input.data()), input.size()}))
-        require(request->slots != 0 && request->offset(UINT64_MAX) + request->size <= request->bytes());
+        require(request->slots != 0 &&
+                request->offset(UINT64_MAX) + request->size <= request->bytes());
     const link::Report baseline = link::parse_baseline(input, "input");
     link::format_findings(link::compare(baseline, baseline, 0.1));
 }

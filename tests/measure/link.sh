@@ -6,11 +6,13 @@
 
 ROUNDS=7
 
-# perftest PROGRAM COLUMN OPTION...: over RDMA CM, as strait-link connects.
+# perftest PROGRAM COLUMN OPTION...: it meets its peer over TCP. With RDMA CM its server would spin,
+# and take a CPU from Soft-RoCE.
 perftest() {
-	target job_start perftest stdbuf -oL "$1" -R -F "${@:3}"
-	target await eval 'rdma resource show cm_id | grep -q "LISTEN.*:18515"'
-	initiator "$1" -R -F "${@:3}" "$TARGET_IP" | awk -v column="$2" '$1 ~ /^[0-9]+$/ { print $column }'
+	local run=("$1" -F -x 1 "${@:3}")
+	target job_start perftest "${run[@]}"
+	target await eval 'ss -ltn | grep -q :18515'
+	initiator "${run[@]}" "$TARGET_IP" 2>&1 | awk -v column="$2" '$1 ~ /^[0-9]+$/ { print $column }'
 	target job_wait perftest >/dev/null
 }
 
