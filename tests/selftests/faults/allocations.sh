@@ -40,11 +40,11 @@ LISTED=
 each_in_turn() {
 	local answers places=0 place
 	while :; do
-		target put $STARVE/armed 1
+		target put "$STARVE/armed" 1
 		answers=$(session 2>&1) || true
 		target await has_channels 0
-		target put $STARVE/armed 0
-		place=$(target get $STARVE/place)
+		target put "$STARVE/armed" 0
+		place=$(target get "$STARVE/place")
 		[ -n "$place" ] || break
 		echo "$((++places)): $place"
 		[[ $answers != *nothing* ]] || fail "a command got no answer: $answers"

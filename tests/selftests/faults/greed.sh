@@ -28,7 +28,8 @@ too_many_commands() {
 }
 
 one_tag() {
-	local same="command,tag=7,cdb=$(read10 0 8),in=4096"
+	local same
+	same="command,tag=7,cdb=$(read10 0 8),in=4096"
 	start_probe login "${WARM_UP[@]}" pause,name=ready "$same" "$same" "$same" \
 		"command,tag=7,cdb=$(write10 0 8),out=/tmp/data" manage,function=1,task=7 \
 		pause,name=sent time,text=tag=1000

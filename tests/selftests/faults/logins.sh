@@ -27,9 +27,9 @@ one_identity() {
 dropped() {
 	local batch steps=()
 	if [ "$PROTOCOL" = srp ]; then
-		steps=(login,stop=asked{,,,,,,,,,})
+		steps=('login,stop=asked'{,,,,,,,,,})
 	else
-		steps=(login,stop={connected,midway}{,,,,})
+		steps=('login,stop='{connected,midway}{,,,,})
 	fi
 	for ((batch = $(amount 3 100); batch > 0; batch--)); do probe "${steps[@]}" >/dev/null; done
 	still_logs_in
@@ -44,7 +44,7 @@ killed() {
 	target stall slow
 	go_on ready
 	reach never
-	initiator eval 'pkill -KILL -P "$(</run/jobs/probe.pid)"'
+	initiator pkill -KILL -P "$(initiator get /run/jobs/probe.pid)"
 	bystander_is_served
 	target resume slow
 	still_logs_in

@@ -47,7 +47,8 @@ plan_writes() {
 promised() {
 	local answers
 	answers=$(initiator job_output "writer$1" | sed '/^good$/!Q' | wc -l)
-	if [ "${WAYS[$1]}" = flush ]; then echo $((answers / 5 * 4)); else echo "$answers"; fi
+	[ "${WAYS[$1]}" != flush ] || answers=$((4 * (answers / 5)))
+	echo "$answers"
 }
 
 # is_stored LUN BLOCKS
