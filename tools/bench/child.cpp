@@ -26,7 +26,10 @@ std::pair<Descriptor, Descriptor> socket_pair() {
 void become(Words &command, const ChildOptions &options, int socket, int log) {
     setsid();
     prctl(PR_SET_PDEATHSIG, options.last_signal);
-    dup2(options.piped ? socket : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    const int input = options.piped ? socket : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (input < 0)
+        return;
+    dup2(input, STDIN_FILENO);
     dup2(options.piped ? socket : log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     for (const auto &[name, value] : options.environment)
@@ -47,7 +50,8 @@ Child::Child(Words command, const ChildOptions &options)
     : name_(command.at(0)), log_(memfd_create("log", MFD_CLOEXEC)) {
     auto [ours, theirs] = socket_pair();
     auto [verdict, failure] = socket_pair();
-    if (!log_ || fcntl(log_.get(), F_SETFL, O_APPEND) != 0 || (pid_ = fork()) < 0)
+    pid_ = log_ && fcntl(log_.get(), F_SETFL, O_APPEND) == 0 ? fork() : -1;
+    if (pid_ < 0)
         throw SystemError("run " + name_, errno);
     if (pid_ == 0) {
         become(command, options, theirs.get(), log_.get());

@@ -32,7 +32,7 @@ class Testbed {
   private:
     Json call(Host &host, const char *operation, Json arguments, unsigned more_seconds = 0);
     std::map<std::string, Json> call_all(const char *operation, const Json &arguments);
-    void attach(std::size_t initiator, const std::string &address);
+    void attach(std::size_t number, const std::string &address);
     FioReport run_fio(const Load &load, Phase phase);
     void watch();
     void watch_for_oops();

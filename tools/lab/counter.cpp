@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -88,7 +89,7 @@ Function &function_of(Block &block) {
 }
 
 void executed(unsigned /*cpu*/, void *data) {
-    const std::lock_guard guard(state->lock);
+    const std::scoped_lock guard(state->lock);
     Block &block = *static_cast<Block *>(data);
     Function &function = function_of(block);
     const std::uint64_t pointer = stack_pointer();
@@ -156,7 +157,7 @@ std::string obey(const std::string &request, std::vector<Function> &coming) {
         return "";
     }
 
-    const std::lock_guard guard(state->lock);
+    const std::scoped_lock guard(state->lock);
     if (verb == "load" && !coming.empty()) {
         state->functions = std::exchange(coming, {});
         state->table++;
@@ -169,6 +170,8 @@ std::string obey(const std::string &request, std::vector<Function> &coming) {
 void serve(int listener) {
     for (int client = 0; (client = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)) >= 0;) {
         FILE *input = fdopen(client, "r");
+        if (input == nullptr)
+            std::abort();
         std::vector<Function> coming;
         for (std::array<char, 128> line{}; std::fgets(line.data(), line.size(), input) != nullptr;)
             if (const std::string answer = obey(line.data(), coming); !answer.empty())

@@ -57,6 +57,7 @@ Finding judge(const Result &before, const Result &now, double Round::*figure, do
     double weights = 0;
     for (const Result *side : {&before, &now}) {
         std::vector<double> values;
+        values.reserve(side->rounds.size());
         for (const Round &round : side->rounds)
             values.push_back(std::log(round.*figure));
         const auto count = static_cast<double>(values.size());

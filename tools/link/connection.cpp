@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "common/machine.hpp"
 #include "common/rdma.hpp"
@@ -31,7 +32,7 @@ Connection::Connection(Peer peer, const Case &item, const Method &method)
       inline_(method.inline_sends && item.operation != Operation::Read &&
               item.size <= kLargestInline) {
     const std::uint64_t bytes = request_.bytes() * item.queue_pairs * (method.verify ? 2 : 1);
-    if (bytes > static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2))
+    if (std::cmp_greater(bytes, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2))
         throw Error("{} of buffers are more than half of this machine's memory; ask for less",
                     format_size(bytes));
     while (lanes_.size() < item.queue_pairs) {

@@ -43,6 +43,7 @@ class Connection {
     [[nodiscard]] const Request &request() const { return request_; }
     [[nodiscard]] const std::deque<Lane> &lanes() const { return lanes_; }
     [[nodiscard]] bool is_inline() const { return inline_; }
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor makes it
     CompletionQueue &queue() { return *queue_; }
 
   private:

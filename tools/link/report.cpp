@@ -3,6 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 namespace strait::link {
 namespace {
 
@@ -20,7 +22,7 @@ double mib_per_second(const Timings &timings, const Case &item) {
 // Three digits or more.
 std::string figure(double value) {
     int decimals = 0;
-    for (double shown = value; shown < 100 && decimals < 4; shown *= 10)
+    while (decimals < 4 && value * std::pow(10, decimals) < 100)
         decimals++;
     return fmt::format("{:.{}f}", value, decimals);
 }

@@ -122,6 +122,7 @@ class Server {
 
     void turn() {
         std::vector<pollfd> wanted;
+        wanted.reserve(clients_.size() + 1);
         for (const auto &[id, client] : clients_)
             wanted.push_back({client.session->fd(), POLLIN, 0});
         wanted.push_back({events_.fd(), POLLIN, 0});

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <random>
 #include <thread>
+#include <utility>
 
 namespace strait::link {
 namespace {
@@ -120,7 +121,7 @@ class Traffic {
     // Makes sure that only the right bytes can pass for having arrived.
     void spoil_copy(const Flow &flow, std::uint64_t message) const {
         std::ranges::transform(slot(flow, message, false), slot(flow, message, true).begin(),
-                               std::bit_not<std::uint8_t>());
+                               [](std::uint8_t byte) { return static_cast<std::uint8_t>(~byte); });
     }
 
     void transfer_slots(ibv_wr_opcode opcode, std::uint64_t half) {

@@ -110,7 +110,7 @@ std::optional<Mtu> mtu_of(const Port &port) {
     if (!can_ask_rdma_cm())
         return std::nullopt;
     const Owned<ibv_context *, rdma_free_devices> contexts(rdma_get_devices(nullptr));
-    for (ibv_context **context = contexts.get(); context != nullptr && *context != nullptr;
+    for (ibv_context *const *context = contexts.get(); context != nullptr && *context != nullptr;
          context++) {
         ibv_port_attr attr{};
         if (port.adapter == ibv_get_device_name((*context)->device) &&

@@ -5,7 +5,6 @@
 # shellcheck source=tests/selftests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-unset LAB_RUN
 export KERNEL=$LAB_SERIES
 TREE=$WORK/tree
 LANE=drivers/strait/core/express.c
@@ -20,7 +19,7 @@ plant() {
 	! in_tree diff --quiet
 }
 
-# The search comes by 8 and then by its neighbours. 600 instructions are 15% of a read.
+# The search comes by 8 and then by its neighbours. 525 instructions are 15% of a write.
 make_history() {
 	local i
 	mkdir "$TREE"
@@ -31,7 +30,7 @@ make_history() {
 		8) plant 'this does not build;' ;;
 		9) sed -i '/this does not build/d' "$TREE/$LANE" && plant 'BUG_ON(cmd);' ;;
 		10) sed -i '/BUG_ON(cmd)/d' "$TREE/$LANE" ;;
-		12) plant 'asm volatile(".rept 600; nop; .endr");' ;;
+		12) plant 'asm volatile(".rept 525; nop; .endr");' ;;
 		esac
 		echo "$i" >"$TREE/number"
 		in_tree add .
@@ -42,7 +41,7 @@ make_history() {
 
 # bisect GOOD BAD OPTION...
 bisect() {
-	exec strait-bench bisect tools/bench/plans/lab-commits.toml --repository "$TREE" \
+	exec env -u LAB_RUN strait-bench bisect tools/bench/plans/lab-commits.toml --repository "$TREE" \
 		--good "$1" --bad "$2" --folder "$WORK/$1-$2" "${@:3}"
 }
 
@@ -75,7 +74,7 @@ finds_nothing() {
 		-a "label=$(in_tree rev-parse c0)" -b "label=$(in_tree rev-parse c1)"
 }
 
-trap 'tools/lab/bench stop; rm -rf /tmp/bench' EXIT
+trap 'env -u LAB_RUN tools/lab/bench stop; rm -rf /tmp/bench' EXIT
 add_case "a slowdown is found among 16 commits, past two broken ones and an interruption" finds_the_culprit
 add_case "two builds of the same code do not differ" finds_nothing
 run_cases make_history

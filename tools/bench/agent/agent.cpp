@@ -162,7 +162,7 @@ class Agent {
 
     Json start_fio_server(const Json &request) {
         const unsigned number = request.at("port");
-        const std::string address = fio_address(request.at("address"), number);
+        std::string address = fio_address(request.at("address"), number);
         if (is_listening(number))
             throw Error("TCP port {} is taken; choose another first_port", number);
         undo_.value().start({"fio", "--server=" + address}).await_ready([&] {
@@ -212,7 +212,7 @@ class Agent {
     }
 
     Json end_profile(const Json & /*request*/) {
-        const Figures stacks = profiler_.value().finish(watch_);
+        Figures stacks = profiler_.value().finish(watch_);
         profiler_.reset();
         return stacks;
     }

@@ -149,6 +149,7 @@ std::string usage_details(const std::string &role, const Usage &usage) {
     std::ranges::sort(cores, {},
                       [](const Bar &bar) { return std::pair(bar.name.size(), bar.name); });
     std::vector<Bar> threads;
+    threads.reserve(usage.threads.size());
     for (const ThreadUsage &thread : usage.threads)
         threads.push_back(
             {"", fmt::format("{} (CPU {})", thread.name, thread.cpu), {thread.percent}, 3});

@@ -46,7 +46,7 @@ Results load_all(const Words &files) {
             all.boots.push_back(std::move(boot));
         }
     }
-    titles.erase(std::unique(titles.begin(), titles.end()), titles.end());
+    titles.erase(std::ranges::unique(titles).begin(), titles.end());
     all.title = join(titles, "; ");
     return all;
 }

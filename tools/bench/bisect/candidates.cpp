@@ -20,9 +20,9 @@ std::string file_name(std::string candidate) {
 } // namespace
 
 Candidates::Candidates(const Plan &plan, const Metric &metric, History &history, GitHistory *git,
-                       const fs::path &folder, const std::string &question)
+                       const fs::path &folder, std::string question)
     : plan_(&plan), metric_(&metric), history_(&history), git_(git), folder_(folder),
-      question_(question), lock_(lock_file(folder / "lock")), commands_(plan),
+      question_(std::move(question)), lock_(lock_file(folder / "lock")), commands_(plan),
       results_{plan.title, plan.text, {}} {
     load_notes();
     if (git_ != nullptr && head_.empty())

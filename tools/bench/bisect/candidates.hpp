@@ -15,7 +15,7 @@ class Candidates {
   public:
     // Goes on from what `folder` has, if that is about the same `question`. `git` may be null.
     Candidates(const Plan &plan, const Metric &metric, History &history, GitHistory *git,
-               const fs::path &folder, const std::string &question);
+               const fs::path &folder, std::string question);
     Candidates(const Candidates &) = delete;
     Candidates &operator=(const Candidates &) = delete;
     // Leaves the repository as it was found.

@@ -25,6 +25,7 @@ class GitHistory : public History {
     void reset() const;
 
   private:
+    // NOLINTNEXTLINE(modernize-use-nodiscard): some commands have nothing to say
     Words git(Words arguments) const;
     [[nodiscard]] bool succeeds(Words arguments) const;
     [[nodiscard]] bool is_ancestor(const std::string &older, const std::string &newer) const;
