@@ -19,12 +19,14 @@ plant() {
 	! in_tree diff --quiet
 }
 
-# The search comes by 8 and then by its neighbours. 525 instructions are 15% of a write.
-make_history() {
+# 525 instructions are 15% of a write.
+write_history() {
 	local i
+	rm -rf "$TREE"
 	mkdir "$TREE"
 	cp -r Makefile Kbuild drivers include "$TREE"
 	in_tree init -qb main
+	echo "$RANDOM" >"$TREE/salt"
 	for ((i = 0; i <= 16; i++)); do
 		case $i in
 		8) plant 'this does not build;' ;;
@@ -37,6 +39,22 @@ make_history() {
 		in_tree commit -qm "Commit $i"
 		in_tree tag "c$i"
 	done
+}
+
+# Git breaks ties by the commits' IDs, and so it may never come by the one that crashes.
+comes_by_the_crash() {
+	local visited
+	in_tree bisect start --no-checkout c16 c0
+	# shellcheck disable=SC2016 # for that shell
+	in_tree bisect run sh -c 'n=$(git show BISECT_HEAD:number); case $n in 8 | 9) exit 125 ;; esac; [ $n -lt 12 ]'
+	visited=$(in_tree bisect log)
+	in_tree bisect reset
+	[[ $visited == *'] Commit 9'* ]]
+}
+
+make_history() {
+	write_history
+	until comes_by_the_crash >/dev/null; do write_history; done
 }
 
 # bisect GOOD BAD OPTION...
