@@ -11,6 +11,7 @@ VERDICTS=$(mktemp -d)
 # Two initiators, for the tests of reservations and of several paths. scsi_debug can unmap.
 examine() {
 	target load_module "$1"
+	target modprobe sd_mod
 	target modprobe scsi_debug dev_size_mb=32 delay=0 lbpu=1 lbpws=1
 	target await eval '! none "/dev/sd?"'
 	target iblock disk "$(target eval 'echo /dev/sd?')" emulate_tpu=1 emulate_tpws=1

@@ -76,15 +76,17 @@ bystander_noticed_nothing() {
 	expect 'read good; write good' stop_checked bystander
 }
 
-# Of IPv4 alone, silently, and in both directions.
+# Of IPv4 alone, and silently: each side drops what fails the reverse-path check. A false
+# neighbour would not do, since RDMA CM tells its users of that.
 cut_link() {
-	target ip neighbour replace "$INITIATOR_IP" lladdr 02:00:00:00:00:99 dev eth0
-	initiator ip neighbour replace "$TARGET_IP" lladdr 02:00:00:00:00:99 dev eth0
+	local strict='put /proc/sys/net/ipv4/conf/eth0/rp_filter 1'
+	target eval "$strict; ip route add $INITIATOR_IP dev lo"
+	initiator eval "$strict; ip route add $TARGET_IP dev lo"
 }
 
 mend_link() {
-	target ip neighbour delete "$INITIATOR_IP" dev eth0
-	initiator ip neighbour delete "$TARGET_IP" dev eth0
+	target ip route delete "$INITIATOR_IP" dev lo
+	initiator ip route delete "$TARGET_IP" dev lo
 }
 
 # Initiator 3 aborts its own reads of a LUN and resets that LUN, until stop_managing.

@@ -16,13 +16,15 @@ NATIVE=(1 1 0 0 1)
 WAYS=(fua flush fua flush dropped)
 
 serve_volatile_disks() {
-	local lun names=() modes=(none pass)
+	local lun names=() fua
 	target load_module "$MODULE"
 	target modprobe nbd
 	for lun in "${!WAYS[@]}"; do
+		fua=()
+		((!NATIVE[lun])) || fua=(fuamode=pass)
 		target job_start "nbd$lun" nbdkit -f -U "/tmp/nbd$lun" -P "/tmp/nbd$lun.pid" \
 			--filter=fua --filter=cache --filter=offset file "$DISK_512" cache=writeback \
-			"fuamode=${modes[NATIVE[lun]]}" "offset=$((lun * SLICE))" "range=$SLICE"
+			"${fua[@]}" "offset=$((lun * SLICE))" "range=$SLICE"
 		target await test -s "/tmp/nbd$lun.pid"
 		target nbd-client -unix "/tmp/nbd$lun" "/dev/nbd$lun" -block-size 512 >/dev/null
 		expect "${NATIVE[lun]}" target get "/sys/block/nbd$lun/queue/fua"

@@ -212,7 +212,7 @@ class Agent {
     }
 
     Json end_profile(const Json & /*request*/) {
-        Figures stacks = profiler_.value().finish(watch_);
+        Json stacks = profiler_.value().finish(watch_);
         profiler_.reset();
         return stacks;
     }
