@@ -76,7 +76,8 @@ power_fails() {
 		initiator await eval "((\$(grep -c good /run/jobs/writer$lun.out) > $ENOUGH))"
 	done
 	[ "$1" = N ] || target exceeds stats/express $((4 * ENOUGH))
-	kill -KILL "$(<"$LAB_RUN/target.pid")"
+	kill -KILL "${GUEST_PIDS[0]}"
+	wait "${GUEST_PIDS[0]}" 2>/dev/null || true
 
 	for lun in "${!WAYS[@]}"; do
 		blocks=$(promised "$lun")
