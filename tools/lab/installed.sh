@@ -24,7 +24,8 @@ make_installed_disk() {
 	printf '%s\n' '[Service]' ExecStart=/src/tools/lab/guest/start-installed \
 		>"$tree/etc/systemd/system/lab.service"
 	ln -s ../lab.service "$tree/etc/systemd/system/multi-user.target.wants/"
-	for unit in serial-getty@.service getty@.service; do
+	# tgt would take iSCSI's port.
+	for unit in serial-getty@.service getty@.service tgt.service; do
 		ln -s /dev/null "$tree/etc/systemd/system/$unit"
 	done
 
