@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // rdma-probe: an initiator that follows a script, to do what stock initiators never do.
+#include <sys/prctl.h>
+
+#include <csignal>
 #include <filesystem>
 #include <iostream>
 #include <thread>
@@ -119,6 +122,8 @@ int main(int argc, char **argv) try {
         std::cerr << kUsage;
         return 2;
     }
+    // One that outlived its job would take the file that a later probe's pause waits for.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     Script script(args[0], {args[1], args[2], args[3], args[4]});
     for (const std::string &step : std::span(args).subspan(5))
         script.run(Options(step));

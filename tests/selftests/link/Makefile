@@ -1,3 +1,2 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := traffic.sh server.sh
-QUICK := traffic

@@ -161,6 +161,10 @@ iser_discover() {
 		-o nonpersistent
 }
 
+no_program_uses_rdma() {
+	[ -z "$(rdma resource show ctx)" ]
+}
+
 # Back to the state after boot.
 reset_guest() {
 	local port file
@@ -170,6 +174,7 @@ reset_guest() {
 	# Just after a logout, iscsid can miss a SIGTERM.
 	[ ! -e /run/jobs/iscsid.pid ] || kill -KILL "$(</run/jobs/iscsid.pid)"
 	stop_jobs
+	await no_program_uses_rdma
 	unload_modules strait_test_ib
 	for port in /sys/class/srp_remote_ports/*; do put "$port/delete" 1; done
 	await none '/sys/class/srp_host/*'
