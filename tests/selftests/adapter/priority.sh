@@ -11,6 +11,8 @@ NO_TASK=$([ "$PROTOCOL" = srp ] && echo 0 || echo 1)
 setup() {
 	target load_module strait pool_mib=32
 	serve_slow_and_plain
+	# Data must queue for the link, however fast the host is.
+	target impair_link rate 40mbit limit 100000
 }
 
 # The session's share of the pool is eight of these reads. The disk holds them, and so for good.
@@ -48,13 +50,15 @@ victim_in_the_queue() {
 	[[ $order == *'tag=1000 tmf=0'*'status=0x0'* && $order != *'tag=16 '* ]] || fail "$order"
 }
 
-# Only eight reads get a buffer, so the victim has not even started.
+# Only eight reads get a buffer, so the victim has not even started, and the disk holds those.
 victim_without_a_buffer() {
-	local order
 	target await has_channels 0
-	order=$(probe login "${WARM_UP[@]/command/command,lun=1}" \
-		"command,lun=1,count=16,cdb=$(read10 0 2048),in=$MIB" wait manage,function=1,lun=1,task=16 time,text=tmf)
-	[[ $order =~ timed\ [0-5]\  ]] || fail "it waited for the reads that had started: $order"
+	start_probe login "${WARM_UP[@]}" pause,name=ready "command,count=12,cdb=$(read10 0 2048),in=$MIB" \
+		pause,name=stuck manage,function=1,task=12 wait
+	stick 12
+	go_on stuck
+	expect "tag=1000 tmf=0" answers 1
+	target resume slow
 }
 
 add_case "with the pool used up" pool_used_up

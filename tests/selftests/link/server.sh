@@ -91,9 +91,9 @@ killed_client() {
 # The client lives on, so only the server's own question can tell.
 vanished_client() {
 	start_client read --timeout 600
-	initiator tc qdisc add dev eth0 root netem loss 100%
+	initiator impair_link loss 100%
 	server_has 0
-	initiator tc qdisc del dev eth0 root
+	initiator restore_link
 	says "dropped $INITIATOR_IP" target job_output server
 	initiator job_stop client >/dev/null
 	still_serves

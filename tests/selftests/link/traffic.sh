@@ -84,18 +84,18 @@ with open('/proc/$pid/mem', 'r+b', 0) as memory:
 slow_link() {
 	local status=0 output
 	link -o read,write -s 4k -d 1,4 -t 0.1 --save /tmp/baseline.json >/dev/null
-	initiator tc qdisc add dev eth0 root netem delay 40ms
+	initiator impair_link delay 40ms
 	output=$(link --check /tmp/baseline.json) || status=$?
-	initiator tc qdisc del dev eth0 root
+	initiator restore_link
 	says 'The link is slower in' echo "$output"
 	expect 3 echo "$status"
 }
 
 # Against a baseline from the slowed link, so that no luck can make this one look worse.
 no_loss() {
-	initiator tc qdisc add dev eth0 root netem delay 40ms
+	initiator impair_link delay 40ms
 	link -o read -s 8 -d 1 -n 2 --rounds 3 --save /tmp/baseline.json >/dev/null
-	initiator tc qdisc del dev eth0 root
+	initiator restore_link
 	says 'No loss.' link --check /tmp/baseline.json
 	initiator put /tmp/notes 'my notes'
 	complains 'only a baseline is replaced' link --save /tmp/notes

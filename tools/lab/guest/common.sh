@@ -177,6 +177,17 @@ link_up() {
 	add_adapter
 }
 
+# impair_link NETEM_OPTION...: what this guest sends, until restore_link.
+impair_link() {
+	: >/run/impaired
+	tc qdisc replace dev eth0 root netem "$@"
+}
+
+restore_link() {
+	[ ! -e /run/impaired ] || tc qdisc del dev eth0 root
+	rm -f /run/impaired
+}
+
 # Reloads the RDMA stack, for ib_core's parameters. Nothing may be using it.
 reload_rdma() {
 	rdma link delete rxe0

@@ -168,6 +168,7 @@ no_program_uses_rdma() {
 # Back to the state after boot.
 reset_guest() {
 	local port file
+	restore_link
 	! mountpoint -q /mnt || umount /mnt
 	for file in /sys/block/dm-*/dm/name; do dmsetup --noudevsync remove --force "$(<"$file")"; done
 	none '/sys/class/iscsi_session/*' || timeout 60 iscsiadm -m session --logout >/dev/null

@@ -188,6 +188,7 @@ resume_all() {
 # Back to the state after boot. Fails if anything was left behind.
 reset_guest() {
 	local name
+	restore_link
 	stop_jobs
 	unload_modules strait_test_starve
 	! mountpoint -q /mnt || umount /mnt
