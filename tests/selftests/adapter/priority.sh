@@ -57,7 +57,7 @@ victim_without_a_buffer() {
 		pause,name=stuck manage,function=1,task=12 wait
 	stick 12
 	go_on stuck
-	expect "tag=1000 tmf=0" answers 1
+	says "tag=1000 tmf=0" answers 1
 	target resume slow
 }
 
