@@ -119,12 +119,15 @@ scratch_disk() {
 		"-device virtio-blk-pci,drive=disk$1,addr=0x1$1,logical_block_size=$2,physical_block_size=$2"
 }
 
-qemu_aborted() {
-	grep -q Assertion "$LAB_LOGS"/{target,initiator}.qemu
+# With two emulated CPUs, QEMU now and then trips over a guest's setting up its PCI devices: it
+# aborts, or one CPU's timer stops. Strait is not loaded by then.
+boot_failed() {
+	grep -sE 'Assertion|detected stalls' "$LAB_LOGS"/{target,initiator}.{qemu,log} >&2
 }
 
 await_guests() {
-	{ REMOTE_TIMEOUT=300 target true && REMOTE_TIMEOUT=300 initiator true; } || qemu_aborted
+	local REMOTE_TIMEOUT=300 GIVE_UP_IF=boot_failed
+	{ target true && initiator true; } || boot_failed
 }
 
 # start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS.
@@ -146,11 +149,9 @@ start_guests() {
 	boot_guest initiator "$release" "$INITIATOR_MAC" off
 	step "booting two guests on Linux $release" await_guests
 
-	# With two emulated CPUs, QEMU now and then trips over a guest's setting up its PCI devices.
-	qemu_aborted || return 0
-	cat "$LAB_LOGS"/{target,initiator}.qemu >&2
+	boot_failed || return 0
 	stop_guests
-	[ -z "${SECOND_TRY:-}" ] || die "QEMU has aborted twice"
+	[ -z "${SECOND_TRY:-}" ] || die "the guests have failed to boot twice"
 	SECOND_TRY=yes start_guests "$@"
 }
 

@@ -24,6 +24,7 @@ remote() {
 		if ! IFS= read -r -t 2 part; then
 			line+=$part
 			guest_alive "$role" || break
+			! "${GIVE_UP_IF:-false}" || break
 			continue
 		fi
 		line+=$part
