@@ -15,15 +15,20 @@ setup() {
 	target impair_link rate 40mbit limit 100000
 }
 
-# The session's share of the pool is eight of these reads. The disk holds them, and so for good.
-pool_used_up() {
-	local steps=('manage,function=1,task=99' wait) wanted="tag=1000 tmf=$NO_TASK"
-	[ "$PROTOCOL" = srp ] || steps+=(nop wait) wanted+='; tag=1000 pong='
+# without_buffers STEP...: sends the steps after 12 reads, of which the session's share of the pool
+# is eight. The disk holds them, and so for good.
+without_buffers() {
 	start_probe login "${WARM_UP[@]}" pause,name=ready "command,count=12,cdb=$(read10 0 2048),in=$MIB" \
-		pause,name=stuck "${steps[@]}"
+		pause,name=stuck "$@"
 	stick 12
 	target exceeds stats/buffer_waits 0
 	go_on stuck
+}
+
+pool_used_up() {
+	local steps=('manage,function=1,task=99' wait) wanted="tag=1000 tmf=$NO_TASK"
+	[ "$PROTOCOL" = srp ] || steps+=(nop wait) wanted+='; tag=1000 pong='
+	without_buffers "${steps[@]}"
 	expect "$wanted" answers $((${#steps[@]} / 2))
 	target resume slow
 }
@@ -53,10 +58,7 @@ victim_in_the_queue() {
 # Only eight reads get a buffer, so the victim has not even started, and the disk holds those.
 victim_without_a_buffer() {
 	target await has_channels 0
-	start_probe login "${WARM_UP[@]}" pause,name=ready "command,count=12,cdb=$(read10 0 2048),in=$MIB" \
-		pause,name=stuck manage,function=1,task=12 wait
-	stick 12
-	go_on stuck
+	without_buffers manage,function=1,task=12 wait
 	says "tag=1000 tmf=0" answers 1
 	target resume slow
 }
