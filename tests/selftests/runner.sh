@@ -8,10 +8,23 @@
 SELFTESTS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 SPLAT='WARNING:|BUG[: ]|Oops|Call Trace:|Kernel panic|blocked for more than|detected stall'
 SPLAT+='|list_(add|del) corruption|refcount_t:|UBSAN:|Objects remaining'
-PASSED=0 FAILED=0 REPORTED=0
+PASSED=0 FAILED=0 REPORTED=0 RECAP=
 
 report() {
 	echo "$1 $((++REPORTED)) $2"
+}
+
+# report_failure TITLE DETAILS: RECAP keeps both for the end of the report, which is what is read.
+report_failure() {
+	FAILED=$((FAILED + 1))
+	report 'not ok' "$1"
+	RECAP+="# Failed: $1"$'\n'"${2:+#   ${2//$'\n'/$'\n'#   }$'\n'}"
+}
+
+# first_complaint OUTPUT: what a program said before its first failed case, or before it ended.
+first_complaint() {
+	awk '/^ok / { text = ""; next } { text = text $0 "\n" } /^not ok / { exit }
+		END { printf "%s", text }' "$1" | sed -n '1,12{p;b};$p' | cut -c -300
 }
 
 # Prints what the consoles have gained since the last call.
@@ -47,13 +60,14 @@ reset_guests() {
 		target report_leaks
 }
 
-# judge PROGRAM SECONDS: shows the program's output, and sets FAULT and CASES_OK.
+# judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT and CASES_OK.
 judge() {
 	local output status=0 console
 	output=$(mktemp)
 	timeout --kill-after=5 "$2" "$1" 2>&1 </dev/null | tee "$output" | sed -u 's/^/# /' ||
 		status=${PIPESTATUS[0]}
 	FAULT=$(verdict_fault "$output" "$status")
+	COMPLAINT=$(first_complaint "$output")
 	CASES_OK=$(grep -c '^ok ' "$output" || true)
 
 	# A program that was killed may have left a guest in the middle of a command.
@@ -62,11 +76,13 @@ judge() {
 	elif ! reset_guests >"$output" 2>&1; then
 		sed 's/^/# /' "$output"
 		FAULT=${FAULT:-the guests could not be cleaned up}
+		COMPLAINT=${COMPLAINT:-$(first_complaint "$output")}
 	fi
 
 	console=$(new_console_lines)
 	if grep -qE "$SPLAT" <<<"$console"; then
 		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"
+		COMPLAINT=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$console")
 	fi
 	[ -z "$FAULT" ] || tail -n 60 <<<"$console" | sed 's/^/# /'
 	rm "$output"
@@ -94,8 +110,7 @@ run_test() {
 	if [ -z "$FAULT" ]; then
 		report ok "selftests: $1: $2 # $((SECONDS - started)) s"
 	else
-		FAILED=$((FAILED + 1))
-		report 'not ok' "selftests: $1: $2 # $FAULT"
+		report_failure "selftests: $1: $2 # $FAULT" "$COMPLAINT"
 		retire_guests "${2//\//-}"
 	fi
 }

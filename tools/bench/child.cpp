@@ -95,8 +95,11 @@ bool Child::stop(int signal, Seconds patience) {
     return wait_until([this] { return status().has_value(); }, patience);
 }
 
-void Child::await_ready(const std::function<bool()> &ready) {
-    if (!wait_until([&] { return status() || ready(); }, Seconds(60)) || status())
+void Child::await_ready(const std::function<bool()> &ready, Seconds patience) {
+    if (!wait_until([&] { return status() || ready(); }, patience))
+        throw Error("{} has not started within {} s: {}", name_, patience.count(),
+                    last_words());
+    if (status())
         throw Error("{} has not started: {}", name_, last_words());
 }
 

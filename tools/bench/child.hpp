@@ -30,8 +30,8 @@ class Child {
     int wait(const Watch &watch);
     // To it and its children. Returns whether it has ended in time.
     bool stop(int signal, Seconds patience);
-    // Throws if it ends before the condition holds, or takes a minute.
-    void await_ready(const std::function<bool()> &ready);
+    // Throws if it ends before the condition holds, or takes too long.
+    void await_ready(const std::function<bool()> &ready, Seconds patience = Seconds(60));
 
     Lines &lines() { return *lines_; }
     // The last MiB of what it has printed, lines() apart.

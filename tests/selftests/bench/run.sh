@@ -78,13 +78,15 @@ extras() {
 	nothing_is_left
 }
 
-# Leaves a run under way, after the first has ended. Its process is $RUNNING.
+# Leaves a run under way, after the first has ended. Its process is $RUNNING, and is stopped, so
+# that it cannot finish meanwhile.
 start_two_runs() {
 	plan 'repeats = 1, seconds = 3, warm_up_seconds = 0' 'matrix = { target = "strait-srp", depth = [1, 2] }'
 	: >"$WORK/log"
 	strait-bench run "$WORK/plan.toml" --output "$RESULTS" 2>"$WORK/log" &
 	RUNNING=$!
 	until grep -q '\[1/2, .* left\]' "$WORK/log"; do kill -0 "$RUNNING" && sleep 0.1; done
+	kill -STOP "$RUNNING"
 }
 
 resumes() {
@@ -98,6 +100,7 @@ resumes() {
 interrupted() {
 	start_two_runs
 	kill -TERM "$RUNNING"
+	kill -CONT "$RUNNING"
 	refuses wait "$RUNNING"
 	nothing_is_left
 	resumes
@@ -108,6 +111,7 @@ lost_host() {
 	start_two_runs
 	initiator kill -KILL "$(initiator get /run/jobs/bench.pid)"
 	pkill -KILL -P "$RUNNING" -f initiator.bench
+	kill -CONT "$RUNNING"
 	refuses wait "$RUNNING"
 	says 'the initiator has gone' cat "$WORK/log"
 	says '1 finished runs are kept' cat "$WORK/log"

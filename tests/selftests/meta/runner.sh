@@ -17,6 +17,11 @@ judged() {
 	[[ $FAULT == $2 ]] || fail "the runner said '$FAULT', not '$2'"
 }
 
+failure_midway() {
+	judged fails_midway 'a case failed'
+	[[ $COMPLAINT == *'failed at '*'not ok'* ]] || fail "the runner kept only: $COMPLAINT"
+}
+
 # This fixture hangs on the host, so the guests are in fact still sound.
 hang() {
 	judged hangs 'it hung' 2
@@ -40,7 +45,7 @@ hung_guest() {
 
 add_case "a sound test passes" judged passes ''
 add_case "a failed case" judged fails 'a case failed'
-add_case "a failure in the middle of a case" judged fails_midway 'a case failed'
+add_case "a failure in the middle of a case" failure_midway
 add_case "no output at all" judged silent 'a verdict is missing: 0 of no plan'
 add_case "an exit before the last case" judged stops_early 'a verdict is missing: 1 of 2'
 add_case "a hung test" hang

@@ -7,6 +7,8 @@ namespace strait::bench {
 namespace {
 
 constexpr std::size_t kMostStacks = 1000;
+// perf looks at the file of every module of the kernel first, which is slow on a network's disk.
+constexpr Seconds kPerfPatience{240};
 
 std::string frame_name(const std::string &text) {
     const std::size_t start = std::min(text.find_first_not_of(" \t"), text.size());
@@ -23,7 +25,8 @@ Profiler::Profiler(fs::path file)
       perf_({"perf", "record", "--all-cpus", "-g", "--freq=199", "--max-size=256M", "--no-buildid",
              "--no-bpf-event", "--output", file_, "--", "sh", "-c",
              "echo @recording; exec sleep 2d"}) {
-    perf_.await_ready([this] { return perf_.log().find("@recording") != std::string::npos; });
+    perf_.await_ready([this] { return perf_.log().find("@recording") != std::string::npos; },
+                      kPerfPatience);
 }
 
 Profiler::~Profiler() {
@@ -32,7 +35,7 @@ Profiler::~Profiler() {
 }
 
 Figures Profiler::finish(const Watch &watch) {
-    if (!perf_.stop(SIGINT, Seconds(120)))
+    if (!perf_.stop(SIGINT, kPerfPatience))
         throw Error("perf record does not end");
     Child script({"perf", "script", "--input", file_, "--fields", "comm,ip,sym", "--no-inline"},
                  {.piped = true});
