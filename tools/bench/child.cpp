@@ -97,8 +97,7 @@ bool Child::stop(int signal, Seconds patience) {
 
 void Child::await_ready(const std::function<bool()> &ready, Seconds patience) {
     if (!wait_until([&] { return status() || ready(); }, patience))
-        throw Error("{} has not started within {} s: {}", name_, patience.count(),
-                    last_words());
+        throw Error("{} has not started within {} s: {}", name_, patience.count(), last_words());
     if (status())
         throw Error("{} has not started: {}", name_, last_words());
 }
