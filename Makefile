@@ -89,7 +89,8 @@ test:
 
 test-full:
 	@$(LAB) prepare $(FULL_KERNELS)
-	@$(LAB) run tests/run $(subst debug:full,debug,$(FULL_KERNELS:=:full))
+	@$(LAB) run tests/run $(subst debug:full,debug,$(LAB_KERNEL):full) \
+		$(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug)
 
 fuzz:
 	@STRAIT_FUZZ_SECONDS=$${STRAIT_FUZZ_SECONDS:-600} $(MAKE) --no-print-directory test TEST=fuzz

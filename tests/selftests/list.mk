@@ -3,8 +3,8 @@
 # A group that sets BOTH_PROTOCOLS is run in variants, named as in data/sizes@srp. In iser-yn,
 # the letters are ImmediateData and InitialR2T. MORE_VARIANTS adds some with conditions, such as
 # srp+mlx4. In other groups, TEST_VARIANTS lists those of single programs. USUAL picks variants
-# for `make test`, which leaves FULL_ONLY out. ON_DEBUG are those for the debug kernel, and
-# DEBUG_ONLY run on no other.
+# for `make test`, which leaves FULL_ONLY out. `make test-full` runs those in ONCE on its first
+# kernel only. ON_DEBUG are those for the debug kernel, and DEBUG_ONLY run on no other.
 group := $(notdir $(CURDIR))
 programs := $(basename $(TEST_PROGS))
 variants := srp iser-yy iser-yn iser-ny iser-nn $(MORE_VARIANTS)
@@ -17,6 +17,8 @@ list-all:
 	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY),$(full)) $(filter-out $(full),$(USUAL)))
 list-full:
 	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY),$(full)))
+list-again:
+	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY) $(ONCE),$(full)))
 list-debug:
 	@echo $(addprefix $(group)/,$(ON_DEBUG))
 list-usual:

@@ -8,6 +8,7 @@
 SELFTESTS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 SPLAT='WARNING:|BUG[: ]|Oops|Call Trace:|Kernel panic|blocked for more than|detected stall'
 SPLAT+='|list_(add|del) corruption|refcount_t:|UBSAN:|Objects remaining'
+DEBUG_PARTNER=6.12
 PASSED=0 FAILED=0 REPORTED=0 RECAP=
 
 report() {
@@ -37,6 +38,11 @@ new_console_lines() {
 			sed "s/^/$role: /"
 		echo "$size" >"$LAB_RUN/$role.seen"
 	done
+}
+
+# The stock iSCSI initiator can warn at any logout, if the disk's runtime PM is at work just then.
+without_stock_warnings() {
+	sed '/^initiator: .*__iscsi_unbind_session.* is flushing !WQ_MEM_RECLAIM pm:/,/^initiator: .*end trace/d'
 }
 
 # verdict_fault OUTPUT STATUS: says what is wrong with a program's report, if anything.
@@ -79,7 +85,7 @@ judge() {
 		COMPLAINT=${COMPLAINT:-$(first_complaint "$output")}
 	fi
 
-	console=$(new_console_lines)
+	console=$(new_console_lines | without_stock_warnings)
 	if grep -qE "$SPLAT" <<<"$console"; then
 		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"
 		COMPLAINT=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$console")
@@ -95,12 +101,21 @@ retire_guests() {
 	for role in target initiator; do mv "$LAB_LOGS/$role.log" "$LAB_LOGS/$1.$role.log"; done
 }
 
+# guests_for SERIES NAME: the debug kernel is slow, so the initiator runs it only for its siw.
+guests_for() {
+	local wanted=$1
+	[[ $1 != debug || $2 == faults/iwarp ]] || wanted=$DEBUG_PARTNER
+	((${#GUEST_PIDS[@]} == 0)) || [ "$wanted" = "$INITIATOR_SERIES" ] || retire_guests earlier
+	INITIATOR_SERIES=$wanted
+	((${#GUEST_PIDS[@]})) || start_guests "$1"
+}
+
 # run_test SERIES NAME
 run_test() {
 	local started variant=${2%%/*} conditions
 	[[ $2 != *@* ]] || variant=${2#*@}
 	IFS=+ read -r variant conditions <<<"$variant"
-	((${#GUEST_PIDS[@]})) || start_guests "$1"
+	guests_for "$1" "$2"
 	started=$SECONDS
 	echo "# selftests: $1: $2"
 	LAB_SERIES=$1 VARIANT=$variant CONDITIONS=${conditions//+/ } judge "$SELFTESTS/${2%@*}.sh" \

@@ -13,7 +13,9 @@
 GUEST_PIDS=()
 GUEST_CPUS=2
 # Memory that is not cleared shows more faults, and saves an emulated CPU much time.
-KERNEL_OPTIONS='init_on_alloc=0 slub_debug=FZP'
+KERNEL_OPTIONS='init_on_alloc=0 cgroup_disable=memory'
+# For the target. The caches of processes, files and packets are the busiest, and not Strait's.
+SLAB_CHECKS='slub_debug=FZP;-,vm*,anon_vma*,maple_node,ptlock,filp,names_cache,dentry,skbuff*'
 TARGET_QEMU_OPTIONS=()
 
 # Guests load Strait with modprobe, from a module tree of links to the stock one.
@@ -92,6 +94,8 @@ boot_guest() {
 	local options="console=ttyS0 loglevel=5 panic=-1 mitigations=off $KERNEL_OPTIONS"
 	local reboot=(-no-reboot)
 	[ -z "${IMAGE:-}" ] || reboot=() options='console=ttyS0 loglevel=5 mitigations=off net.ifnames=0'
+	# KASAN finds all that slub_debug would.
+	[[ $role != target || $release == *-debug || -n ${IMAGE:-} ]] || options+=" $SLAB_CHECKS"
 	shift 4
 	read -ra accel < <(accelerator)
 	mkfifo "$LAB_RUN/$role".{in,out}
@@ -104,7 +108,7 @@ boot_guest() {
 		-virtfs "local,path=/src,mount_tag=src,$shared" \
 		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
 		-device "virtio-net-pci,netdev=link,mac=$mac,rx_queue_size=1024,romfile=" \
-		-device virtio-rng-pci -device virtio-serial-pci \
+		-device virtio-rng-pci -device virtio-serial-pci,max_ports=4 \
 		-chardev "pipe,id=agent,path=$LAB_RUN/$role" -device virtserialport,chardev=agent \
 		-chardev "socket,id=tty,path=$LAB_RUN/$role.tty,server=on,wait=off" \
 		-chardev "socket,id=bench,path=$LAB_RUN/$role.bench,server=on,wait=off" \
@@ -130,7 +134,8 @@ await_guests() {
 	{ target true && initiator true; } || boot_failed
 }
 
-# start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS.
+# start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS. INITIATOR_SERIES gives the
+# initiator another kernel.
 start_guests() {
 	local release disks
 	release=$(<"/lab/$1")
@@ -146,7 +151,7 @@ start_guests() {
 		guest_alive target || die "QEMU did not start: $(<"$LAB_LOGS/target.qemu")"
 		sleep 0.1
 	done
-	boot_guest initiator "$release" "$INITIATOR_MAC" off
+	boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off
 	step "booting two guests on Linux $release" await_guests
 
 	boot_failed || return 0

@@ -97,6 +97,8 @@ prepare_kernel() {
 	if [ "$1" = debug ]; then
 		cmp -s "$LAB_DIR/debug.config" "$ROOT/lab/debug.config" ||
 			step "building the debug kernel (once)" build_debug_kernel
+		# For the initiator.
+		prepare_kernel 6.12
 		return
 	fi
 	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release

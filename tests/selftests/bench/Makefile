@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := run.sh hosts.sh bisect.sh
 FULL_ONLY := bisect
+ONCE := bisect

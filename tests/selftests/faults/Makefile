@@ -5,5 +5,6 @@ TEST_VARIANTS := $(foreach program,link logins removal device greed power alloca
 	$(program)@srp+long $(program)@iser-yn+long)
 USUAL := link@iser-yn logins@srp removal@iser-yn device@srp greed@srp greed@iser-yn power@srp
 FULL_ONLY := allocations iwarp soak
+ONCE := soak@%
 DEBUG_ONLY := allocations@srp+long allocations@iser-yn+long iwarp
 ON_DEBUG = $(filter-out power@% soak@%,$(TEST_VARIANTS)) iwarp

@@ -43,6 +43,15 @@ hung_guest() {
 	rm "$LAB_RUN/lost"
 }
 
+only_the_stock_warning() {
+	local known='[1] workqueue: WQ_MEM_RECLAIM iscsi_ctrl_0:1:__iscsi_unbind_session [scsi_transport_iscsi]'
+	known+=' is flushing !WQ_MEM_RECLAIM pm:pm_runtime_work'
+	expect "initiator: WARNING: another; target: $known" without_stock_warnings < <(
+		printf 'initiator: %s\n' "$known" 'WARNING: its own' '---[ end trace ]---' 'WARNING: another'
+		echo "target: $known"
+	)
+}
+
 add_case "a sound test passes" judged passes ''
 add_case "a failed case" judged fails 'a case failed'
 add_case "a failure in the middle of a case" failure_midway
@@ -52,5 +61,6 @@ add_case "a hung test" hang
 add_case "a hung guest" hung_guest
 add_case "a warning in the target's kernel" judged warns_target 'a kernel warned: target: *WARNING*'
 add_case "a warning in the initiator's kernel" judged warns_initiator 'a kernel warned: initiator: *'
+add_case "one warning of the stock initiator is let pass, and no other" only_the_stock_warning
 add_case "something left behind" leak
 run_cases
