@@ -7,14 +7,15 @@
 # shellcheck source=tests/selftests/lib.sh
 . /src/tests/selftests/lib.sh
 
-# add_fault DESCRIPTION COMMAND...: a case that is repeated.
+# add_fault DESCRIPTION COMMAND...: a case that is repeated, but not on the slow debug kernel.
 add_fault() {
 	add_case "$1" repeat "${@:2}"
 }
 
 repeat() {
-	local round
-	for ((round = $(amount 1 3); round > 0; round--)); do "$@"; done
+	local round=1
+	[ "$LAB_SERIES" = debug ] || round=$(amount 1 3)
+	for (( ; round > 0; round--)); do "$@"; done
 }
 
 # start_checked NAME DISK SLOT: above the 16 MiB that start_fio writes to.
