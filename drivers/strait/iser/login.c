@@ -129,6 +129,13 @@ int iser_put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,
 		return 0;
 	}
 
+	/*
+	 * Keeps LIO from starting its Time2Retain timer when it closes the
+	 * session. At error recovery level 0 the timer has nothing to do, and
+	 * starting it takes tpg_state_lock in an order that can deadlock.
+	 */
+	atomic_set(&lio->sess->session_continuation, 1);
+
 	/* The receive thread sends it, when the session is ready for commands. */
 	spin_lock(&iser_lock);
 	conn->phase = ISER_LOGGED_IN;
