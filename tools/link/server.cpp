@@ -76,8 +76,8 @@ class Session {
     }
 
     void add_receive() {
-        ibv_sge slot = buffer_.part(request_.offset(posted_++), request_.size);
-        post_receive(queue_pair_->qp, &slot, kReceive);
+        const ibv_sge slot = buffer_.part(request_.offset(posted_++), request_.size);
+        post_receive(queue_pair_->qp, slot, kReceive);
     }
 
     void complete(const ibv_wc &completion) {

@@ -45,7 +45,7 @@ class Traffic {
                      request_.operation == Operation::Send ? request_.receives() : UINT64_MAX,
                      std::vector<Clock::time_point>(request_.depth)});
             for (std::uint32_t i = 0; i < kCreditsUnderWay; i++)
-                post_receive(flow.queue_pair, nullptr, flow.id + kCredit);
+                expect_credit(flow);
             fill({lane.buffer->data(), request_.bytes()}, flow.seed);
         }
         if (method.verify)
@@ -185,6 +185,11 @@ class Traffic {
                         got - back.begin(), flow.done, *got, *wanted);
     }
 
+    // A credit is empty, but siw takes no receive without room.
+    static void expect_credit(const Flow &flow) {
+        post_receive(flow.queue_pair, flow.lane->buffer->part(0, 1), flow.id + kCredit);
+    }
+
     void complete(const ibv_wc &completion) {
         if (completion.status != IBV_WC_SUCCESS) {
             connection_->check_open();
@@ -192,7 +197,7 @@ class Traffic {
         }
         Flow &flow = flows_[completion.wr_id / kKinds];
         if (completion.wr_id % kKinds == kCredit) {
-            post_receive(flow.queue_pair, nullptr, completion.wr_id);
+            expect_credit(flow);
             flow.allowed += request_.credit();
             return;
         }

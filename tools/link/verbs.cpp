@@ -149,8 +149,8 @@ void post_empty(ibv_qp *queue_pair, ibv_wr_opcode opcode, std::uint64_t id) {
     post(queue_pair, request);
 }
 
-void post_receive(ibv_qp *queue_pair, ibv_sge *room, std::uint64_t id) {
-    ibv_recv_wr request{id, nullptr, room, room != nullptr ? 1 : 0};
+void post_receive(ibv_qp *queue_pair, ibv_sge room, std::uint64_t id) {
+    ibv_recv_wr request{id, nullptr, &room, 1};
     ibv_recv_wr *refused = nullptr;
     if (const int code = ibv_post_recv(queue_pair, &request, &refused); code != 0)
         throw SystemError("post a receive", std::abs(code));

@@ -94,8 +94,7 @@ QueuePair try_queue_pair(rdma_cm_id *id, ibv_pd *domain, const CompletionQueue &
 void post(ibv_qp *queue_pair, ibv_send_wr &request);
 // A signalled request without data. As an RDMA WRITE it needs no key.
 void post_empty(ibv_qp *queue_pair, ibv_wr_opcode opcode, std::uint64_t id);
-// `room` may be null, for an empty message.
-void post_receive(ibv_qp *queue_pair, ibv_sge *room, std::uint64_t id);
+void post_receive(ibv_qp *queue_pair, ibv_sge room, std::uint64_t id);
 
 sockaddr_storage socket_address(const Endpoint &endpoint);
 std::string peer_of(rdma_cm_id *id);
