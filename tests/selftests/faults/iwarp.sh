@@ -4,7 +4,7 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# siw's GID is the MAC address, and then zeros.
+# siw's GID is the MAC address, and then zeros. So an initiator's port ID ends in zeros too.
 gid_of() {
 	echo "${1//:/}00000000000000000000"
 }
@@ -18,7 +18,7 @@ setup() {
 	target iblock disk "$DISK_512"
 	target srp_target "$TPG"
 	target add_lun "$TPG" 0 disk
-	target allow "$TPG" "$INITIATOR_IP"
+	target allow "$TPG" "$(printf '0x%016x%016x' 1 0)"
 }
 
 # moves_data LANE
