@@ -124,9 +124,10 @@ scratch_disk() {
 }
 
 # With two emulated CPUs, QEMU now and then trips over a guest's setting up its PCI devices: it
-# aborts, or one CPU's timer stops. Strait is not loaded by then.
+# aborts, or one CPU's timer stops. Or one CPU runs code that the other has patched, as it was.
+# Strait is not loaded by then.
 boot_failed() {
-	grep -sE 'Assertion|detected stalls' "$LAB_LOGS"/{target,initiator}.{qemu,log} >&2
+	grep -sE 'Assertion|detected stalls|Oops: int3' "$LAB_LOGS"/{target,initiator}.{qemu,log} >&2
 }
 
 await_guests() {

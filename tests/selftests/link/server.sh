@@ -90,6 +90,7 @@ killed_client() {
 
 # The client lives on, so only the server's own question can tell.
 vanished_client() {
+	initiator impair_link loss 0
 	start_client read --timeout 600
 	initiator impair_link loss 100%
 	server_has 0

@@ -29,9 +29,10 @@ connect_by_ipv6() {
 	initiator eval "DEST=[$TARGET_IP6] srp_login $1 ch_count=1" >/dev/null
 }
 
-# With an initiator that is quick to give a connection up, and to try again.
+# With an initiator that is quick to give a connection up, and to try again. The long tests
+# lose packets for good, and Soft-RoCE takes the default of 7 retries to mean for ever.
 connect_eagerly() {
-	connect "$1" ch_count=2
+	connect "$1" ch_count=2 "tl_retry_count=$(amount 7 6)"
 	initiator srp_transport "$1" fast_io_fail_tmo 1
 	initiator srp_transport "$1" reconnect_delay 1
 }

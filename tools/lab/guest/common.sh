@@ -123,7 +123,8 @@ start_bench_agent() {
 		sh -c "exec strait-bench agent <>$(echo /dev/vport*p2) >&0"
 }
 
-# For a failed case: what the jobs have last said, and what the link has lost or sent again.
+# For a failed case: what the jobs have last said, what the link has lost or sent again, and
+# the state of its queue pairs.
 show_state() {
 	local file line=
 	for file in /run/jobs/*.out; do tail -n 3 "$file" | sed "s|^|${lab_role:?}, ${file##*/}: |"; done
@@ -131,6 +132,7 @@ show_state() {
 		[ "$(<"$file")" = 0 ] || line+=" ${file##*/}=$(<"$file")"
 	done
 	echo "${lab_role:?}, rxe0:$line"
+	rdma resource show qp | awk -v role="${lab_role:?}" '/type RC/ && n++ < 8 { print role ": " $0 }'
 }
 
 unload_modules() {
@@ -177,13 +179,19 @@ link_up() {
 	add_adapter
 }
 
-# impair_link NETEM_OPTION...: what this guest sends, until restore_link.
+# impair_link NETEM_OPTION...: what this guest sends, until restore_link. The first call and
+# remove_impairment need a quiet link: a send fails while the qdisc is swapped, and Soft-RoCE
+# then gives its queue pair up for good, even the one that logins go through.
 impair_link() {
 	: >/run/impaired
 	tc qdisc replace dev eth0 root netem "$@"
 }
 
 restore_link() {
+	[ ! -e /run/impaired ] || impair_link rate 0
+}
+
+remove_impairment() {
 	[ ! -e /run/impaired ] || tc qdisc del dev eth0 root
 	rm -f /run/impaired
 }

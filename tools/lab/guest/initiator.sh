@@ -181,5 +181,6 @@ reset_guest() {
 	await none '/sys/class/srp_host/*'
 	await srp_is_idle
 	for file in /run/changed-*; do reload_initiator "${file#*-}"; done
+	remove_impairment
 	rm -rf /run/{host,changed}-* /run/strait /tmp/* /var/lib/iscsi/*
 }

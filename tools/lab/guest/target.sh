@@ -200,6 +200,7 @@ reset_guest() {
 	await unload_modules scsi_debug null_blk
 	put /sys/devices/system/cpu/cpu1/online 1
 	rm -rf /tmp/* /dev/shm/* /{etc,run}/strait {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
+	remove_impairment
 	add_adapter
 	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then
 		echo "RDMA resources were left behind" >&2
