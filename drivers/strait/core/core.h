@@ -152,6 +152,7 @@ struct strait_send_queue {
 	u32 max_inline;
 	u32 lkey;
 	bool needs_sync; /* data goes by its standing mapping, and by real DMA */
+	bool needs_fence; /* to make completions come in order */
 	struct ib_cqe signalled_cqe;
 	struct ib_cqe unsignalled_cqe;
 	struct ib_cqe drained_cqe;

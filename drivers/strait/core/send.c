@@ -100,6 +100,18 @@ static bool is_empty(const struct batch *b)
 	return b->last == b->start;
 }
 
+/*
+ * siw completes other requests ahead of an RDMA READ that is under way, which
+ * would retire the READ before its data has come. It refuses a fenced READ.
+ */
+static noinline void keep_behind_reads(struct ib_send_wr *wr)
+{
+	for (; wr; wr = wr->next)
+		if (wr->opcode != IB_WR_RDMA_READ &&
+		    wr->opcode != IB_WR_RDMA_READ_WITH_INV)
+			wr->send_flags |= IB_SEND_FENCE;
+}
+
 static void post(struct batch *b)
 {
 	/* Receives first: the replies invite the initiator to use them. */
@@ -111,6 +123,8 @@ static void post(struct batch *b)
 	if (b->want_signal)
 		signal_last(b);
 	b->last->next = NULL;
+	if (unlikely(b->ch->sq.needs_fence))
+		keep_behind_reads(b->start->next);
 	strait_count(b->ch, STRAIT_COUNT_SEND_POSTS, 1);
 	if (!b->err)
 		b->err = ib_post_send(b->ch->qp, b->start->next, NULL);
@@ -646,6 +660,7 @@ int strait_send_init(struct strait_channel *ch, const struct ib_qp_cap *cap,
 	sq->max_inline = cap->max_inline_data;
 	sq->lkey = ch->adapter->pd->local_dma_lkey;
 	sq->needs_sync = !cap->max_rdma_ctxs && !ib_uses_virt_dma(ch->ibdev);
+	sq->needs_fence = rdma_protocol_iwarp(ch->ibdev, ch->link.port_num);
 	sq->signalled_cqe.done = send_completed;
 	sq->unsignalled_cqe.done = send_failed;
 
