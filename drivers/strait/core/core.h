@@ -202,6 +202,7 @@ enum strait_event {
 	STRAIT_EVENT_DRAINED = BIT(5),
 	STRAIT_EVENT_GROWN = BIT(6),
 	STRAIT_EVENT_PROMPT = BIT(7),
+	STRAIT_EVENT_PROBE = BIT(8), /* the initiator may be gone */
 };
 
 enum strait_channel_state {
@@ -554,12 +555,14 @@ void strait_send_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes);
 void strait_send_reply(struct strait_cmd *cmd);
 bool strait_send_withdraw(struct strait_cmd *cmd);
 void strait_send_flush(struct strait_channel *ch);
+void strait_send_probe(struct strait_channel *ch);
 void strait_send_abandon(struct strait_channel *ch);
 
 /* session.c */
 void strait_session_add_channel(struct strait_channel *ch);
 void strait_session_remove_channel(struct strait_channel *ch);
 bool strait_session_mark_closing(struct strait_channel *ch);
+void strait_session_probe(struct strait_session *session);
 void strait_session_settle(struct strait_channel *ch);
 void strait_session_stats(struct strait_session *session,
 			  struct strait_stats *sum);

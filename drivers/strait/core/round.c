@@ -76,6 +76,8 @@ static void handle_events(struct strait_channel *ch)
 	}
 	if (events & STRAIT_EVENT_PROMPT)
 		ch->prompt_due = true;
+	if (events & STRAIT_EVENT_PROBE)
+		strait_send_probe(ch);
 	if (events & STRAIT_EVENT_POLL_DISKS)
 		strait_disks_poll(ch);
 }

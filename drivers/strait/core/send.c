@@ -400,11 +400,20 @@ static bool add_commands(struct batch *b, struct strait_queue *queue,
 	return true;
 }
 
+/* The initiator's adapter acknowledges it, and tells nobody. */
+static void add_empty_write(struct batch *b)
+{
+	struct strait_wr *wr = new_wr(b, IB_WR_RDMA_WRITE, 0);
+
+	wr->rdma.remote_addr = 0;
+	wr->rdma.rkey = 0;
+	append(b, &wr->rdma.wr, 0);
+}
+
 /* Has the adapter report all that is posted, by an empty write if need be. */
 static void ask_for_report(struct batch *b)
 {
 	struct strait_send_queue *sq = &b->ch->sq;
-	struct strait_wr *wr;
 
 	if (sq->signalled.wrs == sq->head.wrs)
 		return;
@@ -413,10 +422,7 @@ static void ask_for_report(struct batch *b)
 		/* If it is full, a completion is due, and brings us back. */
 		if (!free_slots(sq))
 			return;
-		wr = new_wr(b, IB_WR_RDMA_WRITE, 0);
-		wr->rdma.remote_addr = 0;
-		wr->rdma.rkey = 0;
-		append(b, &wr->rdma.wr, 0);
+		add_empty_write(b);
 	}
 	b->want_signal = true;
 }
@@ -427,7 +433,8 @@ static bool is_awaited(const struct strait_channel *ch)
 	return !list_empty(&ch->fences) || !list_empty(&ch->rq.backlog);
 }
 
-static void start_batch(struct batch *b, struct strait_channel *ch)
+static __always_inline void start_batch(struct batch *b,
+					struct strait_channel *ch)
 {
 	bool unsignalled = READ_ONCE(strait_settings.unsignalled_sends);
 	bool send_inline = READ_ONCE(strait_settings.inline_sends);
@@ -441,6 +448,14 @@ static void start_batch(struct batch *b, struct strait_channel *ch)
 	b->max_inline = send_inline ? ch->sq.max_inline : 0;
 	b->want_signal = false;
 	b->err = 0;
+}
+
+static __always_inline void finish_batch(struct batch *b)
+{
+	post(b);
+	if (unlikely(b->err))
+		strait_channel_fail(b->ch, "cannot post to the adapter (%pe)",
+				    ERR_PTR(b->err));
 }
 
 /* Posts as much as there is room for. Ends every run of an open channel. */
@@ -466,10 +481,22 @@ void strait_send_flush(struct strait_channel *ch)
 	if (unlikely(is_awaited(ch)))
 		ask_for_report(&b);
 
-	post(&b);
-	if (unlikely(b.err))
-		strait_channel_fail(ch, "cannot post to the adapter (%pe)",
-				    ERR_PTR(b.err));
+	finish_batch(&b);
+}
+
+/* Sends something, so that the channel fails if nobody is at its other end. */
+void strait_send_probe(struct strait_channel *ch)
+{
+	struct batch b;
+
+	if (!completion_done(&ch->answered) || READ_ONCE(ch->closing) ||
+	    !free_slots(&ch->sq))
+		return;
+
+	start_batch(&b, ch);
+	add_empty_write(&b);
+	b.want_signal = true;
+	finish_batch(&b);
 }
 
 static __always_inline void enqueue(struct strait_cmd *cmd,
@@ -599,6 +626,11 @@ void strait_send_abandon(struct strait_channel *ch)
 
 static void check_status(struct strait_channel *ch, const struct ib_wc *wc)
 {
+	if (wc->status == IB_WC_RETRY_EXC_ERR)
+		strait_session_probe(ch->session);
+	if (READ_ONCE(ch->closing))
+		return;
+
 	if (wc->status == IB_WC_WR_FLUSH_ERR)
 		strait_channel_close(ch);
 	else if (wc->status != IB_WC_SUCCESS)
@@ -612,8 +644,7 @@ static void send_failed(struct ib_cq *cq, struct ib_wc *wc)
 						 struct strait_channel,
 						 sq.unsignalled_cqe);
 
-	if (!READ_ONCE(ch->closing))
-		check_status(ch, wc);
+	check_status(ch, wc);
 }
 
 static void send_completed(struct ib_cq *cq, struct ib_wc *wc)
@@ -622,10 +653,10 @@ static void send_completed(struct ib_cq *cq, struct ib_wc *wc)
 						 struct strait_channel,
 						 sq.signalled_cqe);
 
-	if (unlikely(READ_ONCE(ch->closing)))
-		return;
 	if (unlikely(wc->status != IB_WC_SUCCESS))
 		return check_status(ch, wc);
+	if (unlikely(READ_ONCE(ch->closing)))
+		return;
 
 	strait_channel_mark_due(ch);
 	if (kfifo_get(&ch->sq.marks, &ch->sq.tail))

@@ -80,6 +80,19 @@ bool strait_session_mark_closing(struct strait_channel *ch)
 	return first;
 }
 
+/* One channel has lost the initiator. The idle ones would never notice. */
+void strait_session_probe(struct strait_session *session)
+{
+	struct strait_channel *ch;
+	unsigned long flags;
+
+	spin_lock_irqsave(&strait_sessions_lock, flags);
+	list_for_each_entry(ch, &session->channels, session_link)
+		if (!ch->closing)
+			strait_channel_kick(ch, STRAIT_EVENT_PROBE);
+	spin_unlock_irqrestore(&strait_sessions_lock, flags);
+}
+
 /* Called by the poller of a channel that starts no more commands. */
 void strait_session_settle(struct strait_channel *ch)
 {
