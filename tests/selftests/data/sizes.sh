@@ -30,6 +30,17 @@ connect_wide() {
 	done
 }
 
+# largest_command LUN BACKING BLOCK_SIZE: fio's are that large only if the block layer merges them.
+largest_command() {
+	local blocks=$((LARGEST / $3))
+	random_file data "$LARGEST"
+	expect 'good; good' initiator scsi-tool "$(disk 1 "$1")" \
+		"send,cdb=$(write10 0 $blocks),out=/tmp/data" \
+		"send,cdb=$(read10 0 $blocks),in=$LARGEST,save=/tmp/read"
+	initiator cmp /tmp/data /tmp/read
+	expect "$(file_digest data)" stored_digest "$2" 0 "$LARGEST"
+}
+
 both_block_sizes() {
 	local tracing=/sys/kernel/tracing
 	target put "$tracing/trace" ''
@@ -37,6 +48,8 @@ both_block_sizes() {
 	target put "$tracing/events/strait/strait_start/enable" 1
 	verified_io "$(disk 1 0)" "$DISK_512" "${SIZES_512[@]}"
 	verified_io "$(disk 1 1)" "$DISK_4096" "${SIZES_4096[@]}"
+	largest_command 0 "$DISK_512" 512
+	largest_command 1 "$DISK_4096" 4096
 	target grep -q "lun=0 bytes=$LARGEST path=express" "$tracing/trace"
 	target grep -q "lun=1 bytes=$LARGEST path=express" "$tracing/trace"
 }
