@@ -63,7 +63,7 @@ verdict_fault() {
 
 reset_guests() {
 	target resume_all && initiator reset_guest && target reset_guest && target lift_conditions &&
-		target report_leaks
+		{ [ -n "${LEAKS_CAN_WAIT:-}" ] || target report_leaks; }
 }
 
 # judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT and CASES_OK.
@@ -101,18 +101,24 @@ retire_guests() {
 	for role in target initiator; do mv "$LAB_LOGS/$role.log" "$LAB_LOGS/$1.$role.log"; done
 }
 
-# guests_for SERIES NAME: the debug kernel is slow, so the initiator runs it only for its siw.
+# The debug kernel is slow, so the initiator runs it only for its siw.
+needs_siw() {
+	[ "$1" = faults/iwarp ]
+}
+
+# guests_for SERIES NAME
 guests_for() {
 	local wanted=$1
-	[[ $1 != debug || $2 == faults/iwarp ]] || wanted=$DEBUG_PARTNER
+	[ "$1" != debug ] || needs_siw "$2" || wanted=$DEBUG_PARTNER
 	((${#GUEST_PIDS[@]} == 0)) || [ "$wanted" = "$INITIATOR_SERIES" ] || retire_guests earlier
 	INITIATOR_SERIES=$wanted
 	((${#GUEST_PIDS[@]})) || start_guests "$1"
 }
 
-# run_test SERIES NAME
+# run_test SERIES NAME [NEXT]: a search for leaks is slow, so it waits for the end of the group.
 run_test() {
-	local started variant=${2%%/*} conditions
+	local started variant=${2%%/*} conditions LEAKS_CAN_WAIT=
+	[[ ${3:-} != "${2%%/*}"/* ]] || needs_siw "$2" || needs_siw "$3" || LEAKS_CAN_WAIT=yes
 	[[ $2 != *@* ]] || variant=${2#*@}
 	IFS=+ read -r variant conditions <<<"$variant"
 	guests_for "$1" "$2"

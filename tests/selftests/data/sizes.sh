@@ -32,11 +32,10 @@ connect_wide() {
 
 # largest_command LUN BACKING BLOCK_SIZE: fio's are that large only if the block layer merges them.
 largest_command() {
-	local blocks=$((LARGEST / $3))
+	local whole=(blk_sgio=1 "bs=$3" {bpt,count}=$((LARGEST / $3)))
 	random_file data "$LARGEST"
-	expect 'good; good' initiator scsi-tool "$(disk 1 "$1")" \
-		"send,cdb=$(write10 0 $blocks),out=/tmp/data" \
-		"send,cdb=$(read10 0 $blocks),in=$LARGEST,save=/tmp/read"
+	says 'records out' initiator sg_dd if=/tmp/data "of=$(disk 1 "$1")" "${whole[@]}"
+	says 'records out' initiator sg_dd "if=$(disk 1 "$1")" of=/tmp/read "${whole[@]}"
 	initiator cmp /tmp/data /tmp/read
 	expect "$(file_digest data)" stored_digest "$2" 0 "$LARGEST"
 }
