@@ -24,14 +24,15 @@ one_identity() {
 	still_logs_in
 }
 
+# LIO negotiates one login of a portal group at a time, so only the last of a batch gets midway.
 dropped() {
 	local batch steps=()
 	if [ "$PROTOCOL" = srp ]; then
-		steps=('login,stop=asked'{,,,,,,,,,})
+		steps=('login,stop=asked'{,,,,})
 	else
-		steps=('login,stop='{connected,midway}{,,,,})
+		steps=('login,stop=connected'{,,,} 'login,stop=midway')
 	fi
-	for ((batch = $(amount 3 100); batch > 0; batch--)); do probe "${steps[@]}" >/dev/null; done
+	for ((batch = $(amount 6 200); batch > 0; batch--)); do probe "${steps[@]}" >/dev/null; done
 	still_logs_in
 }
 
