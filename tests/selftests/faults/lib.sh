@@ -47,6 +47,12 @@ stop_victim() {
 	initiator job_stop fio >/dev/null
 }
 
+# That its link is lost, which ib_srp does only when it sends something.
+victim_notices() {
+	initiator job_start poke scsi-tool "$(disk 1 1)" send,cdb=000000000000
+	initiator await eval "! ${PROTOCOL}_is_up 1"
+}
+
 # It has logged in again by itself, and its disks are as good as new.
 victim_recovers() {
 	initiator await "${PROTOCOL}_is_up" 1

@@ -14,9 +14,7 @@ stall_and_cut() {
 
 comes_back() {
 	stall_and_cut
-	# ib_srp notices only when it sends something.
-	initiator job_start poke scsi-tool "$(disk 1 1)" send,cdb=000000000000
-	initiator await eval "! ${PROTOCOL}_is_up 1"
+	victim_notices
 	bystander_is_served
 	mend_link
 	if [ "$PROTOCOL" = srp ]; then

@@ -28,6 +28,7 @@ address_changes() {
 	start_victim
 	target ip address delete "$TARGET_IP/24" dev eth0
 	target ip address add 192.0.2.3/24 dev eth0
+	victim_notices
 	target eval "ip address delete 192.0.2.3/24 dev eth0; ip address add $TARGET_IP/24 dev eth0"
 	victim_recovers
 	target eval "ip address delete $TARGET_IP/24 dev eth0; reset_guest"
