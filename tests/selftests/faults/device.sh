@@ -24,6 +24,7 @@ FAILS='job_printed slow "read check 2/" || job_printed slow "read check 3/" || j
 
 disappears() {
 	local device
+	target modprobe sd_mod
 	target modprobe scsi_debug dev_size_mb=64 delay=1
 	target await eval '! none "/sys/block/sd*"'
 	device=$(target eval 'echo /sys/block/sd*')
