@@ -4,12 +4,15 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-SUITES=SCSI
+# One process for each suite: ReportLUNs crashes on a disk that the kernel has logged in to.
+SUITES=$(iscsi-test-cu --list | grep -x 'SCSI\.[^.]*' | xargs)
 under long || SUITES=SCSI.Inquiry,SCSI.ModeSense6,SCSI.ProutRegister,SCSI.ProutReserve,SCSI.CompareAndWrite.DpoFua
 VERDICTS=$(mktemp -d)
 
 # Two initiators, for the tests of reservations and of several paths. scsi_debug can unmap.
 examine() {
+	# Under ib_isert, LIO warns and stalls if Data-Out follows a command that it has refused.
+	[ "$1" != ib_isert ] || local INITIAL_R2T=Yes
 	target load_module "$1"
 	target modprobe sd_mod
 	target modprobe scsi_debug dev_size_mb=32 delay=0 lbpu=1 lbpws=1
@@ -18,9 +21,10 @@ examine() {
 	serve disk
 	connect 1
 	connect 2
-	initiator job_start suite iscsi-test-cu --dataloss --verbose "--test=$SUITES" "$(disk 1)" "$(disk 2)"
+	initiator job_start suite eval "for suite in $SUITES; do
+		iscsi-test-cu --dataloss --verbose --test=\$suite $(disk 1) $(disk 2) || true; echo; done"
 	{ REMOTE_TIMEOUT=1700 initiator job_wait suite || true; } | tee "$LAB_LOGS/conformance-$1.txt" | awk '
-		/^Suite: / { suite = $2 }
+		/^Suite: / { suite = $2; test = "" }
 		/^  Test: / { test = suite "." $2 }
 		test && /(^|\.\.\.)(passed|FAILED)/ { print test, /FAILED$/ ? "failed" : "passed"; test = "" }' |
 		sort >"$VERDICTS/$1"
