@@ -32,7 +32,7 @@ connect_wide() {
 
 # largest_command LUN BACKING BLOCK_SIZE: fio's are that large only if the block layer merges them.
 largest_command() {
-	local whole=(blk_sgio=1 "bs=$3" {bpt,count}=$((LARGEST / $3)))
+	local whole=(blk_sgio=1 "bs=$3" "bpt=$((LARGEST / $3))" "count=$((LARGEST / $3))")
 	random_file data "$LARGEST"
 	says 'records out' initiator sg_dd if=/tmp/data "of=$(disk 1 "$1")" "${whole[@]}"
 	says 'records out' initiator sg_dd "if=$(disk 1 "$1")" of=/tmp/read "${whole[@]}"
