@@ -26,13 +26,18 @@ one_identity() {
 
 # LIO negotiates one login of a portal group at a time, so only the last of a batch gets midway.
 dropped() {
-	local batch steps=()
+	local batch=20 steps=()
 	if [ "$PROTOCOL" = srp ]; then
 		steps=('login,stop=asked'{,,,,})
 	else
 		steps=('login,stop=connected'{,,,} 'login,stop=midway')
 	fi
-	for ((batch = $(amount 6 200); batch > 0; batch--)); do probe "${steps[@]}" >/dev/null; done
+	[ "$LAB_SERIES" = debug ] || batch=$(amount 6 200)
+	for (( ; batch > 0; batch--)); do
+		probe "${steps[@]}" >/dev/null
+		# Requests queue in the target's CM, and a whole login waits until it has caught up.
+		((batch % 5 != 1)) || probe login >/dev/null
+	done
 	still_logs_in
 }
 
