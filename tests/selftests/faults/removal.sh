@@ -23,7 +23,11 @@ removed() {
 	stop_victim
 }
 
+# Soft-RoCE gives up its queue pair for logins if it cannot route a datagram, as between the end of
+# an address and that of its GID. A local route bridges that; without the GID nothing comes in.
 address_changes() {
+	local bridge=(local "$TARGET_IP" dev lo metric 9)
+	target ip route add "${bridge[@]}"
 	serve_slow_and_plain
 	start_victim
 	target ip address delete "$TARGET_IP/24" dev eth0
@@ -33,6 +37,7 @@ address_changes() {
 	victim_recovers
 	target eval "ip address delete $TARGET_IP/24 dev eth0; reset_guest"
 	target ip address add "$TARGET_IP/24" dev eth0
+	target ip route delete "${bridge[@]}"
 	stop_victim
 }
 

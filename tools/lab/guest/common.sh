@@ -132,7 +132,7 @@ show_state() {
 		[ "$(<"$file")" = 0 ] || line+=" ${file##*/}=$(<"$file")"
 	done
 	echo "${lab_role:?}, rxe0:$line"
-	rdma resource show qp | awk -v role="${lab_role:?}" '/type RC/ && n++ < 8 { print role ": " $0 }'
+	rdma resource show qp | awk -v role="${lab_role:?}" '/type (RC|GSI)/ && n++ < 8 { print role ": " $0 }'
 }
 
 unload_modules() {
