@@ -130,9 +130,11 @@ boot_failed() {
 	grep -sE 'Assertion|detected stalls|Oops: int3' "$LAB_LOGS"/{target,initiator}.{qemu,log} >&2
 }
 
+# await_guests TARGET_IMAGE: a guest can also just fall silent. Only an image loads Strait at boot,
+# so only there is that a finding.
 await_guests() {
 	local REMOTE_TIMEOUT=300 GIVE_UP_IF=boot_failed
-	{ target true && initiator true; } || boot_failed
+	{ target true && initiator true; } || boot_failed || [ -z "$1" ]
 }
 
 # start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS. INITIATOR_SERIES gives the
@@ -153,9 +155,9 @@ start_guests() {
 		sleep 0.1
 	done
 	boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off
-	step "booting two guests on Linux $release" await_guests
+	step "booting two guests on Linux $release" await_guests "${2:-}"
 
-	boot_failed || return 0
+	boot_failed || grep -s . "$LAB_RUN/lost" >&2 || return 0
 	stop_guests
 	[ -z "${SECOND_TRY:-}" ] || die "the guests have failed to boot twice"
 	SECOND_TRY=yes start_guests "$@"
