@@ -37,6 +37,7 @@ link() {
 }
 
 adapter_removed() {
+	target setting express Y
 	connect_eagerly 1
 	start_fio "$(disk 1)"
 	target rdma link delete rxe0
