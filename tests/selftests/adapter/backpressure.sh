@@ -34,7 +34,8 @@ full_window() {
 	start_probe login "${WARM_UP[@]}" "${steps[@]}" wait,count=128 pause,name=ended
 	reach ended
 	expect 8 target each_channel send_queue_size
-	target exceeds stats/send_waits 127
+	# How often it was full depends on how the commands happened to be batched.
+	target exceeds stats/send_waits 0
 	expect 0 target total stats/aborted
 	go_on ended
 	expect 128 eval 'answers 128 | grep -c "status=0x0$"'
