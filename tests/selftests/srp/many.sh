@@ -54,10 +54,11 @@ available_mib() {
 	target awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo
 }
 
-# Files in memory take all but 40 MiB above min_free_mib, and logins the rest.
+# Files in memory take all but 40 MiB above min_free_mib, and logins the rest. They ask for ten
+# times that, since MemAvailable leaves out free pages that the CPUs keep for themselves.
 out_of_memory() {
 	local logins=() result
-	while ((${#logins[@]} < 30)); do logins+=('login,ext=2,action=1'); done
+	while ((${#logins[@]} < 120)); do logins+=('login,ext=2,action=1'); done
 	connect 1
 	target fallocate -l 900M /dev/shm/ballast
 	target fallocate -l $(($(available_mib) - 128 - 40))M /tmp/ballast
