@@ -8,7 +8,7 @@
 SELFTESTS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 SPLAT='WARNING:|BUG[: ]|Oops|Call Trace:|Kernel panic|blocked for more than|detected stall'
 SPLAT+='|list_(add|del) corruption|refcount_t:|UBSAN:|Objects remaining'
-DEBUG_PARTNER=6.12
+STAND_IN=6.12
 PASSED=0 FAILED=0 REPORTED=0 RECAP=
 
 report() {
@@ -101,15 +101,24 @@ retire_guests() {
 	for role in target initiator; do mv "$LAB_LOGS/$role.log" "$LAB_LOGS/$1.$role.log"; done
 }
 
-# The debug kernel is slow, so the initiator runs it only for its siw.
 needs_siw() {
 	[ "$1" = faults/iwarp ]
 }
 
+# initiator_for SERIES NAME: prints the initiator's series. The debug kernel is slow, and only its
+# siw is of use there. 6.1's Soft-RoCE can stall without an error after it has lost packets.
+initiator_for() {
+	case $1:$2 in
+	debug:faults/iwarp) echo debug ;;
+	debug:* | 6.1:faults/link@srp+long | 6.1:faults/soak@srp+long) echo "$STAND_IN" ;;
+	*) echo "$1" ;;
+	esac
+}
+
 # guests_for SERIES NAME
 guests_for() {
-	local wanted=$1
-	[ "$1" != debug ] || needs_siw "$2" || wanted=$DEBUG_PARTNER
+	local wanted
+	wanted=$(initiator_for "$1" "$2")
 	((${#GUEST_PIDS[@]} == 0)) || [ "$wanted" = "$INITIATOR_SERIES" ] || retire_guests earlier
 	INITIATOR_SERIES=$wanted
 	((${#GUEST_PIDS[@]})) || start_guests "$1"

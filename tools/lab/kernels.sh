@@ -94,11 +94,11 @@ build_debug_kernel() {
 
 prepare_kernel() {
 	local fetch=fetch_kernel
+	# Some tests of these two have their initiator on 6.12.
+	[[ $1 != debug && $1 != 6.1 ]] || prepare_kernel 6.12
 	if [ "$1" = debug ]; then
 		cmp -s "$LAB_DIR/debug.config" "$ROOT/lab/debug.config" ||
 			step "building the debug kernel (once)" build_debug_kernel
-		# For the initiator.
-		prepare_kernel 6.12
 		return
 	fi
 	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release
