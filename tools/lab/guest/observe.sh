@@ -39,12 +39,12 @@ poller_sleeps() {
 	[[ $(poller_status "$1" State) == I* ]]
 }
 
-# The folder of the newest session of the initiator NAME.
+# The folder of the newest session of the initiator NAME. Others may end while it looks.
 session_of() {
-	local session newest=0
+	local session name newest=0
 	for session in "$SESSIONS"/*; do
-		[[ $(<"$session/initiator"), != "$1",* ]] || ((${session##*/} < newest)) ||
-			newest=${session##*/}
+		read -r name 2>/dev/null <"$session/initiator" || continue
+		[[ $name, != "$1",* ]] || ((${session##*/} < newest)) || newest=${session##*/}
 	done
 	((newest)) && echo "$SESSIONS/$newest"
 }
