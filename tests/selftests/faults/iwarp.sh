@@ -36,19 +36,23 @@ link() {
 	target job_stop server >/dev/null
 }
 
+# The initiator must have reconnected before it logs out, or ib_srp uses freed memory: see safety.md.
 adapter_removed() {
 	target setting express Y
 	connect_eagerly 1
 	start_fio "$(disk 1)"
 	target rdma link delete rxe0
 	target none "$SESSIONS/*"
+	initiator await eval '! srp_is_up 1'
+	target rdma link add rxe0 type siw netdev eth0
+	victim_recovers
 	disconnect 1
-	initiator job_stop fio >/dev/null
+	target rdma link delete rxe0
 	initiator eval 'rdma link delete rxe0; add_adapter'
 }
 
 add_case "verified I/O in the express lane" moves_data Y
 add_case "and through LIO" moves_data N
 add_case "strait-link" link
-add_case "the adapter is removed under load" adapter_removed
+add_case "the adapter is removed under load, and comes back" adapter_removed
 run_cases setup
