@@ -7,6 +7,7 @@
  *
  * There is no way back: delete the adapter, and then unload this.
  */
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
@@ -44,11 +45,17 @@ MODULE_PARM_DESC(last_period, "Of the same");
 module_param(moderations, uint, 0444);
 MODULE_PARM_DESC(moderations, "How many have been set");
 
+static unsigned int linger_ms;
+module_param(linger_ms, uint, 0644);
+MODULE_PARM_DESC(linger_ms, "Keep the CPU after each notification of Strait");
+
 static const struct profile *profile;
 static struct device *dma_device;
 static struct ib_device *adapter;
 static typeof(adapter->ops) real;
 static unsigned int lid;
+static ib_comp_handler real_handler;
+static DEFINE_PER_CPU(struct ib_cq *, notifying);
 
 /* Writing it is a subnet manager's doing, and raises its event. */
 static int set_lid(const char *value, const struct kernel_param *kp)
@@ -107,6 +114,35 @@ static int modify_cq(struct ib_cq *cq, u16 count, u16 period)
 	WRITE_ONCE(last_period, period);
 	WRITE_ONCE(moderations, moderations + 1);
 	return 0;
+}
+
+static void notify_and_linger(struct ib_cq *cq, void *context)
+{
+	this_cpu_write(notifying, cq);
+	real_handler(cq, context);
+	mdelay(READ_ONCE(linger_ms));
+	this_cpu_write(notifying, NULL);
+}
+
+/* Only Strait arms a queue that is polled directly. */
+static int req_notify_cq(struct ib_cq *cq, enum ib_cq_notify_flags flags)
+{
+	if (READ_ONCE(linger_ms) && cq->poll_ctx == IB_POLL_DIRECT &&
+	    cq->comp_handler != notify_and_linger) {
+		real_handler = cq->comp_handler;
+		cq->comp_handler = notify_and_linger;
+	}
+	return real.req_notify_cq(cq, flags);
+}
+
+static int destroy_cq(struct ib_cq *cq, struct ib_udata *udata)
+{
+	int cpu, err = real.destroy_cq(cq, udata);
+
+	for_each_possible_cpu(cpu)
+		WARN_ONCE(READ_ONCE(per_cpu(notifying, cpu)) == cq,
+			  "a queue is freed during its notification\n");
+	return err;
 }
 
 static int create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr,
@@ -202,6 +238,8 @@ static int add_device(struct ib_device *ibdev)
 	ibdev->ops.modify_port = modify_port;
 	ibdev->ops.create_cq = create_cq;
 	ibdev->ops.modify_cq = modify_cq;
+	ibdev->ops.req_notify_cq = req_notify_cq;
+	ibdev->ops.destroy_cq = destroy_cq;
 	ibdev->ops.create_qp = create_qp;
 	ibdev->ops.post_send = post_send;
 	ibdev->ops.post_recv = post_recv;

@@ -287,6 +287,12 @@ void strait_cq_put(struct strait_cq *cq, u32 entries)
 	if (!unused)
 		return;
 
+	/*
+	 * Before Linux 6.4, Soft-RoCE notifies from a tasklet in the queue, and
+	 * frees the queue without waiting for it. No header shows which does.
+	 */
+	if (cq->ibcq->device->ops.driver_id == RDMA_DRIVER_RXE)
+		strait_await_tasklets();
 	await_sweep(cq, true);
 	cancel_work_sync(&cq->dim.work);
 	kobject_del(&cq->kobj);

@@ -100,6 +100,9 @@ void strait_cq_keep_polling(struct strait_cq *cq, unsigned int us);
 void strait_cq_sweep(struct strait_cq *cq);
 void strait_cq_await_sweep(struct strait_cq *cq);
 
+/* tasklets.c */
+void strait_await_tasklets(void);
+
 /* moderation.c */
 void strait_moderation_init(struct strait_cq *cq);
 void strait_moderation_apply(struct strait_cq *cq);
