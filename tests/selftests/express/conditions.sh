@@ -49,8 +49,9 @@ unit_attention() {
 		"target unmap_lun $TPG $ACL 0" "target map_lun $TPG $ACL 0"
 }
 
-# alua STATE ANSWERS
+# alua STATE ANSWERS: on its way to a state, LIO is "in transition" for a moment.
 alua() {
+	local BY_CHANCE='check 2/04/0a'
 	under_load "$(disk 1 1)" alua "check 6/2a/06; $2" \
 		"target put $ALUA/alua_access_state $1" "target put $ALUA/alua_access_state 0"
 }
