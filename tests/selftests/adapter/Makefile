@@ -4,7 +4,7 @@ TEST_PROGS := placement.sh interrupts.sh polling.sh priority.sh backpressure.sh 
 FULL_ONLY := largest notifications
 TEST_VARIANTS := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp polling@iser-yy \
 	priority@srp+narrow priority@iser-yy backpressure@srp+narrow backpressure@iser-yn+narrow \
-	largest@srp+narrow largest@iser-yy+narrow notifications@srp+mlx5
+	largest@srp+narrow largest@iser-yy+narrow notifications@srp+mlx5 notifications@iser-yn+mlx5
 USUAL := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp priority@iser-yy \
 	backpressure@srp+narrow
 ON_DEBUG = $(usual) notifications@srp+mlx5
