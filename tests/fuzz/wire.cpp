@@ -64,6 +64,13 @@ void fuzz_srp(std::string_view input) {
 void fuzz_iser(std::string_view input) {
     if (input.size() < kTerms)
         return;
+    std::array<char, 8> value{};
+    iser_wire_find_key(input.data(), static_cast<u32>(input.size()), "K=", value.data(),
+                       value.size());
+    require(
+        value.back() == '\0' &&
+        (value[0] == '\0' || input.find(std::string("K=") + value.data()) != std::string::npos));
+
     const SplitMessage message(Bytes(input.begin() + kTerms, input.end()), ISER_HEAD_SIZE);
     if (iser_wire_check(message.view()) != nullptr ||
         iser_wire_opcode(iser_pdu_of(message.view())) != ISCSI_OP_SCSI_CMD)

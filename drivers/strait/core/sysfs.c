@@ -152,6 +152,7 @@ void strait_sysfs_remove(struct kobject *kobj)
 STRAIT_ATTR(state, "%s",
 	    READ_ONCE(to_channel(kobj)->closing) ? "closing" : "open");
 STRAIT_ATTR(peer, "%pISc", &to_channel(kobj)->link.peer);
+STRAIT_ATTR(local, "%pISpc", &to_channel(kobj)->link.local);
 STRAIT_ATTR(adapter, "%s", dev_name(&to_channel(kobj)->ibdev->dev));
 STRAIT_ATTR(port, "%u", to_channel(kobj)->link.port_num);
 STRAIT_ATTR(qp, "%u", to_channel(kobj)->qp->qp_num);
@@ -166,6 +167,7 @@ STRAIT_ATTR(send_queue_size, "%u", to_channel(kobj)->sq.size);
 static struct attribute *channel_attrs[] = {
 	&state_attr.attr,
 	&peer_attr.attr,
+	&local_attr.attr,
 	&adapter_attr.attr,
 	&port_attr.attr,
 	&qp_attr.attr,

@@ -91,6 +91,8 @@ struct iser_conn {
 	struct strait_request *answering; /* a login request */
 	struct iser_pdu *answer; /* its reply */
 	unsigned long login_deadline;
+	char initiator[ISCSI_IQN_LEN]; /* as its login claims, for the log */
+	char target[ISCSI_IQN_LEN];
 	char *query; /* a SendTargets whose answer goes on */
 	u32 query_offset;
 
@@ -152,6 +154,8 @@ void iser_reject(struct strait_request *req, u8 reason);
 void iser_login_receive(struct strait_request *req);
 void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
 			       u8 detail);
+__printf(2, 3) void iser_login_log_refusal(const struct iser_conn *conn,
+					   const char *fmt, ...);
 void iser_login_send(struct iser_conn *conn, bool last);
 int iser_get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login);
 int iser_put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,

@@ -19,6 +19,37 @@ void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
 	reply->login_rsp.status_detail = detail;
 }
 
+/* straitctl reads these lines. */
+void iser_login_log_refusal(const struct iser_conn *conn, const char *fmt, ...)
+{
+	struct va_format cause;
+	va_list args;
+
+	va_start(args, fmt);
+	cause.fmt = fmt;
+	cause.va = &args;
+	pr_warn_ratelimited("refused login of %*pE at %pISc: %pV\n",
+			    (int)strlen(conn->initiator), conn->initiator,
+			    &conn->peer, &cause);
+	va_end(args);
+}
+
+/* LIO logs these too, but without saying whose login it was. */
+static void log_lio_refusal(const struct iser_conn *conn,
+			    const struct iscsi_login_rsp *rsp)
+{
+	if (rsp->status_class == ISCSI_STATUS_CLS_INITIATOR_ERR &&
+	    rsp->status_detail == ISCSI_LOGIN_STATUS_AUTH_FAILED)
+		iser_login_log_refusal(
+			conn, "its CHAP name or secret is missing or wrong");
+	else if (rsp->status_class == ISCSI_STATUS_CLS_TARGET_ERR &&
+		 rsp->status_detail == ISCSI_LOGIN_STATUS_SVC_UNAVAILABLE &&
+		 conn->target[0])
+		iser_login_log_refusal(conn,
+				       "no target %*pE is enabled on this portal",
+				       (int)strlen(conn->target), conn->target);
+}
+
 static void refuse_to_join(struct iser_conn *conn, struct strait_request *req)
 {
 	pr_warn_ratelimited(
@@ -62,6 +93,15 @@ static void note_first_request(struct iscsi_login *login,
 	login->conn->login_itt = first->itt;
 }
 
+/* LIO keeps the names only of a login that has found its target. */
+static void note_names(struct iser_conn *conn, const char *text, u32 length)
+{
+	iser_wire_find_key(text, length, "InitiatorName=", conn->initiator,
+			   sizeof(conn->initiator));
+	iser_wire_find_key(text, length, "TargetName=", conn->target,
+			   sizeof(conn->target));
+}
+
 int iser_get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 {
 	struct iser_conn *conn = lio->context;
@@ -81,6 +121,7 @@ int iser_get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 	       iser_wire_data_length(pdu));
 	if (login->first_request) {
 		note_first_request(login, &pdu->login);
+		note_names(conn, login->req_buf, iser_wire_data_length(pdu));
 		/* A login keeps all others out of its portal group. */
 		conn->login_deadline = iser_deadline();
 	}
@@ -125,6 +166,7 @@ int iser_put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,
 
 	/* Not @login->login_failed, which LIO's timer sets behind its back. */
 	if (conn->answer->login_rsp.status_class || !login->login_complete) {
+		log_lio_refusal(conn, &conn->answer->login_rsp);
 		iser_login_send(conn, conn->answer->login_rsp.status_class);
 		return 0;
 	}

@@ -60,15 +60,13 @@ static int open_in_core(struct iser_conn *conn)
 static __printf(4, 5) int refuse(struct iser_conn *conn, u8 class, u8 detail,
 				 const char *fmt, ...)
 {
-	const char *name = conn->sess->sess_ops->InitiatorName;
 	struct va_format cause;
 	va_list args;
 
 	va_start(args, fmt);
 	cause.fmt = fmt;
 	cause.va = &args;
-	pr_warn_ratelimited("refused login of %*pE at %pISc: %pV\n",
-			    (int)strlen(name), name, &conn->peer, &cause);
+	iser_login_log_refusal(conn, "%pV", &cause);
 	va_end(args);
 
 	conn->serving = false;

@@ -132,6 +132,24 @@ const char *iser_wire_decode_command(const struct strait_message *msg,
 	return NULL;
 }
 
+void iser_wire_find_key(const char *text, u32 length, const char *key,
+			char *value, u32 size)
+{
+	u32 key_length = strlen(key), at, pair, copied;
+
+	value[0] = '\0';
+	for (at = 0; at < length; at += pair + 1) {
+		pair = strnlen(text + at, length - at);
+		if (pair < key_length || memcmp(text + at, key, key_length))
+			continue;
+
+		/* The last one counts, as it does for LIO. */
+		copied = pair - key_length < size ? pair - key_length : size - 1;
+		memcpy(value, text + at + key_length, copied);
+		value[copied] = '\0';
+	}
+}
+
 static void end_data(struct iser_pdu *pdu, u32 length)
 {
 	put_unaligned_be32(length, &pdu->hdr.hlength);

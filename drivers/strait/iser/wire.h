@@ -95,6 +95,13 @@ const char *iser_wire_decode_command(const struct strait_message *msg,
 				     const struct iser_wire_terms *terms,
 				     u8 *cdb, struct iser_wire_buffer *buf);
 
+/*
+ * Copies the value of @key, which ends in '=', from a login's @text. It is cut
+ * to fit @size bytes with its NUL, and is empty if there is no such key.
+ */
+void iser_wire_find_key(const char *text, u32 length, const char *key,
+			char *value, u32 size);
+
 /* Starts a final PDU without data; all its other fields are zero. */
 static inline void iser_wire_start(struct iser_pdu *pdu, u8 opcode, itt_t itt)
 {
