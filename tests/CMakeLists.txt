@@ -12,6 +12,9 @@ find_package(Threads REQUIRED)
 add_executable(scsi-tool tools/disk.cpp tools/load.cpp tools/main.cpp tools/stream.cpp)
 target_link_libraries(scsi-tool test-support Threads::Threads)
 
+add_library(fail-once MODULE tools/fail_once.cpp)
+set_target_properties(fail-once PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
+
 find_package(GTest REQUIRED)
 add_executable(straitctl-tests unit/config_test.cpp unit/machine_test.cpp)
 target_link_libraries(straitctl-tests straitctl-parts test-support GTest::gtest_main)

@@ -15,9 +15,11 @@ find_library(RMATH Rmath REQUIRED)
 add_library(strait-statistics STATIC common/statistics.cpp)
 target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE ${RMATH})
 
-set(parts apply binding command_apply command_connect command_doctor command_export command_status
-  command_top command_unexport config config_edit config_read config_write doctor edit
-  initiator_iser initiator_srp objects output plan reservations running saveconfig schema sessions)
+set(parts access apply binding command_apply command_connect command_doctor command_export
+  command_status command_top command_unexport comparison config config_edit config_read config_write
+  doctor drivers edit harm harm_access harm_identity harm_io history history_file initiator_disks
+  initiator_iser initiator_srp lun_numbers medium objects output ownership plan reservations running
+  saveconfig saved_copy schema sessions snapshot step ways_in)
 list(TRANSFORM parts REPLACE ".+" "straitctl/\\0.cpp")
 add_library(straitctl-parts STATIC ${parts})
 target_link_libraries(straitctl-parts PUBLIC strait-common)

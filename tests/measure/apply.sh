@@ -10,7 +10,7 @@ write_file() {
 	local i
 	echo 'version = 1'
 	for ((i = 0; i < $1; i++)); do
-		printf '%s\n' "[disks.d$i]" 'type = "ramdisk"' 'size = 4096' "serial = \"d$i\"" "[[disks.d$i.exports]]" \
+		printf '%s\n' "[disks.d$i]" 'type = "ramdisk"' 'size = 4096' "serial = \"d${i}f\"" "[[disks.d$i.exports]]" \
 			"target = \"$TITLE\"" "lun = $i" "allow = \"$(acl 1)\""
 	done
 }
@@ -20,10 +20,12 @@ seconds() {
 }
 
 target load_module "$MODULE"
-target put_lines /tmp/empty.toml 'version = 1'
 for luns in 100 1000; do
 	file=/src/build/lab/$PROTOCOL-$luns-$$.toml
 	write_file $luns >"$file"
-	echo "$PROTOCOL, $luns LUNs: making $(seconds "$file"); again $(seconds "$file"); removing $(seconds /tmp/empty.toml)"
+	target cp "$file" /tmp/luns.toml
+	times="making $(seconds /tmp/luns.toml); again $(seconds /tmp/luns.toml)"
+	target put_lines /tmp/luns.toml 'version = 1'
+	echo "$PROTOCOL, $luns LUNs: $times; removing $(seconds /tmp/luns.toml)"
 	rm "$file"
 done

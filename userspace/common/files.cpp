@@ -124,6 +124,14 @@ void StagedFile::commit() {
         throw SystemError("sync the folder of " + path_.string(), errno);
 }
 
+fs::path previous_of(const fs::path &file) {
+    return file.string() + ".old";
+}
+
+void keep_previous(const fs::path &file) {
+    StagedFile(previous_of(file), read_file(file), kPrivate).commit();
+}
+
 Descriptor lock_file(const fs::path &path) {
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);

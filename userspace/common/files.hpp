@@ -64,6 +64,10 @@ class StagedFile {
 constexpr fs::perms kPrivate = fs::perms::owner_read | fs::perms::owner_write;
 constexpr fs::perms kReadable = kPrivate | fs::perms::group_read | fs::perms::others_read;
 
+// Where a file's last content is kept when a command replaces it.
+fs::path previous_of(const fs::path &file);
+void keep_previous(const fs::path &file);
+
 // Waits for the lock, which lasts as long as the descriptor.
 Descriptor lock_file(const fs::path &path);
 

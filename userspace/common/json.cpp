@@ -33,18 +33,22 @@ std::string format_json(const Json &value) {
     return value.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+Json parse_json(std::string_view text, const std::string &file) try {
+    return is_too_deep(text) ? Json() : Json::parse(text);
+} catch (const Json::exception &error) {
+    throw Error("{} is not JSON in UTF-8: {}", file,
+                between(error.what(), "] ", "; last read").value_or(""));
+}
+
 Json parse_json_file(std::string_view text, const std::string &file, std::string_view format,
-                     int version) try {
-    Json object = is_too_deep(text) ? Json() : Json::parse(text);
+                     int version) {
+    Json object = parse_json(text, file);
     if (!object.is_object() || object["format"] != std::string(format))
         throw Error("{} is no file of {}", file, format);
     if (object["version"] != version)
         throw Error("{} has the format version {}, and this release reads {}", file,
                     format_json(object["version"]).substr(0, 20), version);
     return object;
-} catch (const Json::exception &error) {
-    throw Error("{} is not JSON in UTF-8: {}", file,
-                between(error.what(), "] ", "; last read").value_or(""));
 }
 
 } // namespace strait

@@ -42,17 +42,36 @@ bool Machine::has_module(const std::string &name) const {
     return present(modules() / name);
 }
 
-void Machine::load_module(const std::string &name, const std::string &options) const {
-    if (has_module(name))
-        return;
-    const Module module = find_module(name);
-    if (kmod_module_get_path(module.get()) == nullptr) {
-        if (kmod_module_get_initstate(module.get()) == KMOD_MODULE_BUILTIN)
-            return;
+bool Machine::is_installed(const std::string &name) const {
+    return has_module(name) || kmod_module_get_path(find_module(name).get()) != nullptr ||
+           kmod_module_get_initstate(find_module(name).get()) == KMOD_MODULE_BUILTIN;
+}
+
+void Machine::require_installed(const std::string &name) const {
+    if (!is_installed(name))
         throw Error("the module {} is not installed for Linux {}{}", name, kernel_release(),
                     name.starts_with("strait") ? "; install strait-dkms and this kernel's headers"
                                                : "");
+}
+
+// The last value of a parameter wins.
+std::string Machine::module_options(const std::string &name) const {
+    std::string options;
+    for (const std::string &source : {rival_of(name), name}) {
+        if (source.empty())
+            continue;
+        const Module module = find_module(source);
+        if (const char *given = kmod_module_get_options(module.get()))
+            options.append(given).append(" ");
     }
+    return options;
+}
+
+void Machine::load_module(const std::string &name, const std::string &options) const {
+    require_installed(name);
+    const Module module = find_module(name);
+    if (has_module(name) || kmod_module_get_path(module.get()) == nullptr)
+        return;
 
     if (const std::string rival = rival_of(name); !rival.empty() && !unload_module(rival))
         throw Error(
@@ -60,8 +79,9 @@ void Machine::load_module(const std::string &name, const std::string &options) c
             "and try again; 'straitctl import' converts their configuration",
             rival, rival);
     const unsigned flags = name == "ib_srpt" || name == "ib_isert" ? KMOD_PROBE_IGNORE_COMMAND : 0;
-    if (const int error = kmod_module_probe_insert_module(module.get(), flags, options.c_str(),
-                                                          nullptr, nullptr, nullptr);
+    const std::string all = rival_of(name).empty() ? options : module_options(name) + options;
+    if (const int error = kmod_module_probe_insert_module(module.get(), flags, all.c_str(), nullptr,
+                                                          nullptr, nullptr);
         error < 0)
         throw SystemError("load the module " + name, -error);
 }

@@ -32,6 +32,23 @@ std::optional<WideId> parse_as_ipv6(const std::string &text) {
     return id;
 }
 
+// Fills up four or eight groups of 16 bits, or eight of 8, and drops the colons.
+std::string without_colons(const std::string &text) {
+    const Words groups = split(text, ':');
+    const auto fit = [&](std::size_t width) {
+        return std::ranges::all_of(groups, [&](const std::string &group) {
+            return !group.empty() && group.size() <= width;
+        });
+    };
+    std::size_t width = 0;
+    if ((groups.size() == 4 || groups.size() == 8) && fit(4))
+        width = groups.size() == 8 && fit(2) ? 2 : 4;
+    std::string digits;
+    for (const std::string &group : groups)
+        digits += fmt::format("{:0>{}}", group, std::max(width, group.size()));
+    return digits;
+}
+
 bool is_iqn(std::string_view name) {
     // iqn.YYYY-MM.authority.more
     return name.size() > 12 && name.size() <= 223 && only(name.substr(4, 4), "0123456789") &&
@@ -55,7 +72,13 @@ std::optional<WideId> parse_wide_id(std::string_view text) {
     if (digits.find("::") != std::string::npos)
         return only(digits, "0123456789abcdef:") ? parse_as_ipv6(digits) : std::nullopt;
 
-    std::erase(digits, ':');
+    // A GUID starts with its maker's number, so few zeros can be missing. If some are there and
+    // yet it is short, it was cut off.
+    constexpr std::size_t kShortestGuid = 12;
+    if (digits.find(':') != std::string::npos)
+        digits = without_colons(digits);
+    else if (digits.size() >= kShortestGuid && digits.size() < 16 && digits[0] != '0')
+        digits.insert(0, 16 - digits.size(), '0');
     if (!only(digits, kHexDigits) || (digits.size() != 16 && digits.size() != 32))
         return std::nullopt;
     digits.insert(0, 32 - digits.size(), '0');
@@ -68,6 +91,12 @@ std::optional<WideId> parse_port_id(std::string_view text) {
     if (id && id->high >> 56U == 0xfe && text.find(':') != std::string_view::npos)
         id->high = 0;
     return id;
+}
+
+bool is_ambiguous_port_id(std::string_view text) {
+    const std::optional<WideId> id = parse_port_id(text);
+    return id && text.find(':') != std::string_view::npos &&
+           (id->high > UINT16_MAX || id->low >> 32U == 0xffff);
 }
 
 std::optional<std::string> parse_iscsi_name(std::string_view text) {

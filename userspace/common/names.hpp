@@ -21,9 +21,12 @@ struct WideId {
 };
 
 // 16 or 32 hex digits in either case, after "0x" or "ib.", or with colons; or an IPv6 spelling.
+// A GUID, and each group between colons, may lack its leading zeros.
 std::optional<WideId> parse_wide_id(std::string_view text);
 // The same, but a GID with colons stands for the port ID that its port has by default.
 std::optional<WideId> parse_port_id(std::string_view text);
+// Whether parse_port_id() takes for an initiator_ext what may be the prefix of a GID.
+bool is_ambiguous_port_id(std::string_view text);
 // In lower case, and only if targetcli would take it too.
 std::optional<std::string> parse_iscsi_name(std::string_view text);
 

@@ -2,17 +2,21 @@
 #include "common/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <csignal>
 
 #include "common/files.hpp"
 
 namespace strait {
 
 // Output goes to memory and not to a pipe, which a daemon that it starts would keep open.
-Outcome run_program(Words command) {
+Outcome run_program(Words command, std::chrono::milliseconds limit) {
     const Descriptor output(memfd_create("output", MFD_CLOEXEC));
     if (!output)
         throw SystemError("run " + command.front(), errno);
@@ -33,6 +37,12 @@ Outcome run_program(Words command) {
     if (error != 0)
         throw SystemError("run " + command.front(), error);
 
+    if (limit.count() > 0) {
+        const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, child, 0)));
+        pollfd ended{process.get(), POLLIN, 0};
+        if (process && poll(&ended, 1, static_cast<int>(limit.count())) == 0)
+            kill(child, SIGKILL);
+    }
     int status = 0;
     if (waitpid(child, &status, 0) < 0 || lseek(output.get(), 0, SEEK_SET) < 0)
         throw SystemError("wait for " + command.front(), errno);

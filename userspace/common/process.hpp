@@ -2,6 +2,8 @@
 // Runs a program with its arguments as they are: no shell ever sees them.
 #pragma once
 
+#include <chrono>
+
 #include "common/text.hpp"
 
 namespace strait {
@@ -11,6 +13,7 @@ struct Outcome {
     std::string output; // of both streams
 };
 
-Outcome run_program(Words command);
+// One that is still running after `limit` is killed. 0 is no limit.
+Outcome run_program(Words command, std::chrono::milliseconds limit = {});
 
 } // namespace strait

@@ -1,156 +1,266 @@
-// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/apply.hpp"
 
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 
-#include "straitctl/binding.hpp"
-#include "straitctl/plan.hpp"
+#include "straitctl/comparison.hpp"
+#include "straitctl/drivers.hpp"
 #include "straitctl/reservations.hpp"
+#include "straitctl/saved_copy.hpp"
 
 namespace strait {
 namespace {
 
-constexpr std::string_view kManagedHeader = "straitctl managed 1";
-
-Managed read_managed(const Machine &machine) {
-    const fs::path file = machine.notes() / "managed";
-    if (!present(file))
-        return {};
-    // It can outgrow a configuration, and so the limit for one.
-    std::ifstream in(file);
-    std::string line;
-    if (!std::getline(in, line) || line != kManagedHeader)
-        throw Error(
-            "{} is from another straitctl; remove it, and what the configuration does not name "
-            "will be left alone",
-            file.string());
-    Managed managed;
-    while (std::getline(in, line))
-        managed.insert(managed.end(), line);
-    return managed;
+void append(Words &words, const Words &more) {
+    words.insert(words.end(), more.begin(), more.end());
 }
 
-void write_managed(const Machine &machine, const Managed &managed) {
-    std::string text(kManagedHeader);
-    for (const std::string &key : managed)
-        text.append("\n").append(key);
-    StagedFile(machine.notes() / "managed", text + "\n",
-               kPrivate | fs::perms::group_read | fs::perms::others_read)
-        .commit();
-}
-
-bool tunes(const Config &config, const std::string &module) {
-    return std::ranges::any_of(config.tuning, [&](const auto &setting) {
-        return find_spec(tuning_schema(), setting.first)->file.starts_with(module + "/");
-    });
-}
-
-bool needs_fabric(const Config &config, Protocol protocol) {
-    return config.uses(protocol) || !(protocol == Protocol::Srp ? config.srp : config.iser).empty();
-}
-
-Words modules_for(const Machine &machine, const Config &config) {
-    std::set<std::string> names;
-    for (const auto &[name, disk] : config.disks) {
-        names.insert("target_core_mod");
-        if (disk.type != DiskType::Ramdisk)
-            names.insert(disk.type == DiskType::Block ? "target_core_iblock" : "target_core_file");
-    }
-    if (tunes(config, "strait"))
-        names.insert("strait");
-    for (const Protocol protocol : {Protocol::Srp, Protocol::Iser})
-        if (const std::string module = std::string("strait_") + name_of(protocol);
-            needs_fabric(config, protocol) || tunes(config, module))
-            names.insert(module);
-    std::erase_if(names, [&](const std::string &name) { return machine.has_module(name); });
-    return {names.begin(), names.end()};
-}
-
-void load_modules(const Machine &machine, const Config &config, const Words &modules) {
-    for (const std::string &module : modules)
-        machine.load_module(module,
-                            module == "strait_srp" && config.service_guid
-                                ? fmt::format("srpt_service_guid=0x{:016x}", *config.service_guid)
-                                : "");
-    if (!modules.empty() && !present(machine.lio()) && machine.has_module("target_core_mod"))
-        machine.mount_configfs();
-    for (const Protocol protocol : {Protocol::Srp, Protocol::Iser})
-        if (const fs::path fabric = fabric_settings_folder(machine, protocol).parent_path();
-            needs_fabric(config, protocol) && mkdir(fabric.c_str(), 0755) != 0 && errno != EEXIST)
-            throw SystemError("make " + fabric.string(), errno);
-}
-
-// What is in or links to something that has to wait, waits too.
-std::set<std::string> with_dependents(std::set<std::string> keys, const Objects &objects) {
-    for (std::size_t known = 0; known != keys.size();) {
-        known = keys.size();
-        for (const auto &[key, object] : objects)
-            if (keys.contains(object.parent) || keys.contains(object.linked))
-                keys.insert(key);
-    }
-    return keys;
-}
-
-bool is_foreign(const Sides &sides, const std::string &key) {
-    return !sides.wanted.contains(key) && !sides.managed.contains(key);
-}
-
-// What the file merely implies must not reach what others have made.
-void respect_others(const Config &config, const Running &running, Sides &sides) {
-    bool others_use_srp = std::ranges::any_of(
-        running.foreign_targets, [](const std::string &name) { return name.starts_with("srpt/"); });
-    for (const auto &[key, target] : running.config.targets)
-        others_use_srp = others_use_srp || (target.protocol == Protocol::Srp &&
-                                            is_foreign(sides, target_key(target)));
-    Object &srp = sides.wanted.at("srp");
-    if (!config.srp.contains("rdma_cm_port") && read_number(srp.folder / "rdma_cm_port") != 0 &&
-        (others_use_srp || !sides.managed.contains("srp#rdma_cm_port"))) {
-        srp.settings.clear();
-        sides.managed.erase("srp#rdma_cm_port");
+class Applier {
+  public:
+    Applier(const Machine &machine, Config config, const Request &request)
+        : machine_(&machine), request_(&request), present_(look()),
+          acceptance_(is_service() || (request.force && !request.previous)
+                          ? "accepted#" + uuid_for(format_config(config, Secrets::Hidden))
+                          : ""),
+          comparison_(present_, std::move(config), request.file, claim()) {
+        append(applied_.notes, comparison_.config().remarks);
+        applied_.waiting = comparison_.binding().reasons;
     }
 
-    for (const auto &[key, object] : sides.running) {
-        if (object.kind != Object::Kind::Acl || !is_foreign(sides, key) ||
-            !sides.wanted.contains(object.parent))
-            continue;
-        const Target &target = config.targets.at(object.parent.substr(object.parent.find('/') + 1));
-        if (target.protocol == Protocol::Iser && !target.settings.contains("authentication") &&
-            implied_settings(target).at("authentication") == "0" &&
-            read_number(sides.running.at(object.parent).folder / "attrib/authentication") != 0)
-            throw Error("{}: {}, which straitctl did not make, would need no CHAP any more; say "
-                        "authentication = true or false for the target",
-                        target.origin, object.label);
+    Applied apply() {
+        Drivers drivers = load(true);
+        decide(drivers);
+        if (!request_->dry_run && !applied_.refused) {
+            const bool predicted_none = drivers.loaded.empty();
+            drivers = load(false);
+            // modprobe.d may have given them other values than their defaults.
+            if (!predicted_none)
+                decide(drivers);
+        }
+        for (const std::string &module : drivers.loaded)
+            applied_.changes.push_back("load " + module);
+        append(applied_.notes, drivers.notes);
+        append(applied_.failures, drivers.failures);
+        for (const Fault &fault : plan_.faults)
+            applied_.failures.push_back(fault.text);
+
+        const bool pretend = request_->dry_run || applied_.refused;
+        report(pretend ? foresee() : carry_out(), pretend);
+        return std::move(applied_);
     }
 
-    for (const auto &[key, disk] : running.config.disks)
-        if (const std::string name = disk.folder.filename();
-            name != key && !is_foreign(sides, disk_key(name)))
-            throw Error("two backstores are called {}; remove the one that straitctl did not make",
-                        name);
-}
+  private:
+    [[nodiscard]] bool is_service() const { return request_->scope == Request::Scope::Service; }
 
-void check_storage_comes_free(const Binding &binding, const Plan &plan, const Sides &sides,
-                              const Config &config) {
-    std::set<fs::path> removed;
-    for (const Step &step : plan.steps)
-        if (step.action == Step::Action::Remove)
-            removed.insert(step.object.folder);
-    for (const auto &[holder, name] : binding.taken_from)
-        if (!removed.contains(sides.running.at(disk_key(holder)).folder))
-            throw Error("{}: {} is in use as the backstore {}", config.disks.at(name).origin,
-                        config.disks.at(name).path, holder);
-}
+    Present look() {
+        Present present{machine_, read_running(*machine_), {}, {}};
+        present.logins = read_logins(*machine_, present.running.config);
+        try {
+            present.history = load_history(*machine_);
+        } catch (const Error &error) {
+            if (!is_service())
+                throw;
+            applied_.notes.emplace_back(error.what());
+            history_is_damaged_ = true;
+        }
+        present.history.observe(*machine_, present.running.config, present.logins);
+        return present;
+    }
 
-Words notes_on_service_guid(const Machine &machine, const Config &config) {
-    const auto running = read_service_guid(machine);
-    if (!running || !config.service_guid || running == config.service_guid)
-        return {};
-    return {
-        fmt::format("the service GUID stays 0x{:016x} until strait_srp is loaded anew", *running)};
-}
+    // What the file named before it was changed is its own, whoever has brought that up.
+    Managed claim() {
+        Managed claimed = request_->claimed;
+        if (!request_->previous)
+            return claimed;
+        const Plan plan = Comparison(present_, *request_->previous, request_->file, {}).plan();
+        claimed.insert(plan.managed.begin(), plan.managed.end());
+        for (const Step &step : plan.steps)
+            for (const Harm &harm : step.harms)
+                if (harm.disk != request_->disk)
+                    earlier_harms_.insert(harm.text);
+        return claimed;
+    }
+
+    [[nodiscard]] Drivers load(bool dry_run) const {
+        // The kernel's driver may be serving this very file, from when Strait's could not be had.
+        std::set<Protocol> may_keep_rival;
+        for (const auto &[key, target] : comparison_.config().targets)
+            if (is_service() || comparison_.ownership().own().contains(target_key(target)))
+                may_keep_rival.insert(target.protocol);
+        return load_drivers(*machine_, comparison_.config(), may_keep_rival, dry_run);
+    }
+
+    // No file has been applied since boot; or this one has not, and nobody is logged in.
+    [[nodiscard]] bool is_boot() const {
+        const Ownership &ownership = comparison_.ownership();
+        return ownership.own().empty() && (!ownership.has_other_files() || present_.logins.empty());
+    }
+
+    [[nodiscard]] bool is_accepted() const {
+        return request_->force || is_boot() || comparison_.ownership().own().contains(acceptance_);
+    }
+
+    [[nodiscard]] bool allows(const Step &step, const Harm &harm) const {
+        if (request_->force)
+            return !earlier_harms_.contains(harm.text);
+        if (request_->lun_chosen)
+            return harm.kind == Harm::Kind::LunNumber && !harm.in_use &&
+                   harm.disk == request_->disk;
+        // What comes late is still part of the boot, unless the file has changed since.
+        return is_service() && !harm.mistake &&
+               (is_boot() || (step.action == Step::Action::Make && is_accepted()));
+    }
+
+    void decide(const Drivers &drivers) {
+        comparison_.leave_out_tuning(drivers.missing);
+        plan_ = comparison_.plan();
+        if (!is_service())
+            refuse_faults(drivers);
+
+        held_.clear();
+        applied_.warnings.clear();
+        for (const Step &step : plan_.steps) {
+            for (const Harm &harm : step.harms) {
+                const bool allowed = allows(step, harm);
+                applied_.warnings.push_back({harm, step.describe(), allowed});
+                if (!allowed)
+                    held_.insert(step.key);
+            }
+        }
+        (is_service() ? applied_.held_back : applied_.refused) = !held_.empty();
+    }
+
+    void refuse_faults(const Drivers &drivers) const {
+        if (!comparison_.binding().faults.empty())
+            throw Error("{}", comparison_.binding().faults.front().text);
+        if (request_->scope == Request::Scope::Whole && !applied_.waiting.empty())
+            throw Error("{}. With --wait, the rest is applied now, and this when it appears",
+                        applied_.waiting.front());
+        if (!plan_.faults.empty())
+            throw Error("{}", plan_.faults.front().text);
+        if (!drivers.failures.empty())
+            throw Error("{}", drivers.failures.front());
+    }
+
+    // If nothing is removed, a disk that was to get another's storage must wait too.
+    [[nodiscard]] std::set<std::string> held_without_removals() const {
+        std::set<std::string> held = held_;
+        for (const auto &[holder, name] : comparison_.binding().taken_from)
+            held.insert(disk_key(name));
+        return held;
+    }
+
+    [[nodiscard]] Progress foresee() const {
+        Progress progress;
+        if (applied_.held_back)
+            progress.done = possible_additions(plan_.steps, held_without_removals());
+        else
+            for (const Step &step : plan_.steps)
+                progress.done.push_back(&step);
+        return progress;
+    }
+
+    // Removals stay all or none even for the service, since half of them could strand a disk.
+    Progress run_for_service() {
+        const auto removes = [](const Step &step) { return step.action == Step::Action::Remove; };
+        if (held_.empty() && std::ranges::any_of(plan_.steps, removes)) {
+            try {
+                return run_all_or_none(plan_.steps, Spec::Need::Optional);
+            } catch (const Undone &error) {
+                applied_.failures.emplace_back(error.what());
+            }
+        }
+        return run_additions(plan_.steps, held_without_removals(), Spec::Need::Optional);
+    }
+
+    Progress run() {
+        const std::vector<fs::path> fabrics =
+            make_fabric_folders(*machine_, comparison_.config(), applied_.failures);
+        if (present_.running.config.disks.empty() && !comparison_.config().disks.empty())
+            choose_database(machine_->lio());
+        if (is_service())
+            return run_for_service();
+        try {
+            if (!applied_.failures.empty())
+                throw Undone("{}", applied_.failures.front());
+            return run_all_or_none(plan_.steps, Spec::Need::Hint);
+        } catch (const Undone &) {
+            for (const fs::path &fabric : fabrics)
+                rmdir(fabric.c_str());
+            comparison_.ownership().save(comparison_.ownership().own());
+            throw;
+        }
+    }
+
+    Progress carry_out() {
+        if (!acceptance_.empty() && is_accepted())
+            plan_.managed.insert(acceptance_);
+        // Noted first, so that the next run knows what to clear away if this one is killed.
+        Managed both = comparison_.ownership().own();
+        both.insert(plan_.managed.begin(), plan_.managed.end());
+        comparison_.ownership().save(both);
+        remember();
+
+        Progress progress = run();
+        if (!applied_.held_back && applied_.failures.empty())
+            comparison_.ownership().save(plan_.managed);
+        if (!progress.done.empty())
+            remember_changes(progress);
+        return progress;
+    }
+
+    void remember_changes(const Progress &progress) {
+        std::set<std::string> made;
+        for (const Step *step : progress.done)
+            if (step->action == Step::Action::Make)
+                made.insert(step->key);
+        const Config running = read_running(*machine_).config;
+        present_.history.observe(*machine_, running, read_logins(*machine_, running), made);
+        remember();
+    }
+
+    void remember() try {
+        if (!history_is_damaged_)
+            save_history(*machine_, present_.history);
+    } catch (const Error &error) {
+        history_is_damaged_ = true;
+        applied_.notes.push_back(fmt::format(
+            "{}, so a LUN number that is freed now may be given to another disk", error.what()));
+    }
+
+    void report(const Progress &progress, bool pretend) {
+        std::set<std::string> removed;
+        for (const Step *step : progress.done) {
+            applied_.changes.push_back(step->describe());
+            if (step->action == Step::Action::Remove)
+                removed.insert(step->key);
+        }
+        append(applied_.changes, remove_saved_copies(*machine_, present_.running.config, removed,
+                                                     pretend, applied_.notes));
+
+        const auto running = read_service_guid(*machine_);
+        if (const auto wanted = comparison_.config().service_guid;
+            running && wanted && running != wanted)
+            applied_.notes.push_back(fmt::format(
+                "the service GUID stays 0x{:016x} until strait_srp is loaded anew", *running));
+        append(applied_.notes, plan_.notes);
+        append(applied_.notes, progress.notes);
+        append(applied_.failures, progress.failures);
+        applied_.stays_exported = plan_.stays_exported;
+    }
+
+    const Machine *machine_;
+    const Request *request_;
+    Applied applied_;
+    bool history_is_damaged_ = false;
+    std::set<std::string> earlier_harms_; // their texts
+    Present present_;
+    std::string acceptance_; // in the note of what is managed, says that this text may do harm
+    Comparison comparison_;
+    Plan plan_;
+    std::set<std::string> held_; // the keys of the steps that must not run
+};
 
 } // namespace
 
@@ -167,56 +277,11 @@ Config load_config(const fs::path &file) {
     return config;
 }
 
-Applied apply_config(const Machine &machine, Config config, IfAbsent if_absent, bool dry_run) {
+Applied apply_config(const Machine &machine, Config config, const Request &request) {
     // Only to learn which addresses are those of RDMA ports.
-    if (!dry_run && config.uses(Protocol::Iser))
+    if (!request.dry_run && config.uses(Protocol::Iser))
         machine.load_module("rdma_ucm");
-    const Running running = read_running(machine);
-    const Binding binding = bind_to_machine(machine, config, running);
-    if (if_absent == IfAbsent::Refuse && !binding.reasons.empty())
-        throw Error("{}. With --wait, the rest is applied now, and this when it appears",
-                    binding.reasons.front());
-
-    Sides sides{objects_of(machine, config),
-                objects_of(machine, running.config),
-                read_managed(machine),
-                {},
-                {}};
-    sides.deferred = with_dependents(binding.absent, sides.wanted);
-    for (const auto &[disk, user] : running.foreign_users)
-        sides.foreign_users[disk_key(disk)] = user;
-    respect_others(config, running, sides);
-    Plan plan = make_plan(sides);
-    check_storage_comes_free(binding, plan, sides, config);
-
-    const Words modules = modules_for(machine, config);
-    Applied applied{{}, binding.reasons, notes_on_service_guid(machine, config)};
-    if (!dry_run) {
-        load_modules(machine, config, modules);
-        if (running.config.disks.empty() && !config.disks.empty())
-            choose_database(machine.lio());
-        // modprobe.d may have given them other values than their defaults.
-        if (!modules.empty())
-            plan = make_plan(sides);
-
-        // Noted first, so that the next run knows what to clear away if this one is killed.
-        Managed both = sides.managed;
-        both.insert(plan.managed.begin(), plan.managed.end());
-        write_managed(machine, both);
-        try {
-            run_steps(plan.steps);
-        } catch (const Undone &) {
-            write_managed(machine, sides.managed);
-            throw;
-        }
-        write_managed(machine, plan.managed);
-    }
-
-    for (const std::string &module : modules)
-        applied.changes.push_back("load " + module);
-    std::ranges::transform(plan.steps, std::back_inserter(applied.changes), &Step::describe);
-    applied.notes.insert(applied.notes.end(), plan.notes.begin(), plan.notes.end());
-    return applied;
+    return Applier(machine, std::move(config), request).apply();
 }
 
 } // namespace strait

@@ -1,18 +1,45 @@
-// SPDX-License-Identifier: GPL-2.0
-// Makes the running target match a configuration.
+// Makes the running target match a configuration, unless that does harm that nobody has asked for.
 #pragma once
 
-#include "common/machine.hpp"
-#include "straitctl/config.hpp"
+#include "straitctl/ownership.hpp"
+#include "straitctl/step.hpp"
 
 namespace strait {
 
-enum class IfAbsent : std::uint8_t { Refuse, Defer };
+struct Request {
+    enum class Scope : std::uint8_t {
+        Whole,   // a missing disk, port or address is an error
+        Present, // it is left for later
+        Service, // so is whatever fails or must not run, and the rest goes ahead
+    };
+
+    fs::path file;
+    Scope scope = Scope::Whole;
+    bool dry_run = false;
+    bool force = false;
+
+    // For export and unexport. `force` is then not for harm that the file had in store already.
+    std::optional<Config> previous; // the file before the change
+    std::string disk;               // that the change is about
+    bool lun_chosen = false;        // by the user
+    Managed claimed;                // objects to treat as this file's
+};
 
 struct Applied {
+    struct Warning {
+        Harm harm;
+        std::string change;
+        bool allowed = false;
+    };
+
     Words changes;
     Words waiting; // why some of it has to
     Words notes;
+    Words failures; // that the rest has gone ahead without
+    std::vector<Warning> warnings;
+    bool refused = false;        // nothing was changed, and `changes` is the plan
+    bool held_back = false;      // the rest was done
+    bool stays_exported = false; // see Plan
 };
 
 // For as long as this is held, no other straitctl changes the target or its file.
@@ -21,6 +48,6 @@ Descriptor lock_target(const Machine &machine);
 Config load_config(const fs::path &file);
 
 // Needs the lock, unless it is a dry run.
-Applied apply_config(const Machine &machine, Config config, IfAbsent if_absent, bool dry_run);
+Applied apply_config(const Machine &machine, Config config, const Request &request);
 
 } // namespace strait

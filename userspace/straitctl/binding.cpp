@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "straitctl/binding.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <uuid/uuid.h>
 
@@ -11,6 +9,7 @@
 #include <array>
 
 #include "common/rdma.hpp"
+#include "straitctl/medium.hpp"
 
 namespace strait {
 namespace {
@@ -29,10 +28,7 @@ std::string derived_serial(const Machine &machine, const std::string &name, cons
     if (id.size() != 32)
         throw Error("{}: the disk {} needs a serial, since this machine has no /etc/machine-id",
                     disk.origin, name);
-    const std::string seed = fmt::format("strait:{}:{}", id, name);
-    Uuid uuid{};
-    uuid_generate_sha1(uuid.data(), Uuid{}.data(), seed.data(), seed.size());
-    return format_uuid(uuid);
+    return uuid_for(fmt::format("strait:{}:{}", id, name));
 }
 
 // The same for every path to it.
@@ -54,12 +50,17 @@ class Binder {
     }
 
     Binding bind(Config &config) {
-        for (auto &[name, disk] : config.disks)
-            bind_disk(name, disk);
+        for (auto &[name, disk] : config.disks) {
+            try {
+                bind_disk(name, disk);
+            } catch (const Error &error) {
+                binding_.faults.push_back({disk_key(name), error.what()});
+            }
+        }
         for (auto &[key, target] : config.targets) {
             if (target.protocol == Protocol::Srp)
                 bind_port(target);
-            for (const auto &[address, portal] : target.portals)
+            for (auto &[address, portal] : target.portals)
                 bind_portal(target, address, portal);
         }
         return std::move(binding_);
@@ -119,6 +120,9 @@ class Binder {
     }
 
     void bind_disk(const std::string &name, Disk &disk) {
+        // A disk that is made anew inherits this.
+        if (running_->disks.contains(name))
+            disk.company = running_->disks.at(name).company;
         // One that was made by hand without a serial number goes on as it is.
         if (const auto old = running_->disks.find(name);
             old != running_->disks.end() && old->second.serial.empty() && old->second.enabled &&
@@ -168,13 +172,16 @@ class Binder {
                          known.empty() ? "there is none at all" : join(known)));
     }
 
-    void bind_portal(const Target &target, const std::string &address, const Portal &portal) {
+    void bind_portal(const Target &target, const std::string &address, Portal &portal) {
         const Endpoint endpoint = *parse_endpoint(address, kIscsiPort);
         if (const auto found = running_->targets.find(target.key());
             found != running_->targets.end())
             if (const auto old = found->second.portals.find(address);
-                old != found->second.portals.end() && old->second.iser)
-                return;
+                old != found->second.portals.end()) {
+                portal.spelling = old->second.spelling;
+                if (old->second.iser)
+                    return;
+            }
         if (!portal.iser || endpoint.is_wildcard())
             return;
         if (ports_.empty() || (can_ask_rdma_cm() && !port_with_address(endpoint.address)))
@@ -194,11 +201,10 @@ class Binder {
 
 } // namespace
 
-std::optional<std::string> device_number(const fs::path &path) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) != 0 || !S_ISBLK(status.st_mode))
-        return std::nullopt;
-    return fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
+std::string uuid_for(const std::string &text) {
+    Uuid uuid{};
+    uuid_generate_sha1(uuid.data(), Uuid{}.data(), text.data(), text.size());
+    return format_uuid(uuid);
 }
 
 std::string random_serial() {

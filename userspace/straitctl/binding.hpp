@@ -9,17 +9,16 @@ namespace strait {
 struct Binding {
     std::set<std::string> absent; // the keys of objects whose disk, port or address is not there
     Words reasons;
+    std::vector<Fault> faults; // of disks that are there and unfit
     // Running disks whose storage a wanted one is to get, with the name of that.
     std::map<std::string, std::string> taken_from;
 };
 
 // Gives disks their folders and serial numbers, and SRP targets their ports' present names.
-// What is there and unfit is an error.
 Binding bind_to_machine(const Machine &machine, Config &config, const Running &running);
 
-// "major:minor", if the path is a block device.
-std::optional<std::string> device_number(const fs::path &path);
-// Whether a block device is mounted, has a partition that is, or is part of another.
 std::string random_serial();
+// The same for the same text, on every machine and in every release.
+std::string uuid_for(const std::string &text);
 
 } // namespace strait

@@ -14,13 +14,6 @@ namespace {
 // No event tells of all three of a disk, a port and an address, so they are looked for.
 constexpr std::chrono::seconds kLookAgain{2};
 
-void report(const Context &context, const Applied &applied, bool dry_run) {
-    if (context.json)
-        print_json(to_json(applied, dry_run));
-    else
-        print_applied(applied, dry_run);
-}
-
 void deliver(const Context &context, const Config &config, const ConvertOptions &options) {
     if (options.output.empty()) {
         const std::string text = format_config(config, Secrets::Hidden);
@@ -33,24 +26,26 @@ void deliver(const Context &context, const Config &config, const ConvertOptions 
     const Descriptor lock = present(options.output) && present(context.machine.notes())
                                 ? lock_target(context.machine)
                                 : Descriptor(-1);
-    const std::string backup = options.output + ".old";
     const bool replaces = fs::is_regular_file(options.output);
     if (replaces)
-        StagedFile(backup, read_file(options.output), kPrivate).commit();
+        keep_previous(options.output);
     StagedFile(options.output, format_config(config, Secrets::Shown), kPrivate).commit();
     if (replaces)
-        remark(fmt::format("what was in {} is now in {}", options.output, backup));
+        remark(fmt::format("what was in {} is now in {}", options.output,
+                           previous_of(options.output).string()));
 }
 
 } // namespace
 
 int run_apply(const Context &context, const ApplyOptions &options) {
-    const IfAbsent if_absent = options.wait ? IfAbsent::Defer : IfAbsent::Refuse;
-    if (options.dry_run) {
-        report(context, apply_config(context.machine, load_config(context.file), if_absent, true),
-               true);
-        return 0;
-    }
+    Request request;
+    request.file = context.file;
+    request.scope = options.wait ? Request::Scope::Service : Request::Scope::Whole;
+    request.dry_run = options.dry_run;
+    request.force = options.force;
+    if (options.dry_run)
+        return report(apply_config(context.machine, load_config(context.file), request), request,
+                      context.json);
 
     // The file is read anew each time, since an export may have come in between.
     for (std::optional<Words> waiting;; std::this_thread::sleep_for(kLookAgain)) {
@@ -62,10 +57,12 @@ int run_apply(const Context &context, const ApplyOptions &options) {
                 bind_to_machine(context.machine, probe, read_running(context.machine)).reasons)
             continue;
 
-        const Applied applied = apply_config(context.machine, config, if_absent, false);
-        report(context, applied, false);
+        const Applied applied = apply_config(context.machine, config, request);
+        const int status = report(applied, request, context.json);
         if (applied.waiting.empty())
-            return 0;
+            return status;
+        // It was not given for whatever is written into the file later.
+        request.force = false;
         waiting = applied.waiting;
     }
 }
@@ -88,8 +85,8 @@ int run_import(const Context &context, const ConvertOptions &options) {
     if (!left_out.empty() && !options.partial)
         throw Error("nothing was written; --partial converts the rest");
 
-    // The same checks as for any file.
-    parse_config(format_config(config, Secrets::Shown), options.input + ", converted");
+    for (const std::string &text : config.remarks)
+        remark(text);
     deliver(context, config, options);
     if (config.uses(Protocol::Srp))
         remark(fmt::format(

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 // connect, disconnect and id.
 #include <algorithm>
-#include <thread>
 
 #include "common/rdma.hpp"
-#include "straitctl/binding.hpp"
-#include "straitctl/initiator.hpp"
+#include "straitctl/initiator_disks.hpp"
 #include "straitctl/output.hpp"
 
 namespace strait {
 namespace {
-
-using namespace std::chrono_literals;
 
 // A GID is spelled like an IPv6 address, but a link-local address needs its %interface.
 Destination parse_destination(const std::string &host, std::uint16_t default_port) {
@@ -52,48 +48,17 @@ void set_type_of_service(const Machine &machine, const Destination &to, int tos)
     fs::remove(settings / port.at(0), ignored);
 }
 
-// Those of its LUNs that are disks.
-std::vector<fs::path> luns_of(const Machine &machine, const Connection &connection) {
-    std::vector<fs::path> luns;
-    for (const std::string &name :
-         list_names(machine.classes() / "scsi_device", connection.host.substr(4) + ":"))
-        if (const fs::path device = machine.classes() / "scsi_device" / name / "device";
-            read_value(device / "type") == "0")
-            luns.push_back(device);
-    return luns;
-}
-
-std::optional<fs::path> node_of(const fs::path &lun) {
-    for (const std::string &name : list_names(lun / "block"))
-        if (device_number("/dev/" + name))
-            return "/dev/" + name;
-    return std::nullopt;
-}
-
-void await(const std::function<bool()> &condition, unsigned seconds, const std::string &failure) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
-    for (; !condition(); std::this_thread::sleep_for(50ms))
-        if (std::chrono::steady_clock::now() > deadline)
-            throw Error("{} after {} s", failure, seconds);
-}
-
-Json await_disks(const Machine &machine, const Connection &connection, unsigned seconds) {
-    // This returns when the scan has ended, so all LUNs are known then.
-    write_value(machine.classes() / "scsi_host" / connection.host / "scan", "- - -");
-    Json disks = Json::array();
-    for (const fs::path &lun : luns_of(machine, connection)) {
-        const std::string address = lun.parent_path().filename();
-        await([&] { return node_of(lun).has_value(); }, seconds,
-              fmt::format("the disk of {} has not appeared", address));
-        const fs::path node = *node_of(lun);
-        disks.push_back(
-            {{"device", node.string()},
-             {"lun", parse_unsigned(address.substr(address.rfind(':') + 1)).value_or(0)},
-             {"bytes", read_number(lun / "block" / node.filename() / "size") * 512},
-             {"wwid", read_value(lun / "wwid").value_or("")},
-             {"host", connection.host}});
-    }
-    return disks;
+// A session that is down keeps its disks, and nothing about them shows that.
+void await_session(const Machine &machine, const Connection &connection, unsigned seconds) {
+    const bool srp = connection.protocol == Protocol::Srp;
+    const fs::path state =
+        machine.classes() /
+        (srp ? fmt::format("srp_remote_ports/port-{}:1/state", connection.host.substr(4))
+             : fmt::format("iscsi_session/session{}/state", connection.session));
+    await([&] { return read_value(state) == (srp ? "running" : "LOGGED_IN"); }, seconds,
+          fmt::format("the session of {} is down, and 'straitctl status' on the target may say "
+                      "why; it has not come back",
+                      connection.host));
 }
 
 std::string rounded_size(std::uint64_t bytes) {
@@ -144,9 +109,15 @@ int run_connect(const Context &context, const ConnectOptions &options) {
     Json disks = Json::array();
     for (const Connection &connection : protocol == Protocol::Srp
                                             ? connect_srp(machine, to, options)
-                                            : connect_iser(machine, *to.endpoint, options))
-        for (const Json &disk : await_disks(machine, connection, options.timeout))
-            disks.push_back(disk);
+                                            : connect_iser(machine, *to.endpoint, options)) {
+        await_session(machine, connection, options.timeout);
+        for (const InitiatorDisk &disk : await_disks(machine, connection, options.timeout))
+            disks.push_back({{"device", disk.node.string()},
+                             {"lun", disk.lun},
+                             {"bytes", disk.bytes},
+                             {"wwid", disk.wwid},
+                             {"host", connection.host}});
+    }
     if (disks.empty())
         throw Error(
             "logged in to {}, which has no disk for this initiator; see 'straitctl doctor' there",
@@ -168,11 +139,10 @@ int run_disconnect(const Context &context, const ConnectOptions &options) {
     const Descriptor lock = lock_file(machine.notes() / "initiator-lock");
     const std::vector<Connection> connections = choose_connections(machine, options);
     for (const Connection &connection : connections)
-        for (const fs::path &lun : luns_of(machine, connection))
-            if (const auto node = node_of(lun); node && !options.force && is_busy(*node))
-                throw Error(
-                    "{} is mounted, or part of another device; release it first, or say --force",
-                    node->string());
+        if (const auto node = disk_in_use(machine, connection); node && !options.force)
+            throw Error(
+                "{} is mounted, or part of another device; release it first, or say --force",
+                node->string());
 
     Json ended = Json::array();
     std::string text;

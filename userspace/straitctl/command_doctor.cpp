@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 // doctor.
+#include <unistd.h>
+
 #include <thread>
 
 #include "straitctl/commands.hpp"
@@ -9,8 +11,13 @@
 namespace strait {
 
 int run_doctor(const Context &context) {
-    const std::vector<Finding> findings =
-        examine(context.machine, [] { std::this_thread::sleep_for(std::chrono::seconds(1)); });
+    std::optional<fs::path> file;
+    if (geteuid() == 0 && (present(context.file) || context.file != kDefaultConfig))
+        file = context.file;
+    else if (present(context.file))
+        remark(fmt::format("only root can compare {} with what is running", context.file));
+    const std::vector<Finding> findings = examine(
+        context.machine, [] { std::this_thread::sleep_for(std::chrono::seconds(1)); }, file);
     Json list = Json::array();
     std::string text;
     for (const Finding &finding : findings) {

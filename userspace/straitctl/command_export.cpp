@@ -7,42 +7,29 @@
 
 #include "common/rdma.hpp"
 #include "straitctl/binding.hpp"
+#include "straitctl/drivers.hpp"
 #include "straitctl/edit.hpp"
+#include "straitctl/lun_numbers.hpp"
 #include "straitctl/output.hpp"
+#include "straitctl/ways_in.hpp"
 
 namespace strait {
 namespace {
 
-// Not one that comes from the disk's contents, which are the initiator's to change.
-bool is_lasting(const fs::path &path) {
-    const std::string text = path;
-    for (const char *prefix : {"/dev/disk/by-id/", "/dev/disk/by-path/", "/dev/disk/by-partuuid/",
-                               "/dev/mapper/", "/dev/md/", "/dev/zvol/"})
-        if (text.starts_with(prefix))
-            return !text.starts_with("/dev/disk/by-id/lvm-pv-uuid-");
-    return false;
-}
-
-// The kernel's names, such as /dev/sdb, can pass to another disk at the next boot.
-std::string lasting_path(const std::string &given) {
-    const fs::path path = fs::absolute(given).lexically_normal();
-    if (!device_number(path) || is_lasting(path))
-        return path;
-    for (const auto &[folder, prefix] : {std::pair{"by-id", "wwn-"},
-                                         {"by-id", "nvme-eui."},
-                                         {"by-id", "dm-uuid-"},
-                                         {"by-id", "md-uuid-"},
-                                         {"by-id", ""},
-                                         {"by-partuuid", ""},
-                                         {"by-path", ""}})
-        for (const std::string &name : list_names(fs::path("/dev/disk") / folder, prefix))
-            if (const fs::path link = fs::path("/dev/disk") / folder / name;
-                is_lasting(link) && is_disk_path(link.string()) && is_same_storage(link, path))
-                return link;
-    remark(
-        fmt::format("{} has no lasting name in /dev/disk, and may be another disk after a reboot",
-                    path.string()));
-    return path;
+// With colons it is a GID, whatever its subnet, unless it starts as a small initiator_ext does.
+std::optional<WideId> parse_allowed_port(const std::string &given) {
+    std::optional<WideId> id = parse_port_id(given);
+    const std::optional<WideId> gid = parse_wide_id(given);
+    if (!id || given.find(':') == std::string::npos)
+        return id;
+    // RoCE makes further GIDs of a port's IP addresses, and those do not hold its GUID.
+    if (gid->low >> 32U == 0xffff || (gid->high > UINT16_MAX && gid->low >> 40U == 0))
+        throw Error("'{}' is an IP address, and SRP knows an initiator by its port's GUID; "
+                    "'straitctl id' on the initiator prints its names",
+                    given);
+    if (id->high > UINT16_MAX)
+        id->high = 0;
+    return id;
 }
 
 // Under the naming authority that LIO's own tools use.
@@ -58,8 +45,8 @@ std::string own_iscsi_name() {
 class Exporter {
   public:
     Exporter(const Context &context, const ExportOptions &options)
-        : machine_(&context.machine), options_(&options), edit_(context, options.dry_run),
-          running_(read_running(context.machine).config),
+        : machine_(&context.machine), options_(&options), edit_(context, options),
+          running_(read_running(context.machine).config), history_(load_history(context.machine)),
           ports_(list_ports(context.machine.adapters())) {}
 
     Applied carry_out() {
@@ -69,6 +56,8 @@ class Exporter {
         if (!options_->dry_run)
             machine_->load_module("rdma_ucm");
         add_disk();
+        edit_.request.disk = name_;
+        edit_.request.lun_chosen = options_->lun.has_value();
         if (options_->srp)
             add_srp();
         if (options_->iser)
@@ -76,21 +65,18 @@ class Exporter {
         return edit_.carry_out();
     }
 
-    [[nodiscard]] const std::string &disk() const { return disk_; }
+    [[nodiscard]] const Request &request() const { return edit_.request; }
+    [[nodiscard]] const Disk &disk() const { return disk_; }
+    [[nodiscard]] const Json &mappings() const { return mappings_; }
 
     // One for each way in.
     [[nodiscard]] Words commands() const {
         Words commands;
         const Config config = edit_.after();
-        for (const std::string &key : targets_) {
-            const Target &target = config.targets.at(key);
+        for (const std::string &key : targets_)
             for (const std::string &way :
-                 target.protocol == Protocol::Srp ? srp_ways(target) : iser_ways(target))
-                commands.push_back(fmt::format(
-                    "straitctl connect {}{}", way,
-                    options_->sessions > 1 ? fmt::format(" --sessions {}", options_->sessions)
-                                           : ""));
-        }
+                 ways_into(*machine_, config, config.targets.at(key), *options_))
+                commands.push_back("straitctl connect " + way);
         return commands;
     }
 
@@ -106,7 +92,7 @@ class Exporter {
         for (const std::string &given : options_->allow) {
             if (const auto name = parse_iscsi_name(given); name && options_->iser)
                 initiators_[Protocol::Iser].insert(*name);
-            else if (const auto id = parse_port_id(given); id && options_->srp)
+            else if (const auto id = options_->srp ? parse_allowed_port(given) : std::nullopt)
                 add_port_ids(*id);
             else
                 throw Error("--allow must be {}, not '{}'; 'straitctl id' on the initiator prints "
@@ -130,14 +116,76 @@ class Exporter {
             initiators_[Protocol::Srp].insert(WideId{first + session, id.low}.name());
     }
 
+    // The stock srp_daemon service gives the GUID of the target's port as its initiator_ext.
+    [[nodiscard]] std::set<std::string> initiators_of(const Target &target) const {
+        std::set<std::string> names = initiators_.at(target.protocol);
+        if (target.protocol == Protocol::Srp)
+            for (const std::string &name : initiators_.at(Protocol::Srp))
+                if (const WideId id = *parse_wide_id(name); id.high == 0 && id.low != 0)
+                    names.insert(WideId{parse_wide_id(target.name)->low, id.low}.name());
+        return names;
+    }
+
+    void take_known_disk(const std::string &name) {
+        name_ = name;
+        if (!options_->name.empty() && options_->name != name_)
+            throw Error("{} is exported as {} already", options_->device, name_);
+        // For the serial number that it has if the file gives none.
+        Config bound;
+        bound.disks[name_] = edit_.before.disks.at(name_);
+        bind_to_machine(*machine_, bound, {running_, {}, {}});
+        disk_ = bound.disks.at(name_);
+        if (!options_->serial.empty() && options_->serial != disk_.serial)
+            throw Error("{} has the serial number '{}' already; change that in the file", name_,
+                        disk_.serial);
+    }
+
+    // A disk that has been exported before is the same to its initiators again.
+    void choose_identity() {
+        const Medium medium = medium_of(*machine_, name_, disk_);
+        const auto is_in_use = [&](const std::string &serial) {
+            const auto has_it = [&](const auto &disk) { return disk.second.serial == serial; };
+            return std::ranges::any_of(running_.disks, has_it) ||
+                   std::ranges::any_of(edit_.before.disks, has_it);
+        };
+        const std::string earlier = history_.serial_of(medium);
+        disk_.serial = options_->serial.empty() && !is_in_use(earlier) ? earlier : options_->serial;
+        if (!options_->serial.empty() && (!is_serial(disk_.serial) || is_in_use(disk_.serial)))
+            throw Error("--serial must be 1 to 250 printable ASCII characters that no other disk "
+                        "has, unlike '{}'",
+                        disk_.serial);
+        if (const auto known = history_.disks.find(disk_.serial);
+            known != history_.disks.end() && known->second.block_size_chosen)
+            disk_.settings["block_size"] = known->second.block_size;
+        if (!disk_.serial.empty())
+            return;
+
+        disk_.serial = random_serial();
+        for (const auto &[serial, known] : history_.disks)
+            if (!known.superseded && known.medium.path == disk_.path && !is_in_use(serial))
+                remark(fmt::format("{} may not be the disk that was there before, so it gets a new "
+                                   "WWN; that one had --serial {}",
+                                   disk_.path, shell_word(serial)));
+    }
+
+    void choose_path() {
+        const fs::path given = fs::absolute(options_->device).lexically_normal();
+        const auto lasting = lasting_path(given);
+        if (!lasting)
+            remark(fmt::format(
+                "{} has no lasting name in /dev/disk, and may be another disk after a reboot",
+                given.string()));
+        disk_.path = lasting.value_or(given);
+        if (!is_disk_path(disk_.path))
+            throw Error("LIO cannot take the path '{}': it is too long, or has a comma or a "
+                        "control character",
+                        disk_.path);
+    }
+
     void add_disk() {
         const std::string &device = options_->device;
-        if (const auto known = disk_at(edit_.before, device)) {
-            disk_ = *known;
-            if (!options_->name.empty() && options_->name != disk_)
-                throw Error("{} is exported as {} already", device, disk_);
-            return;
-        }
+        if (const auto known = disk_at(edit_.before, device))
+            return take_known_disk(*known);
         if (!device_number(device) && !fs::is_regular_file(device))
             throw Error("{} is no block device and no file", device);
         if (const auto holder = disk_at(running_, device))
@@ -147,52 +195,27 @@ class Exporter {
                 "{} is in use: it or one of its partitions is mounted, or part of another device",
                 device);
 
-        disk_ = options_->name.empty() ? fs::path(device).filename().string() : options_->name;
-        if (!is_disk_name(disk_))
+        name_ = options_->name.empty() ? fs::path(device).filename().string() : options_->name;
+        if (!is_disk_name(name_))
             throw Error(
                 "'{}' cannot name a disk; give a --name without a slash or a dot at its start",
-                disk_);
-        if (edit_.before.disks.contains(disk_) || running_.disks.contains(disk_))
-            throw Error("another disk is called {} already; choose a --name", disk_);
-        Disk disk;
-        disk.type = device_number(device) ? DiskType::Block : DiskType::File;
-        disk.path = lasting_path(device);
-        disk.serial = random_serial();
-        if (!is_disk_path(disk.path))
-            throw Error("LIO cannot take the path '{}': it is too long, or has a comma or a "
-                        "control character",
-                        disk.path);
-        edit_.text += format_disk(disk_, disk);
+                name_);
+        if (edit_.before.disks.contains(name_) || running_.disks.contains(name_))
+            throw Error("another disk is called {} already; choose a --name", name_);
+        disk_.type = device_number(device) ? DiskType::Block : DiskType::File;
+        choose_path();
+        choose_identity();
+        edit_.text += format_disk(name_, disk_);
     }
 
-    [[nodiscard]] unsigned choose_lun(const std::string &key) const {
-        std::set<unsigned> taken;
-        for (const Config *config : {&edit_.before, &running_}) {
-            const auto found = config->targets.find(key);
-            if (found == config->targets.end())
-                continue;
-            for (const auto &[number, disk] : found->second.luns) {
-                if (disk == disk_)
-                    return number;
-                taken.insert(number);
-            }
-            for (const auto &[initiator, acl] : found->second.acls)
-                for (const auto &[seen_as, mapping] : acl.mappings)
-                    taken.insert(seen_as);
-        }
-        unsigned lun = 0;
-        while (taken.contains(lun))
-            lun++;
-        return lun;
-    }
-
-    [[nodiscard]] std::optional<Mapping>
-    known_mapping(const Target &target, const std::string &initiator, unsigned lun) const {
+    // With the number that the initiator sees.
+    [[nodiscard]] std::optional<std::pair<unsigned, Mapping>>
+    known_mapping(const Target &target, const std::string &initiator) const {
         const auto known = edit_.before.targets.find(target.key());
         if (known != edit_.before.targets.end() && known->second.acls.contains(initiator))
-            for (const auto &[seen_as, mapping] : known->second.acls.at(initiator).mappings)
-                if (mapping.lun == lun)
-                    return mapping;
+            for (const auto &entry : known->second.acls.at(initiator).mappings)
+                if (known->second.luns.at(*entry.second.lun) == name_)
+                    return entry;
         return std::nullopt;
     }
 
@@ -208,21 +231,33 @@ class Exporter {
                         target.title());
     }
 
+    void check_known_mapping(const std::string &initiator, unsigned seen_as, bool read_only) const {
+        if (read_only != options_->read_only && !disk_.options.contains("read_only"))
+            throw Error("{} has {} {} already; change that in the file", initiator, name_,
+                        read_only ? "read-only" : "writable");
+        if (options_->lun.value_or(seen_as) != seen_as)
+            throw Error("{} has {} as LUN {} already; change that in the file", initiator, name_,
+                        seen_as);
+    }
+
     void add_export(Target &target) {
         check_target(target);
-        const unsigned lun = choose_lun(target.key());
-        target.luns[lun] = disk_;
-        for (const std::string &initiator : initiators_[target.protocol]) {
-            const auto known = known_mapping(target, initiator, lun);
+        const LunNumbers numbers(edit_.before, running_, history_, target, name_, disk_);
+        const unsigned lun = numbers.for_target(options_->lun);
+        target.luns[lun] = name_;
+        for (const std::string &initiator : initiators_of(target)) {
+            const auto known = known_mapping(target, initiator);
+            const unsigned seen_as =
+                known ? known->first : numbers.for_initiator(initiator, lun, options_->lun);
             if (!known)
-                target.acls[initiator].mappings[lun] = {lun, options_->read_only};
-            else if (known->read_only != options_->read_only &&
-                     !edit_.before.disks.at(disk_).options.contains("read_only"))
-                throw Error("{} has {} {} already; change that in the file", initiator, disk_,
-                            known->read_only ? "read-only" : "writable");
+                target.acls[initiator].mappings[seen_as] = {lun, options_->read_only};
+            else if (initiators_.at(target.protocol).contains(initiator))
+                check_known_mapping(initiator, seen_as, known->second.read_only);
+            mappings_.push_back(
+                {{"target", target.title()}, {"initiator", initiator}, {"lun", seen_as}});
         }
         if (!target.acls.empty())
-            edit_.text += format_exports(disk_, target);
+            edit_.text += format_exports(name_, target);
         targets_.push_back(target.key());
     }
 
@@ -244,7 +279,8 @@ class Exporter {
         // The module's own choice follows the order in which the adapters come up.
         const auto node = parse_wide_id(
             read_value(machine_->adapters() / ports_.front().adapter / "node_guid").value_or(""));
-        if (const std::uint64_t guid = read_service_guid(*machine_).value_or(node ? node->low : 0);
+        if (const std::uint64_t guid =
+                expected_service_guid(*machine_).value_or(node ? node->low : 0);
             guid != 0 && !has_key(edit_.text, {"srp"}))
             edit_.text += fmt::format("\n[srp]\nservice_guid = \"0x{:016x}\"\n", guid);
 
@@ -319,68 +355,21 @@ class Exporter {
         const auto insists = result.settings.find("authentication");
         for (const std::string &initiator : initiators_[Protocol::Iser])
             if (insists != result.settings.end() && insists->second == "1" &&
-                result.acls.at(initiator).settings.empty())
+                !has_chap(result.acls.at(initiator).settings))
                 throw Error("{} insists on CHAP; give --chap-user and --chap-secret-file",
                             target.title());
-    }
-
-    [[nodiscard]] static std::string host_word(const Endpoint &endpoint, std::uint16_t usual_port) {
-        return shell_word(endpoint.port == usual_port ? endpoint.address : endpoint.name());
-    }
-
-    [[nodiscard]] Words srp_ways(const Target &target) const {
-        const std::string rest = fmt::format(
-            " --srp --guid 0x{:016x}",
-            read_service_guid(*machine_).value_or(edit_.after().service_guid.value_or(0)));
-        const auto tcp_port = static_cast<std::uint16_t>(
-            options_->dry_run
-                ? kSrpPort
-                : read_number(fabric_settings_folder(*machine_, Protocol::Srp) / "rdma_cm_port"));
-        Words ways;
-        for (const Port &port : ports_) {
-            if (!is_called(port, target.name))
-                continue;
-            if (port.infiniband)
-                ways.push_back(port.gid.name() + rest);
-            else if (const Words addresses = addresses_of(port);
-                     !addresses.empty() && tcp_port != 0)
-                ways.push_back(host_word({addresses.front(), tcp_port}, kSrpPort) + rest);
-        }
-        return ways;
-    }
-
-    [[nodiscard]] Words iser_ways(const Target &target) const {
-        std::string rest = " --iser --target " + shell_word(target.name);
-        if (!options_->chap.user.empty())
-            rest += fmt::format(" --chap-user {} --chap-secret-file FILE",
-                                shell_word(options_->chap.user));
-        Words ways;
-        for (const auto &[name, portal] : target.portals) {
-            const Endpoint endpoint = *parse_endpoint(name, kIscsiPort);
-            if (portal.iser && !endpoint.is_wildcard())
-                ways.push_back(host_word(endpoint, kIscsiPort) + rest);
-            if (!portal.iser || !endpoint.is_wildcard())
-                continue;
-            for (const Port &port : ports_) {
-                Words addresses = addresses_of(port);
-                std::erase_if(addresses, [&](const std::string &address) {
-                    return Endpoint{address, 0}.is_ipv6() != endpoint.is_ipv6();
-                });
-                if (!addresses.empty())
-                    ways.push_back(host_word({addresses.front(), endpoint.port}, kIscsiPort) +
-                                   rest);
-            }
-        }
-        return ways;
     }
 
     const Machine *machine_;
     const ExportOptions *options_;
     Edit edit_;
     Config running_;
+    History history_;
     std::vector<Port> ports_;
     std::map<Protocol, std::set<std::string>> initiators_;
-    std::string disk_;
+    std::string name_;
+    Disk disk_;
+    Json mappings_ = Json::array();
     Words targets_; // keys
 };
 
@@ -402,15 +391,15 @@ int run_export(const Context &context, const ExportOptions &options) {
     Exporter exporter(context, options);
     const Applied applied = exporter.carry_out();
     const Words commands = exporter.commands();
-    if (context.json) {
-        Json result = to_json(applied, options.dry_run);
-        result["disk"] = exporter.disk();
-        result["commands"] = commands;
-        print_json(result);
-        return 0;
-    }
+    const int status = report(applied, exporter.request(), context.json,
+                              {{"disk", exporter.request().disk},
+                               {"serial", exporter.disk().serial},
+                               {"wwn", exporter.disk().wwn()},
+                               {"allow", exporter.mappings()},
+                               {"commands", commands}});
+    if (context.json || status != 0)
+        return status;
 
-    print_applied(applied, options.dry_run);
     if (commands.empty())
         remark("no RDMA port has an IP address yet, so there is no way in");
     else

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "common/rdma.hpp"
+#include "straitctl/access.hpp"
 #include "straitctl/commands.hpp"
 #include "straitctl/output.hpp"
 #include "straitctl/running.hpp"
@@ -27,9 +28,12 @@ Json describe_ports(const Machine &machine) {
     return ports;
 }
 
-Json describe_exports(const Config &config) {
+Json describe_exports(const Machine &machine, const Config &config) {
     Json exports = Json::array();
     for (const auto &[key, target] : config.targets) {
+        Json everyone;
+        if (const auto open = open_access(settings_in(folder_of(machine, target), target.schema())))
+            everyone = {{"read_only", open->read_only}, {"chap", open->chap}};
         std::map<unsigned, Json> allowed;
         for (const auto &[initiator, acl] : target.acls)
             for (const auto &[seen_as, mapping] : acl.mappings)
@@ -44,10 +48,12 @@ Json describe_exports(const Config &config) {
                      {"type", name_of(disk->second.type)},
                      {"path", disk->second.path},
                      {"serial", disk->second.serial},
+                     {"wwn", disk->second.wwn()},
                      {"protocol", name_of(target.protocol)},
                      {"target", target.title()},
                      {"enabled", target.enabled},
                      {"lun", lun},
+                     {"everyone", everyone},
                      {"allow", allowed.contains(lun) ? allowed[lun] : Json::array()}});
     }
     return exports;
@@ -162,6 +168,10 @@ std::string format_exports(const Json &exports) {
     std::vector<Words> rows{{"DISK", "PATH", "PROTOCOL", "TARGET", "LUN", "ALLOWED"}};
     for (const Json &entry : exports) {
         Words allowed;
+        if (const Json &everyone = entry.at("everyone"); !everyone.is_null())
+            allowed.push_back(fmt::format("everyone{}{}",
+                                          everyone.at("chap") ? " with the target's secret" : "",
+                                          everyone.at("read_only") ? " (read-only)" : ""));
         for (const Json &mapping : entry.at("allow"))
             allowed.push_back(cell(mapping.at("initiator")) +
                               (mapping.at("read_only") ? " (read-only)" : ""));
@@ -221,7 +231,7 @@ int run_status(const Context &context) {
                       {"express_lane", value(machine.strait() / "express_lane")},
                       {"preset", value(machine.modules() / "strait/parameters/preset")},
                       {"ports", describe_ports(machine)},
-                      {"exports", describe_exports(config)},
+                      {"exports", describe_exports(machine, config)},
                       {"sessions", describe_sessions(machine, config)},
                       {"refused_logins", describe_refusals(machine, config)}};
     if (context.json) {
@@ -230,6 +240,9 @@ int run_status(const Context &context) {
     }
 
     std::string text = "Strait is not loaded.\n";
+    for (const char *rival : {"ib_srpt", "ib_isert"})
+        if (machine.has_module(rival))
+            text += fmt::format("The kernel's {} is; its sessions are not shown.\n", rival);
     if (status.at("loaded"))
         text = fmt::format("Express lane: {}. Preset: {}.\n", cell(status.at("express_lane")),
                            cell(status.at("preset")));

@@ -3,24 +3,11 @@
 #include <algorithm>
 
 #include "straitctl/edit.hpp"
+#include "straitctl/history.hpp"
 #include "straitctl/output.hpp"
-#include "straitctl/sessions.hpp"
 
 namespace strait {
 namespace {
-
-bool gives(const Target &target, const Acl &acl, const std::string &disk) {
-    return std::ranges::any_of(
-        acl.mappings, [&](const auto &entry) { return target.luns.at(*entry.second.lun) == disk; });
-}
-
-void refuse_if_connected(const Machine &machine, const Config &config, const std::string &disk) {
-    for (const Session &session : read_sessions(machine))
-        if (const Acl *acl = acl_of(config, session);
-            acl != nullptr && gives(*target_of(config, session), *acl, disk))
-            throw Error("{} is connected and has {}; disconnect it first, or say --force",
-                        session.acl, disk);
-}
 
 // The disk's own, and those of targets and initiators that were there for it alone.
 std::vector<KeyPath> tables_for(const Config &config, const std::string &disk) {
@@ -65,28 +52,58 @@ bool is_only_loss(const Config &before, const Config &after, const std::string &
     return true;
 }
 
+std::optional<std::string> disk_called(const Config &config, const std::string &given) {
+    return config.disks.contains(given) ? std::optional(given) : disk_at(config, given);
+}
+
+void remove_from_file(Edit &edit, const std::string &disk) {
+    edit.text = without_tables(edit.text, tables_for(edit.before, disk));
+    if (!is_only_loss(edit.before, edit.after(), disk))
+        throw Error("{} shares a line of {} with something else, so remove it by hand", disk,
+                    edit.context->file);
+}
+
+// Such as one that targetcli has brought back. Its targets and ACLs stay.
+void claim_from_others(Edit &edit, const Config &running, const std::string &disk) {
+    const Machine &machine = edit.context->machine;
+    const auto files = Ownership(machine, edit.context->file, {}).shared();
+    if (const auto owner = files.find(disk_key(disk)); owner != files.end())
+        throw Error("{} is a disk of {}; say --config {}", disk, owner->second,
+                    shell_word(owner->second));
+    if (!edit.request.force)
+        throw Error("{} is running, but is not in {}; targetcli may have made it, or brought it "
+                    "back at boot. --force removes it all the same",
+                    disk, edit.context->file);
+    for (const auto &[key, object] : objects_of(machine, running))
+        if (object.disk == disk)
+            edit.request.claimed.insert(key);
+}
+
 } // namespace
 
 int run_unexport(const Context &context, const ExportOptions &options) {
-    Edit edit(context, options.dry_run);
-    const Config &before = edit.before;
-    const auto disk = before.disks.contains(options.device) ? std::optional(options.device)
-                                                            : disk_at(before, options.device);
-    if (!disk)
-        throw Error("{} has no disk '{}'", context.file, options.device);
-    if (!options.force)
-        refuse_if_connected(context.machine, before, *disk);
-
-    edit.text = without_tables(edit.text, tables_for(before, *disk));
-    if (!is_only_loss(before, edit.after(), *disk))
-        throw Error("{} shares a line of {} with something else, so remove it by hand", *disk,
-                    context.file);
-
-    const Applied applied = edit.carry_out();
-    if (context.json)
-        print_json(to_json(applied, options.dry_run));
+    Edit edit(context, options);
+    const Config running = read_running(context.machine).config;
+    auto name = disk_called(edit.before, options.device);
+    if (name)
+        remove_from_file(edit, *name);
+    else if (name = disk_called(running, options.device); name)
+        claim_from_others(edit, running, *name);
     else
-        print_applied(applied, options.dry_run);
+        throw Error("{} has no disk '{}', and none is running", context.file, options.device);
+    edit.request.disk = *name;
+
+    const Disk &disk = (running.disks.contains(*name) ? running : edit.before).disks.at(*name);
+    const Applied applied = edit.carry_out();
+    const int status = report(applied, edit.request, context.json,
+                              {{"disk", *name}, {"serial", disk.serial}, {"wwn", disk.wwn()}});
+    if (status != 0)
+        return status;
+    if (applied.stays_exported)
+        throw Error("{} has left {}, but stays exported", *name, context.file);
+    if (!context.json && !options.dry_run && !disk.serial.empty())
+        remark(fmt::format("{} had the serial number {}, and so the WWN {}", *name,
+                           shell_word(disk.serial), disk.wwn()));
     return 0;
 }
 

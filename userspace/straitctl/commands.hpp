@@ -3,18 +3,20 @@
 #pragma once
 
 #include "common/machine.hpp"
+#include "straitctl/config.hpp"
 
 namespace strait {
 
 struct Context {
     Machine machine;
-    std::string file = "/etc/strait/strait.toml";
+    std::string file = kDefaultConfig;
     bool json = false;
 };
 
 struct ApplyOptions {
     bool dry_run = false;
     bool wait = false;
+    bool force = false;
 };
 int run_apply(const Context &context, const ApplyOptions &options);
 
@@ -36,6 +38,8 @@ std::string read_secret(const Chap &chap);
 struct ExportOptions {
     std::string device;
     std::string name;
+    std::string serial;
+    std::optional<unsigned> lun;
     bool srp = false;
     bool iser = false;
     Words allow;

@@ -6,9 +6,9 @@
 namespace strait {
 namespace {
 
-bool has_chap(const Settings &settings) {
-    const auto user = settings.find("chap_user");
-    return user != settings.end() && !user->second.empty();
+bool has_value(const Settings &settings, const char *name) {
+    const auto found = settings.find(name);
+    return found != settings.end() && !found->second.empty();
 }
 
 bool holds_secret(const Settings &settings) {
@@ -43,6 +43,14 @@ const Words &disk_options(DiskType type) {
                                                    {DiskType::Ramdisk, {"null_io"}},
                                                    {DiskType::Other, {}}};
     return options.at(type);
+}
+
+std::string Disk::wwn() const {
+    constexpr std::size_t kDigits = 25;
+    std::string digits = lower(serial);
+    std::erase_if(digits, [](unsigned char c) { return std::isxdigit(c) == 0; });
+    digits.resize(kDigits, '0');
+    return serial.empty() ? "" : fmt::format("naa.6{:06x}{}", company, digits);
 }
 
 std::string Target::key() const {
@@ -95,6 +103,10 @@ std::optional<Target> parse_target(std::string_view title) {
     return target;
 }
 
+std::optional<Target> parse_target(const std::string &name, std::uint64_t tag) {
+    return parse_target(tag == 1 ? name : fmt::format("{},{}", name, tag));
+}
+
 std::optional<std::string> parse_initiator(Protocol protocol, std::string_view text) {
     if (protocol == Protocol::Iser)
         return parse_iscsi_name(text);
@@ -105,6 +117,16 @@ std::optional<std::string> parse_initiator(Protocol protocol, std::string_view t
 std::string describe_initiators(Protocol protocol) {
     return protocol == Protocol::Srp ? "a port ID of 32 hex digits, a GUID of 16, or a GID"
                                      : "an iSCSI name like iqn.2026-01.org.example:host";
+}
+
+bool has_chap(const Settings &settings) {
+    return has_value(settings, "chap_user");
+}
+
+bool is_chap_complete(const Settings &settings) {
+    const bool mutual = has_value(settings, "mutual_user");
+    return has_chap(settings) == has_value(settings, "chap_secret") &&
+           mutual == has_value(settings, "mutual_secret") && (!mutual || has_chap(settings));
 }
 
 bool is_disk_name(std::string_view name) {
@@ -123,6 +145,14 @@ bool is_serial(std::string_view serial) {
     return !serial.empty() && serial.size() <= 250 && serial.front() != ' ' &&
            serial.back() != ' ' &&
            std::ranges::all_of(serial, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+void mark_shared_wwns(Config &config) {
+    std::map<std::string, Disk *> holders;
+    for (auto &[name, disk] : config.disks)
+        if (const auto [first, fresh] = holders.emplace(disk.wwn(), &disk);
+            !fresh && !disk.serial.empty())
+            first->second->shares_wwn = disk.shares_wwn = true;
 }
 
 Settings implied_settings(const Config &config) {

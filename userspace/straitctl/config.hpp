@@ -15,6 +15,7 @@ constexpr std::uint16_t kSrpPort = 5555;
 constexpr std::uint16_t kIscsiPort = 3260;
 constexpr unsigned kHighestLun = 65534;
 constexpr const char *kDefaultPortal = "0.0.0.0:3260";
+constexpr const char *kDefaultConfig = "/etc/strait/strait.toml";
 
 enum class Protocol : std::uint8_t { Srp, Iser };
 enum class DiskType : std::uint8_t { Block, File, Ramdisk, Other };
@@ -28,6 +29,7 @@ struct Disk {
     DiskType type = DiskType::Block;
     std::string path;
     std::string serial;
+    bool shares_wwn = false;       // knowingly, with another disk
     std::uint64_t size = 0;        // bytes; 0 for all of the file or device
     std::set<std::string> options; // of disk_options()
     Settings settings;
@@ -36,6 +38,10 @@ struct Disk {
     fs::path folder;
     std::string device; // "major:minor" of a running block disk
     bool enabled = true;
+    std::uint64_t company = 0x001405; // in its WWN; LIO's own unless somebody has changed it
+
+    // As LIO derives it from the serial number, and Linux prints it; "" if there is none.
+    [[nodiscard]] std::string wwn() const;
 };
 
 // The flags that a disk of that type is made with.
@@ -50,11 +56,12 @@ struct Mapping {
 struct Acl {
     std::map<unsigned, Mapping> mappings; // by the number that the initiator sees
     Settings settings;
+    std::string origin;
 };
 
 struct Portal {
     bool iser = true;
-    fs::path folder;
+    std::string spelling; // of a running one's folder
 };
 
 // A portal group, to LIO.
@@ -84,6 +91,7 @@ struct Config {
     std::optional<std::uint64_t> service_guid;
     std::map<std::string, Disk> disks;
     std::map<std::string, Target> targets; // by key()
+    Words remarks;                         // on what it was read from
 
     [[nodiscard]] bool uses(Protocol protocol) const;
     [[nodiscard]] bool has_secrets() const;
@@ -91,12 +99,18 @@ struct Config {
 
 // A GID, a GUID, or an iSCSI name with an optional ",tag".
 std::optional<Target> parse_target(std::string_view title);
+std::optional<Target> parse_target(const std::string &name, std::uint64_t tag);
 // The name of the ACL for an initiator.
 std::optional<std::string> parse_initiator(Protocol protocol, std::string_view text);
 std::string describe_initiators(Protocol protocol);
+bool has_chap(const Settings &settings);
+// Whether no name or secret lacks its partner, as LIO requires.
+bool is_chap_complete(const Settings &settings);
 bool is_disk_name(std::string_view name);
 bool is_disk_path(std::string_view path);
 bool is_serial(std::string_view serial);
+// For disks that have been exported with these serial numbers, and so must keep them.
+void mark_shared_wwns(Config &config);
 
 // What a setting is if the file does not mention it, where that is not the schema's fallback.
 Settings implied_settings(const Config &config);
@@ -122,7 +136,8 @@ using KeyPath = Words;
 bool has_key(std::string_view text, const KeyPath &path);
 std::string without_tables(const std::string &text, const std::vector<KeyPath> &paths);
 
-// saveconfig.cpp. What cannot be converted is listed in `left_out`.
+// saveconfig.cpp. What cannot be converted is listed in `left_out`, and the result is one that
+// parse_config() accepts.
 Config parse_saveconfig(std::string_view text, const std::string &file, Words &left_out);
 
 } // namespace strait

@@ -44,12 +44,7 @@ Settings read_settings(const Value &table, const Schema &schema, Words others) {
 }
 
 void check_chap(const Value &table, const Settings &settings) {
-    const auto has = [&](const char *key) {
-        const auto found = settings.find(key);
-        return found != settings.end() && !found->second.empty();
-    };
-    if (has("chap_user") != has("chap_secret") || has("mutual_user") != has("mutual_secret") ||
-        (has("mutual_user") && !has("chap_user")))
+    if (!is_chap_complete(settings))
         throw Error("{}: CHAP needs both chap_user and chap_secret, and mutual CHAP also both "
                     "mutual_user and mutual_secret",
                     table.where());
@@ -128,12 +123,16 @@ class Reader {
         return config_.targets.try_emplace(target->key(), *target).first->second;
     }
 
-    static std::string acl_name(const Target &target, const std::string &text,
-                                const Value &source) {
+    std::string acl_name(const Target &target, const std::string &text, const Value &source) {
         const auto name = parse_initiator(target.protocol, text);
         if (!name)
             throw Error("{}: an initiator of {} must be {}, not '{}'", source.where(),
                         target.title(), describe_initiators(target.protocol), printable(text));
+        if (target.protocol == Protocol::Srp && is_ambiguous_port_id(text))
+            config_.remarks.push_back(
+                fmt::format("{}: '{}' is taken as the port ID {}. If it is a GID, write what "
+                            "'straitctl id' prints on the initiator",
+                            source.where(), printable(text), *name));
         return *name;
     }
 
@@ -178,12 +177,13 @@ class Reader {
                 const std::string name = acl_name(target, initiator.name(), initiator);
                 once(fmt::format("the initiator {} of {}", name, target.key()), initiator);
                 target.acls[name].settings = read_settings(initiator, target.acl_schema(), {});
+                target.acls[name].origin = initiator.where();
                 check_chap(initiator, target.acls[name].settings);
             }
         }
     }
 
-    static void read_permission(Target &target, const Value &item, Mapping mapping, bool forced) {
+    void read_permission(Target &target, const Value &item, Mapping mapping, bool forced) {
         unsigned seen_as = *mapping.lun;
         const bool detailed = item.node().is_table();
         if (detailed)
@@ -249,6 +249,8 @@ class Reader {
                 serial->refuse("1 to 250 printable ASCII characters");
             once("the serial number " + disk.serial, *serial);
         }
+        if (const auto shares = table.find("shares_wwn"))
+            disk.shares_wwn = shares->flag();
     }
 
     void read_disk(const Value &table) {
@@ -262,7 +264,7 @@ class Reader {
         disk.type = read_type(table);
 
         Words keys = disk_options(disk.type);
-        keys.insert(keys.begin(), {"type", "serial", "exports"});
+        keys.insert(keys.begin(), {"type", "serial", "shares_wwn", "exports"});
         if (disk.type != DiskType::Ramdisk)
             keys.emplace_back("path");
         if (disk.type != DiskType::Block)

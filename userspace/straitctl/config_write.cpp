@@ -110,6 +110,8 @@ std::string format_disk(const std::string &name, const Disk &disk) {
         text += fmt::format("size = {}\n", disk.size);
     if (!disk.serial.empty())
         text += fmt::format("serial = {}\n", in_quotes(disk.serial));
+    if (disk.shares_wwn)
+        text += "shares_wwn = true\n";
     for (const std::string &option : disk.options)
         text += option + " = true\n";
     return text + format_settings(disk_schema(), disk.settings, implied_settings(disk));

@@ -4,8 +4,9 @@
 #include <algorithm>
 
 #include "common/rdma.hpp"
-#include "straitctl/running.hpp"
-#include "straitctl/sessions.hpp"
+#include "straitctl/access.hpp"
+#include "straitctl/apply.hpp"
+#include "straitctl/harm.hpp"
 
 namespace strait {
 namespace {
@@ -50,8 +51,15 @@ class Doctor {
         : machine_(&machine), config_(read_running(machine).config),
           ports_(list_ports(machine.adapters())) {}
 
-    std::vector<Finding> examine(const std::function<void()> &pause) {
+    std::vector<Finding> examine(const std::optional<fs::path> &file,
+                                 const std::function<void()> &pause) {
         check_drivers();
+        if (file)
+            check_file(*file);
+        for (const SharedWwn &shared : find_shared_wwns(config_))
+            find("same_wwn", shared.text,
+                 "stop the initiators from using one of them, give it another serial, and run: "
+                 "straitctl apply --force");
         if (ports_.empty())
             find("no_port", "there is no RDMA port",
                  "load the adapter's driver, such as mlx5_ib or mlx4_ib");
@@ -76,14 +84,45 @@ class Doctor {
             if (const std::string rival = rival_of(module); machine_->has_module(rival))
                 find("kernel_driver",
                      fmt::format("the kernel's {} is loaded, which keeps {} out", rival, module),
-                     fmt::format("remove its targets, then: modprobe -r {} && modprobe {}", rival,
-                                 module));
+                     fmt::format("{}remove its targets, then: modprobe -r {} && modprobe {}",
+                                 machine_->is_installed(module)
+                                     ? ""
+                                     : "install strait-dkms and this kernel's headers, ",
+                                 rival, module));
         if (const auto lane = read_value(machine_->strait() / "express_lane");
             lane && lane->starts_with("shut"))
             find("lane_shut",
                  fmt::format("the express lane is {}, so every command goes through LIO", *lane),
                  "set express = true under [tuning]; on an untested kernel, prefer a Strait that "
                  "was tested on it");
+    }
+
+    void check_file(const fs::path &file) try {
+        const Config config = load_config(file);
+        for (const UnusedSecret &secret : find_unused_secrets(config))
+            find("unused_secret", secret.text, "correct the name, or remove that table");
+
+        Request request;
+        request.file = file;
+        request.scope = Request::Scope::Service;
+        request.dry_run = true;
+        request.force = true;
+        const Applied plan = apply_config(*machine_, config, request);
+        for (const std::string &reason : plan.waiting)
+            find("waiting", reason, "bring it up, or take it out of the file");
+        for (const std::string &failure : plan.failures)
+            find("bad_file", failure, "correct that; at boot, the rest is served without it");
+        if (!plan.changes.empty())
+            find("not_applied",
+                 fmt::format("what is running is not as {} has it: apply would {}{}", file.string(),
+                             plan.changes.front(),
+                             plan.changes.size() == 1
+                                 ? ""
+                                 : fmt::format(", and {} more", plan.changes.size() - 1)),
+                 fmt::format("straitctl apply{} {}", plan.warnings.empty() ? "" : " --dry-run",
+                             shell_word(file.string())));
+    } catch (const Error &error) {
+        find("bad_file", error.what(), "correct that, or nothing of the file is served at boot");
     }
 
     void check_port(const Port &port) {
@@ -217,8 +256,9 @@ class Doctor {
 
 } // namespace
 
-std::vector<Finding> examine(const Machine &machine, const std::function<void()> &pause) {
-    return Doctor(machine).examine(pause);
+std::vector<Finding> examine(const Machine &machine, const std::function<void()> &pause,
+                             const std::optional<fs::path> &file) {
+    return Doctor(machine).examine(file, pause);
 }
 
 } // namespace strait

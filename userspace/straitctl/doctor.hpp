@@ -14,7 +14,9 @@ struct Finding {
     std::string remedy;
 };
 
-// `pause` is called between two readings of the error counters.
-std::vector<Finding> examine(const Machine &machine, const std::function<void()> &pause);
+// `pause` is called between two readings of the error counters. What is running is compared
+// with the configuration in `file`.
+std::vector<Finding> examine(const Machine &machine, const std::function<void()> &pause,
+                             const std::optional<fs::path> &file = std::nullopt);
 
 } // namespace strait

@@ -2,8 +2,10 @@
 // ib_srp, through add_target. It does not show the address or the initiator_ext of a session, so
 // those are noted, in a file for each SCSI host.
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <thread>
 
 #include "common/rdma.hpp"
@@ -52,11 +54,26 @@ std::string path_options(const Destination &to, const std::string &guid,
     return fmt::format("dgid={},pkey={:04x},service_id={}", to.gid.name().substr(2), *pkey, guid);
 }
 
+// ib_srp waits for as long as the connection manager tries, unless a signal interrupts it.
+class Alarm {
+  public:
+    explicit Alarm(unsigned seconds) {
+        struct sigaction action{};
+        action.sa_handler = [](int) {};
+        sigaction(SIGALRM, &action, nullptr);
+        alarm(seconds);
+    }
+    Alarm(const Alarm &) = delete;
+    Alarm &operator=(const Alarm &) = delete;
+    ~Alarm() { alarm(0); }
+};
+
 // A session that was just deleted still counts as a duplicate for a moment.
 void add_target(const fs::path &file, const std::string &line, const WideId &id,
-                const Destination &to) {
+                const Destination &to, unsigned seconds) {
     for (int attempts = 20;; std::this_thread::sleep_for(250ms)) {
         try {
+            const Alarm alarm(seconds);
             return write_value(file, line);
         } catch (const SystemError &error) {
             if (error.code() == EEXIST && attempts-- > 0)
@@ -66,6 +83,10 @@ void add_target(const fs::path &file, const std::string &line, const WideId &id,
                     "the port ID {} has a session with that target already, by another address or "
                     "made by hand",
                     id.name());
+            if (error.code() == EINTR)
+                throw Error(
+                    "{} has not answered the login after {} s; see 'straitctl doctor' there",
+                    to.address(), seconds);
             if (error.code() == ECONNRESET)
                 throw Error("{} has refused the login of {}, or does not listen; 'straitctl "
                             "status' there says which",
@@ -128,7 +149,7 @@ std::vector<Connection> connect_srp(const Machine &machine, const Destination &t
             fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x}{3}", guid.substr(2), path,
                         ext,
                         options.channels != 0 ? fmt::format(",ch_count={}", options.channels) : ""),
-            {ext, port.gid.low}, to);
+            {ext, port.gid.low}, to, options.timeout);
         for (const Connection &fresh : list_srp(machine)) {
             if (fresh.target != guid ||
                 std::ranges::count(before, fresh.host, &Connection::host) != 0)

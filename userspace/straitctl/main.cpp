@@ -8,6 +8,7 @@ namespace strait {
 namespace {
 
 constexpr unsigned kMostSessions = 64;
+constexpr const char *kForce = "Even if it does harm, such as ending an initiator's I/O";
 
 class CommandLine {
   public:
@@ -60,6 +61,10 @@ class CommandLine {
         app->add_option("--allow", export_.allow, "Initiators, as 'straitctl id' prints them")
             ->required();
         app->add_option("--name", export_.name, "The disk's name (default: the device's)");
+        app->add_option("--serial", export_.serial,
+                        "Its serial number (default: the one that it had, or a random one)");
+        app->add_option("--lun", export_.lun, "The number that these initiators see it as")
+            ->check(CLI::Range(0U, kHighestLun));
         app->add_flag("--read-only", export_.read_only, "These initiators cannot write");
         add_sessions(app, export_.sessions, "Allow each initiator this many sessions");
         app->add_option("--port", export_.ports, "SRP: on these ports (default: all)");
@@ -67,12 +72,13 @@ class CommandLine {
                         "iSER: on these addresses (default: 0.0.0.0)");
         app->add_option("--target", export_.target, "iSER: the target's name");
         add_chap(app, export_.chap);
+        app->add_flag("--force", export_.force, kForce);
         app->add_flag("--dry-run", export_.dry_run, "Only print the plan");
 
         app = command("unexport", "Undo the exports of a disk",
                       [this] { return run_unexport(context_, export_); });
         app->add_option("disk", export_.device, "Its name or its device")->required();
-        app->add_flag("--force", export_.force, "Even if an initiator is connected");
+        app->add_flag("--force", export_.force, kForce);
         app->add_flag("--dry-run", export_.dry_run, "Only print the plan");
     }
 
@@ -81,6 +87,7 @@ class CommandLine {
                                 [this] { return run_apply(context_, apply_); });
         app->add_option("file", context_.file, "In place of the configuration file");
         app->add_flag("--dry-run", apply_.dry_run, "Only print the plan");
+        app->add_flag("--force", apply_.force, kForce);
         app->add_flag("--wait", apply_.wait,
                       "Apply what is possible now, and the rest as it appears");
 
@@ -113,7 +120,7 @@ class CommandLine {
         app->add_flag("--iser", connect_.iser, "Over iSER");
         app->add_option("--guid", connect_.guid, "SRP: the target's service GUID");
         app->add_option("--target", connect_.target, "iSER: the target's name");
-        app->add_option("--timeout", connect_.timeout, "Seconds to wait for disks")
+        app->add_option("--timeout", connect_.timeout, "Seconds to wait for a login or a disk")
             ->check(CLI::Range(1, 3600));
     }
 
@@ -133,6 +140,8 @@ class CommandLine {
         app->add_option("--tos", connect_.tos, "The type of service of the local port")
             ->check(CLI::Range(0, 255));
         add_chap(app, connect_.chap);
+        app->add_flag("--force", connect_.force,
+                      "iSER: replace a session that has an old secret, even if a disk is in use");
 
         app = command("disconnect", "On an initiator: log out",
                       [this] { return run_disconnect(context_, connect_); });

@@ -75,6 +75,7 @@ class Builder {
         if (const auto found = objects_.find(key); found != objects_.end()) {
             object.linked = key;
             object.link = found->second.folder;
+            object.disk = found->second.disk;
             object.identity = key + "\n" + found->second.identity;
         }
     }
@@ -85,6 +86,8 @@ class Builder {
                 disk.path.empty() ? "disk " + name : fmt::format("disk {} ({})", name, disk.path),
                 disk.folder, disk_schema(), merged(disk.settings, implied_settings(disk)));
         object.identity = disk_identity(disk);
+        object.disk = name;
+        object.is_ramdisk = disk.type == DiskType::Ramdisk;
         object.birth.emplace_back("control", control_line(disk));
         if (!disk.path.empty())
             object.birth.emplace_back("udev_path", disk.path);
@@ -94,49 +97,63 @@ class Builder {
             object.birth.emplace_back("enable", "1");
     }
 
+    Object &add_part(const Target &target, const std::string &key, Kind kind, std::string label,
+                     const fs::path &below, const Schema &schema = none(), Settings settings = {}) {
+        Object &object =
+            add(key, kind, std::move(label),
+                below.empty() ? folder_of(*machine_, target) : folder_of(*machine_, target) / below,
+                schema, std::move(settings));
+        object.target = target.key();
+        if (kind != Kind::Target)
+            object.parent = target_key(target);
+        return object;
+    }
+
     void add_acl(const Target &target, const std::string &initiator, const Acl &acl) {
-        const std::string key = fmt::format("{}/acl/{}", target_key(target), initiator);
-        const fs::path folder = folder_of(*machine_, target) / "acls" / initiator;
-        add(key, Kind::Acl, fmt::format("initiator {} of {}", initiator, target.title()), folder,
-            target.acl_schema(), merged(acl.settings, implied_settings(target, acl)))
-            .parent = target_key(target);
+        const fs::path folder = fs::path("acls") / initiator;
+        add_part(target, acl_key(target, initiator), Kind::Acl,
+                 fmt::format("initiator {} of {}", initiator, target.title()), folder,
+                 target.acl_schema(), merged(acl.settings, implied_settings(target, acl)))
+            .initiator = initiator;
 
         for (const auto &[seen_as, mapping] : acl.mappings) {
             Object &object =
-                add(fmt::format("{}/{}", key, seen_as), Kind::Mapping,
-                    fmt::format("LUN {} for {} of {}", seen_as, initiator, target.title()),
-                    folder / fmt::format("lun_{}", seen_as), flag_schema("write_protect"),
-                    {{"write_protect", mapping.read_only ? "1" : "0"}});
-            object.parent = key;
+                add_part(target, mapping_key(target, initiator, seen_as), Kind::Mapping,
+                         fmt::format("LUN {} for {} of {}", seen_as, initiator, target.title()),
+                         folder / fmt::format("lun_{}", seen_as), flag_schema("write_protect"),
+                         {{"write_protect", mapping.read_only ? "1" : "0"}});
+            object.parent = acl_key(target, initiator);
+            object.initiator = initiator;
+            object.number = seen_as;
             if (mapping.lun)
-                link(object, fmt::format("{}/lun/{}", target_key(target), *mapping.lun));
+                link(object, lun_key(target, *mapping.lun));
         }
     }
 
     void add_target(const Target &target) {
         const std::string key = target_key(target);
-        const fs::path folder = folder_of(*machine_, target);
-        add(key, Kind::Target,
-            fmt::format("{} target {}", name_of(target.protocol), target.title()), folder,
-            target.schema(), merged(target.settings, implied_settings(target)));
+        add_part(target, key, Kind::Target,
+                 fmt::format("{} target {}", name_of(target.protocol), target.title()), {},
+                 target.schema(), merged(target.settings, implied_settings(target)));
         if (target.enabled)
-            add(key + "/enabled", Kind::Enabling, target.title(), folder).parent = key;
+            add_part(target, key + "/enabled", Kind::Enabling, target.title(), {});
 
         for (const auto &[number, disk] : target.luns) {
-            Object &object = add(fmt::format("{}/lun/{}", key, number), Kind::Lun,
-                                 fmt::format("LUN {} of {} ({})", number, target.title(), disk),
-                                 folder / "lun" / fmt::format("lun_{}", number));
-            object.parent = key;
+            Object &object =
+                add_part(target, lun_key(target, number), Kind::Lun,
+                         fmt::format("LUN {} of {} ({})", number, target.title(), disk),
+                         fmt::format("lun/lun_{}", number));
+            object.number = number;
             link(object, disk_key(disk));
         }
         for (const auto &[initiator, acl] : target.acls)
             add_acl(target, initiator, acl);
         for (const auto &[address, portal] : target.portals)
-            add(portal_key(target, address), Kind::Portal,
-                fmt::format("portal {} of {}", address, target.title()),
-                portal.folder.empty() ? folder / "np" / address : portal.folder,
-                flag_schema("iser"), {{"iser", portal.iser ? "1" : "0"}})
-                .parent = key;
+            add_part(target, portal_key(target, address), Kind::Portal,
+                     fmt::format("portal {} of {}", address, target.title()),
+                     fs::path("np") / (portal.spelling.empty() ? address : portal.spelling),
+                     flag_schema("iser"), {{"iser", portal.iser ? "1" : "0"}})
+                .address = address;
     }
 
     const Machine *machine_;
@@ -177,6 +194,18 @@ std::string target_key(const Target &target) {
     return "target/" + target.key();
 }
 
+std::string lun_key(const Target &target, unsigned number) {
+    return fmt::format("{}/lun/{}", target_key(target), number);
+}
+
+std::string acl_key(const Target &target, const std::string &initiator) {
+    return fmt::format("{}/acl/{}", target_key(target), initiator);
+}
+
+std::string mapping_key(const Target &target, const std::string &initiator, unsigned seen_as) {
+    return fmt::format("{}/{}", acl_key(target, initiator), seen_as);
+}
+
 std::string portal_key(const Target &target, const std::string &address) {
     return fmt::format("{}/portal/{}", target_key(target), address);
 }
@@ -199,7 +228,12 @@ void write_setting(const fs::path &folder, const Spec &spec, const std::string &
                 value.empty() && spec.kind >= Spec::Kind::Credential ? "NULL" : value);
 }
 
-void make_object(const Object &object) {
+std::string link_name_in(const fs::path &folder) {
+    const std::vector<fs::path> links = links_in(folder);
+    return links.empty() ? "" : links.front().filename();
+}
+
+void make_object(const Object &object, const std::string &link_name) {
     if (object.kind == Kind::Enabling)
         return set_enabled(object.folder, "1");
 
@@ -215,12 +249,9 @@ void make_object(const Object &object) {
         }
     }
     if (!object.link.empty() && links_in(object.folder).empty() &&
-        symlink(object.link.c_str(), (object.folder / "strait").c_str()) != 0)
+        symlink(object.link.c_str(),
+                (object.folder / (link_name.empty() ? "strait" : link_name)).c_str()) != 0)
         throw SystemError("link " + object.folder.string(), errno);
-
-    for (const Spec &spec : *object.schema)
-        if (const auto value = object.settings.find(spec.name); value != object.settings.end())
-            write_setting(object.folder, spec, value->second);
 }
 
 void remove_object(const Object &object) {
@@ -233,8 +264,10 @@ void remove_object(const Object &object) {
     if (rmdir(object.folder.c_str()) != 0 && errno != ENOENT)
         throw SystemError("remove " + object.folder.string(), errno);
     // This fails, as it should, while something else is in there.
-    if (has_outer_folder(object))
-        rmdir(object.folder.parent_path().c_str());
+    if (const fs::path outer = object.folder.parent_path(); has_outer_folder(object) &&
+                                                            rmdir(outer.c_str()) != 0 &&
+                                                            errno != ENOTEMPTY && errno != ENOENT)
+        throw SystemError("remove " + outer.string(), errno);
 }
 
 } // namespace strait

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: GPL-2.0
 // What an apply has done, as text or as JSON.
 #pragma once
 
@@ -9,7 +8,8 @@
 
 namespace strait {
 
-Json to_json(const Applied &applied, bool dry_run);
-void print_applied(const Applied &applied, bool dry_run);
+// Prints it, with the fields of `more` if as JSON. Returns the exit status.
+int report(const Applied &applied, const Request &request, bool json,
+           const Json &more = Json::object());
 
 } // namespace strait

@@ -1,9 +1,10 @@
-// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/plan.hpp"
 
 #include <algorithm>
 #include <cstring>
 #include <ranges>
+
+#include "straitctl/snapshot.hpp"
 
 namespace strait {
 namespace {
@@ -24,6 +25,14 @@ std::vector<Entry> in_order_of_making(const Objects &objects) {
     return entries;
 }
 
+Step step_for(Action action, const std::string &key, const Object &object) {
+    Step step;
+    step.action = action;
+    step.key = key;
+    step.object = object;
+    return step;
+}
+
 class Planner {
   public:
     explicit Planner(const Sides &sides) : sides_(&sides) {}
@@ -38,10 +47,9 @@ class Planner {
             provide(entry->first, entry->second);
 
         // A removal ends sessions, which no undoing brings back. So it comes last if it can.
-        Plan plan{std::move(removals_), std::move(managed_), std::move(notes_)};
-        plan.steps.insert(must_make_room_ ? plan.steps.end() : plan.steps.begin(),
-                          additions_.begin(), additions_.end());
-        return plan;
+        plan_.steps.insert(must_make_room_ ? plan_.steps.end() : plan_.steps.begin(),
+                           additions_.begin(), additions_.end());
+        return std::move(plan_);
     }
 
   private:
@@ -50,36 +58,66 @@ class Planner {
         return found == sides_->wanted.end() ? nullptr : &found->second;
     }
 
-    [[nodiscard]] bool is_unwanted(const std::string &key, const Object &object) const {
-        if (const Object *goal = wanted(key)) {
-            if (goal->identity != object.identity && !sides_->managed.contains(key))
-                throw Error("{} is in the way of {}, and straitctl did not make it. Remove it, or "
-                            "describe it as 'straitctl dump' does",
-                            object.label, goal->label);
-            return goal->identity != object.identity;
-        }
-        if (object.kind == Kind::Enabling && wanted(object.parent) != nullptr)
+    bool must_be_replaced(const std::string &key, const Object &object, const Object &goal) {
+        if (goal.identity == object.identity)
+            return false;
+        if (const auto other = sides_->shared.find(key); other != sides_->shared.end())
+            plan_.faults.push_back(
+                {key, fmt::format("{} is in the way of {}, and {} names it. Change it there",
+                                  object.label, goal.label, other->second)});
+        else if (!sides_->managed.contains(key))
+            plan_.faults.push_back(
+                {key, fmt::format("{} is in the way of {}, and straitctl did not make it. Remove "
+                                  "it, or describe it as 'straitctl dump' does",
+                                  object.label, goal.label)});
+        return true;
+    }
+
+    bool is_unwanted(const std::string &key, const Object &object) {
+        if (const Object *goal = wanted(key))
+            return must_be_replaced(key, object, *goal);
+        const bool disabled = object.kind == Kind::Enabling && wanted(object.parent) != nullptr;
+        if (!disabled && !sides_->managed.contains(key))
+            return false;
+
+        const auto other = sides_->shared.find(key);
+        if (other == sides_->shared.end())
             return true;
-        return sides_->managed.contains(key);
+        if (disabled || object.kind == Kind::Mapping)
+            plan_.notes.push_back(fmt::format("{} stays{}, since {} names it too", object.label,
+                                              disabled ? " enabled" : "", other->second));
+        plan_.stays_exported = plan_.stays_exported || object.kind == Kind::Mapping;
+        return false;
+    }
+
+    [[nodiscard]] std::optional<std::string> user_of(const std::string &key,
+                                                     const Object &object) const {
+        for (const auto *users : {&users_, &sides_->foreign_users})
+            if (const auto user = users->find(key); user != users->end())
+                return user->second;
+        if (object.kind == Kind::Disk)
+            if (const Words groups = added_alua_groups(object.folder); !groups.empty())
+                return "its ALUA group " + groups.front();
+        return std::nullopt;
     }
 
     // Whatever depends on an object has been judged before it.
     void judge(const std::string &key, const Object &object) {
-        auto user = users_.find(key);
-        if (const auto foreign = sides_->foreign_users.find(key);
-            foreign != sides_->foreign_users.end())
-            user = users_.insert(*foreign).first;
-
         if (!sides_->deferred.contains(key) && is_unwanted(key, object)) {
-            if (user == users_.end()) {
+            const auto user = user_of(key, object);
+            if (!user) {
                 doomed_.insert(key);
                 return;
             }
             if (object.kind == Kind::Disk || object.kind == Kind::Lun)
-                throw Error("{} would have to go, but {} uses it, and straitctl did not make that",
-                            object.label, user->second);
-            notes_.push_back(fmt::format("{} stays for {}, which straitctl did not make",
-                                         object.label, user->second));
+                plan_.faults.push_back(
+                    {key,
+                     fmt::format(
+                         "{} would have to go, but {} uses it, and straitctl did not make that",
+                         object.label, *user)});
+            else
+                plan_.notes.push_back(fmt::format("{} stays for {}, which straitctl did not make",
+                                                  object.label, *user));
             spared_.insert(key);
         }
         for (const std::string &needed : {object.parent, object.linked})
@@ -95,123 +133,102 @@ class Planner {
         // Its successor, or a new disk or portal, may need its folder, device or address.
         must_make_room_ = must_make_room_ || wanted(key) != nullptr || object.kind == Kind::Disk ||
                           object.kind == Kind::Portal;
-        Step &step = removals_.emplace_back(Step{Action::Remove, object, nullptr, "", ""});
-        step.object.settings = read_settings(object.folder, *object.schema);
+        plan_.steps.push_back(step_for(Action::Remove, key, object));
     }
 
     void adjust(const std::string &key, const Object &object, const Spec &spec) {
         const auto given = object.settings.find(spec.name);
         const bool dropped = given == object.settings.end();
-        if (dropped && (!spec.fallback || !sides_->managed.contains(key + "#" + spec.name)))
+        if (const std::string setting = key + "#" + spec.name;
+            dropped && (!spec.fallback || !sides_->managed.contains(setting) ||
+                        sides_->shared.contains(setting)))
             return;
 
         const std::string value = dropped ? *spec.fallback : given->second;
         const std::string now =
             read_setting(object.folder, spec).value_or(spec.fallback.value_or(""));
-        if (value != now && (value != kHidden || !spec.is_secret()))
-            additions_.push_back({Action::Set, object, &spec, value, now});
+        if (value == now || (value == kHidden && spec.is_secret()))
+            return;
+        Step &step = additions_.emplace_back(step_for(Action::Set, key, object));
+        step.spec = &spec;
+        step.value = value;
+        step.old_value = now;
     }
 
     // A secret that dump has hidden can be kept, but not guessed.
-    static void check_hidden_secrets(const Object &object, bool exists) {
+    void check_hidden_secrets(const std::string &key, const Object &object, bool exists) {
         for (const auto &[name, value] : object.settings) {
             const Spec &spec = *find_spec(*object.schema, name);
             if (spec.is_secret() && value == kHidden &&
                 (!exists || read_setting(object.folder, spec).value_or("").empty()))
-                throw Error(
-                    "{} of {} is \"{}\", and there is none to keep. Fill it in, or make the file "
-                    "with 'straitctl dump --output'",
-                    name, object.label, kHidden);
+                plan_.faults.push_back(
+                    {key, fmt::format("{} of {} is \"{}\", and there is none to keep. Fill it in, "
+                                      "or make the file with 'straitctl dump --output'",
+                                      name, object.label, kHidden)});
         }
     }
 
+    // A disk or LUN that is made anew keeps what others have set on it, such as a path's state.
+    [[nodiscard]] FileValues inheritance(const std::string &key, const Object &object) const {
+        const auto old = sides_->running.find(key);
+        if (old == sides_->running.end() || old->second.disk != object.disk ||
+            (object.kind != Kind::Disk && object.kind != Kind::Lun))
+            return {};
+        // A label has the disk's path.
+        const bool same_storage = old->second.label == object.label;
+        FileValues values = take_snapshot(old->second);
+        std::erase_if(values, [&](const auto &entry) {
+            const std::string &file = entry.first;
+            if (!file.starts_with("attrib/"))
+                return file == "info" || file == "enable" || file == "udev_path" ||
+                       file == "wwn/vpd_unit_serial" || (file == "wwn/product_id" && !same_storage);
+            const Spec *spec = find_spec(*object.schema, fs::path(file).filename().string());
+            return !same_storage || spec == nullptr || spec->need() == Spec::Need::Hint ||
+                   object.settings.contains(spec->name) ||
+                   sides_->managed.contains(key + "#" + spec->name);
+        });
+        return values;
+    }
+
     void provide(const std::string &key, const Object &object) {
-        const bool exists = sides_->running.contains(key) && !doomed_.contains(key);
-        if (sides_->deferred.contains(key) && !exists)
+        const auto running = sides_->running.find(key);
+        const bool exists = running != sides_->running.end() && !doomed_.contains(key);
+        const bool deferred = sides_->deferred.contains(key);
+        if (deferred && (!exists || running->second.identity != object.identity))
             return;
-        managed_.insert(key);
+        plan_.managed.insert(key);
         for (const auto &[name, value] : object.settings)
-            managed_.insert(fmt::format("{}#{}", key, name));
-        if (sides_->deferred.contains(key))
+            plan_.managed.insert(fmt::format("{}#{}", key, name));
+        if (deferred)
             return;
 
-        check_hidden_secrets(object, exists);
+        check_hidden_secrets(key, object, exists);
         if (!exists)
-            additions_.push_back({Action::Make, object, nullptr, "", ""});
+            additions_.emplace_back(step_for(Action::Make, key, object)).inherited =
+                inheritance(key, object);
         else
             for (const Spec &spec : *object.schema)
                 adjust(key, object, spec);
     }
 
     const Sides *sides_;
+    Plan plan_;
     std::map<std::string, std::string> users_; // a label of something that stays and needs it
     std::set<std::string> doomed_;
     std::set<std::string> spared_;
-    std::vector<Step> removals_;
     std::vector<Step> additions_;
     bool must_make_room_ = false;
-    Managed managed_;
-    Words notes_;
 };
 
 } // namespace
 
-std::string Step::describe() const {
-    const bool enabling = object.kind == Kind::Enabling;
-    if (action == Action::Make)
-        return (enabling ? "enable " : "add ") + object.label;
-    if (action == Action::Remove)
-        return (enabling ? "disable " : "remove ") + object.label;
-    if (spec->is_secret())
-        return fmt::format("change {} of {}", spec->name, object.label);
-    return fmt::format("set {} of {} to '{}', from '{}'", spec->name, object.label, value,
-                       old_value);
-}
-
-void Step::run() const {
-    if (action == Action::Make)
-        make_object(object);
-    else if (action == Action::Remove)
-        remove_object(object);
-    else
-        write_setting(object.folder, *spec, value);
-}
-
-void Step::undo() const {
-    if (action == Action::Make)
-        remove_object(object);
-    else if (action == Action::Remove)
-        make_object(object);
-    else
-        write_setting(object.folder, *spec, old_value);
-}
-
 Plan make_plan(const Sides &sides) {
-    return Planner(sides).plan();
-}
-
-void run_steps(const std::vector<Step> &steps) {
-    for (auto step = steps.begin(); step != steps.end(); ++step) {
-        try {
-            step->run();
-        } catch (const Error &error) {
-            Words trouble;
-            for (auto done = std::make_reverse_iterator(step + 1); done != steps.rend(); ++done) {
-                try {
-                    done->undo();
-                } catch (const Error &second) {
-                    trouble.emplace_back(second.what());
-                }
-            }
-            const std::string failure = fmt::format(
-                "could not {}: {}; the kernel's log may say why", step->describe(), error.what());
-            if (trouble.empty())
-                throw Undone("{}. All is as it was", failure);
-            throw Error(
-                "{}. Putting things back failed too ({}), and the next apply will go on from here",
-                failure, join(trouble, "; "));
-        }
-    }
+    Plan plan = Planner(sides).plan();
+    // What is put off is still this file's to remove later.
+    for (const std::string &key : sides.deferred)
+        if (sides.managed.contains(key) && sides.running.contains(key))
+            plan.managed.insert(key);
+    return plan;
 }
 
 } // namespace strait

@@ -56,4 +56,15 @@ void restore_reservations(const fs::path &disk) {
     }
 }
 
+std::set<std::string> read_registrants(const fs::path &disk) {
+    std::set<std::string> initiators;
+    for (const auto &[file, before] :
+         {std::pair{"pr/res_pr_registered_i_pts", " Node: "}, {"pr/res_holder", " Initiator: "}})
+        for (const std::string &line : split(read_value(disk / file).value_or(""), '\n'))
+            // An iSCSI name is followed by its session's ISID.
+            if (const auto name = between(line, before, " "))
+                initiators.insert(name->substr(0, name->find(',')));
+    return initiators;
+}
+
 } // namespace strait

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "straitctl/running.hpp"
 
+#include <algorithm>
+
 namespace strait {
 namespace {
 
@@ -80,6 +82,11 @@ class Reader {
         disk.serial =
             between(read_value(disk.folder / "wwn/vpd_unit_serial").value_or(""), ": ", "\n")
                 .value_or("");
+        if (const auto company = parse_unsigned(
+                between(read_value(disk.folder / "wwn/company_id").value_or(""), "0x", "\n")
+                    .value_or(""),
+                16))
+            disk.company = *company;
         read_info(disk);
 
         // LIO lets backstores share a name.
@@ -109,8 +116,7 @@ class Reader {
 
     void read_group(const std::string &fabric, const std::string &wwn, const std::string &group) {
         const fs::path folder = lio_ / fabric / wwn / group;
-        const unsigned tag = number_in(group).value_or(0);
-        auto target = parse_target(tag == 1 ? wwn : fmt::format("{},{}", wwn, tag));
+        auto target = parse_target(wwn, number_in(group).value_or(0));
         if (!target || folder_of(*machine_, *target).lexically_normal() != folder) {
             running_.foreign_targets.push_back(fmt::format("{}/{}/{}", fabric, wwn, group));
             for (const auto &[number, disk] : read_luns(folder))
@@ -125,7 +131,7 @@ class Reader {
         for (const std::string &name : list_names(folder / "np"))
             if (const auto endpoint = parse_endpoint(name, kIscsiPort))
                 target->portals[endpoint->name()] = {
-                    read_number(folder / "np" / name / "iser") != 0, folder / "np" / name};
+                    read_number(folder / "np" / name / "iser") != 0, name};
         running_.config.targets[target->key()] = *target;
     }
 
@@ -195,14 +201,35 @@ std::optional<std::uint64_t> read_service_guid(const Machine &machine) {
     return std::nullopt;
 }
 
+Words added_alua_groups(const fs::path &disk) {
+    Words groups = list_names(disk / "alua");
+    std::erase(groups, kDefaultGroup);
+    return groups;
+}
+
 Running read_running(const Machine &machine) {
     return Reader(machine).read();
 }
 
+std::optional<std::string> read_as_written(const fs::path &file) {
+    static const std::map<std::string, Words> numbered{
+        {"alua_access_type", {"None", "Implicit", "Explicit", "Implicit and Explicit"}},
+        {"alua_access_status", {"None", "Altered by Explicit STPG", "Altered by Implicit ALUA"}}};
+    const std::string name = file.filename();
+    std::optional<std::string> value = read_value(file);
+    if (!value)
+        return value;
+    if (name == "alua_tg_pt_gp" || name == "alua_lu_gp")
+        return between(*value, "Alias: ", "\n").value_or("NULL");
+    if (const auto words = numbered.find(name); words != numbered.end())
+        return std::to_string(std::ranges::find(words->second, *value) - words->second.begin());
+    return value->starts_with(name + "=") && file.parent_path().filename() == "param"
+               ? value->substr(name.size() + 1)
+               : value;
+}
+
 std::optional<std::string> read_setting(const fs::path &folder, const Spec &spec) {
-    std::optional<std::string> value = read_value(folder / spec.file);
-    if (value && spec.file.starts_with("param/"))
-        value->erase(0, value->starts_with(spec.name + "=") ? spec.name.size() + 1 : 0);
+    std::optional<std::string> value = read_as_written(folder / spec.file);
     if (value == "NULL" && spec.kind >= Spec::Kind::Credential)
         value = "";
     return value;
@@ -231,11 +258,19 @@ Config read_for_dump(const Machine &machine, Words &left_out) {
 
     for (auto &[name, disk] : config.disks) {
         disk.settings = read_disk_settings(disk);
-        if (list_names(disk.folder / "alua").size() > 1)
+        if (!added_alua_groups(disk.folder).empty())
             left_out.push_back("the ALUA groups of " + name);
+        for (const auto &[setting, usual] : usual_alua_settings())
+            if (const auto value = read_as_written(disk.folder / "alua" / kDefaultGroup / setting);
+                value && value != usual)
+                left_out.push_back(
+                    fmt::format("{} = {} of the default ALUA group of {}", setting, *value, name));
+        if (disk.company != Disk().company)
+            left_out.push_back(fmt::format("the company ID in the WWN of {}", name));
     }
     for (auto &[key, target] : config.targets)
         complete_target(machine, config, target, left_out);
+    mark_shared_wwns(config);
     config.tuning = read_settings(machine.modules(), tuning_schema());
     // Only a choice that overrules the kernel's own is the administrator's.
     const std::string lane = read_value(machine.strait() / "express_lane").value_or("");

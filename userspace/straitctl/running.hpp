@@ -15,6 +15,8 @@ struct Running {
 };
 
 Running read_running(const Machine &machine);
+// Some of LIO's files do not read as they are written.
+std::optional<std::string> read_as_written(const fs::path &file);
 std::optional<std::string> read_setting(const fs::path &folder, const Spec &spec);
 Settings read_settings(const fs::path &folder, const Schema &schema);
 // With its settings, and without what a file cannot hold; that goes into `left_out`.
@@ -23,6 +25,8 @@ Config read_for_dump(const Machine &machine, Words &left_out);
 fs::path folder_of(const Machine &machine, const Target &target);
 fs::path fabric_settings_folder(const Machine &machine, Protocol protocol);
 std::optional<std::uint64_t> read_service_guid(const Machine &machine);
+// Those beside the default one.
+Words added_alua_groups(const fs::path &disk);
 // LIO's name for that kind of backstore.
 std::string plugin_of(DiskType type);
 

@@ -1,6 +1,8 @@
-// SPDX-License-Identifier: GPL-2.0
-// Converts the saveconfig.json of targetcli.
+// Converts the saveconfig.json of targetcli. Each of its keys is converted, or is known to say
+// nothing that a configuration would have to, or else is listed.
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 #include "straitctl/config.hpp"
 
@@ -9,162 +11,419 @@ namespace {
 
 using SavedJson = nlohmann::json;
 
+// A flag is 0 or 1, as in configfs.
 std::string text_of(const SavedJson &value) {
-    return value.is_string() || value.is_structured() ? value.get<std::string>() : value.dump();
+    if (value.is_structured())
+        return "...";
+    if (value.is_boolean())
+        return value ? "1" : "0";
+    return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-const SavedJson &part(const SavedJson &object, const char *key) {
-    static const SavedJson nothing;
-    return object.contains(key) ? object.at(key) : nothing;
+// One object of the file, and which of its keys have been dealt with.
+class Saved {
+  public:
+    Saved(const SavedJson &object, std::string title) : name(std::move(title)), object_(&object) {
+        if (!object.is_object() && !object.is_null())
+            throw Error("{} must be an object", printable(name));
+    }
+
+    // Null if it is not there.
+    const SavedJson &take(const std::string &key) {
+        static const SavedJson nothing;
+        taken_.insert(key);
+        return object_->contains(key) ? object_->at(key) : nothing;
+    }
+
+    std::string text(const std::string &key, const std::string &otherwise = "") {
+        const SavedJson &value = take(key);
+        return value.is_null() ? otherwise : text_of(value);
+    }
+
+    std::string require(const std::string &key) {
+        if (take(key).is_null())
+            throw Error("{} lacks '{}'", printable(name), key);
+        return text(key);
+    }
+
+    bool flag(const std::string &key, bool otherwise = false) {
+        const std::string given = text(key, otherwise ? "1" : "0");
+        const auto value = Spec{key, "", Spec::Kind::Flag, {}, 0, 1, {"0", "1"}}.accept(given);
+        if (!value)
+            throw Error("{} of {} must be true or false", key, printable(name));
+        return value == "1";
+    }
+
+    const SavedJson &list(const std::string &key) {
+        const SavedJson &value = take(key);
+        if (!value.is_array() && !value.is_null())
+            throw Error("{} of {} must be a list", key, printable(name));
+        return value;
+    }
+
+    // A configuration cannot hold this key, and need not as long as it has that value.
+    void expect(const std::string &key, const std::string &usual) {
+        if (!object_->contains(key) || object_->at(key).is_null() ||
+            text_of(object_->at(key)) == usual)
+            taken_.insert(key);
+    }
+
+    [[nodiscard]] Settings rest() const {
+        Settings rest;
+        for (const auto &item : object_->items())
+            if (!taken_.contains(item.key()))
+                rest[item.key()] = text_of(item.value());
+        return rest;
+    }
+
+    std::string name;
+
+  private:
+    const SavedJson *object_;
+    std::set<std::string> taken_;
+};
+
+// Attributes that cannot be changed, that follow from others, that do nothing, or that act when
+// they are written.
+bool says_nothing(const std::string &name, const std::string &value) {
+    static const std::set<std::string> names{
+        "emulate_dpo", "emulate_fua_read", "emulate_fua_write", "emulate_rest_reord",
+        "default_erl", "pi_prot_format",   "IFMarker",          "OFMarker",
+        "IFMarkInt",   "OFMarkInt"};
+    static const Settings usual{{"alua_support", "1"},
+                                {"pgr_support", "1"},
+                                {"cmd_completion_affinity", "-1"},
+                                {"random_datain_pdu_offsets", "0"},
+                                {"random_datain_seq_offsets", "0"},
+                                {"random_r2t_offsets", "0"}};
+    return names.contains(name) || name.starts_with("hw_") ||
+           (usual.contains(name) && usual.at(name) == value);
 }
 
-// Those that cannot be changed, that follow from others, or that act when they are written.
-bool says_nothing(const std::string &name) {
-    static const std::set<std::string> names{"alua_support",
-                                             "pgr_support",
-                                             "emulate_dpo",
-                                             "emulate_fua_read",
-                                             "emulate_fua_write",
-                                             "emulate_rest_reord",
-                                             "pi_prot_format",
-                                             "netif_timeout",
-                                             "default_erl",
-                                             "AuthMethod",
-                                             "IFMarker",
-                                             "OFMarker",
-                                             "IFMarkInt",
-                                             "OFMarkInt",
-                                             "random_datain_pdu_offsets",
-                                             "random_datain_seq_offsets",
-                                             "random_r2t_offsets"};
-    return names.contains(name) || name.starts_with("hw_");
+// No kernel that Strait runs on has these.
+bool is_obsolete(const std::string &name) {
+    return name == "fabric_max_sectors" || name == "max_sectors" || name == "netif_timeout";
+}
+
+// LIO rewrites AuthMethod whenever authentication is set.
+bool follows_authentication(const std::string &methods, const Settings &settings) {
+    return methods == "CHAP,None" || methods == "None,CHAP" ||
+           (methods == "CHAP" && settings.at("authentication") == "1");
 }
 
 class Converter {
   public:
     explicit Converter(Words &left_out) : left_out_(&left_out) {}
 
-    Config convert(const SavedJson &file) {
-        for (const SavedJson &disk : file.at("storage_objects"))
-            convert_disk(disk);
-        for (const SavedJson &target : file.at("targets"))
-            for (const SavedJson &group : part(target, "tpgs"))
-                convert_group(target, group);
-        for (const SavedJson &fabric : part(file, "fabric_modules")) {
-            if (fabric.value("name", "") != "iscsi")
-                continue;
-            config_.iser = chap(fabric, "discovery_");
-            config_.iser["enforce_discovery_auth"] =
-                fabric.value("discovery_enable_auth", false) ? "1" : "0";
-        }
+    Config convert(const SavedJson &json) {
+        Saved file(json, "the file");
+        if (file.take("storage_objects").is_null() || file.take("targets").is_null())
+            throw Error("it lacks 'storage_objects' or 'targets'");
+        for (const SavedJson &disk : file.list("storage_objects"))
+            convert_disk({disk, "a backstore"});
+        for (const SavedJson &target : file.list("targets"))
+            convert_target({target, "a target"});
+        for (const SavedJson &fabric : file.list("fabric_modules"))
+            convert_fabric({fabric, "a fabric"});
+        finish(file);
+        mark_shared_wwns(config_);
+        for (const auto &[reason, names] : skipped_)
+            config_.remarks.push_back(
+                fmt::format("skipped, since {}: {}", reason, join({names.begin(), names.end()})));
         return std::move(config_);
     }
 
   private:
+    struct Backstore {
+        std::string name;
+        std::set<std::string> inactive_groups; // of ALUA, whose paths refuse I/O
+    };
+
     void leave_out(const std::string &what) { left_out_->push_back(printable(what)); }
 
-    static Settings chap(const SavedJson &object, const std::string &prefix) {
-        return {{"chap_user", object.value(prefix + "userid", "")},
-                {"chap_secret", object.value(prefix + "password", "")},
-                {"mutual_user", object.value(prefix + "mutual_userid", "")},
-                {"mutual_secret", object.value(prefix + "mutual_password", "")}};
+    void leave_out(const std::string &key, const std::string &value, const std::string &owner) {
+        const bool secret = lower(key).find("password") != std::string::npos ||
+                            lower(key).find("secret") != std::string::npos;
+        leave_out(fmt::format("{} = {} of {}", key, secret ? kHidden : value, owner));
     }
 
-    Settings settings(const SavedJson &object, const Schema &schema, const std::string &owner) {
-        Settings result =
-            find_spec(schema, "chap_user") != nullptr ? chap(object, "chap_") : Settings();
+    void finish(const Saved &object) {
+        for (const auto &[key, value] : object.rest())
+            leave_out(key, value, object.name);
+    }
+
+    // Nothing if a name or secret is missing, or is none that LIO would take.
+    static std::optional<Settings> chap(Saved &object, const std::string &prefix) {
+        const Settings settings{{"chap_user", object.text(prefix + "userid")},
+                                {"chap_secret", object.text(prefix + "password")},
+                                {"mutual_user", object.text(prefix + "mutual_userid")},
+                                {"mutual_secret", object.text(prefix + "mutual_password")}};
+        const auto fits = [](const auto &setting) {
+            return find_spec(iser_schema(), setting.first)->accept(setting.second).has_value();
+        };
+        return is_chap_complete(settings) && std::ranges::all_of(settings, fits)
+                   ? std::optional(settings)
+                   : std::nullopt;
+    }
+
+    // Authentication stays as it was, so without these nobody gets in who had to use them.
+    void add_chap(Settings &settings, Saved &object, const std::string &prefix) {
+        if (const auto credentials = chap(object, prefix))
+            settings.insert(credentials->begin(), credentials->end());
+        else
+            leave_out("the incomplete or unfit CHAP names and secrets of " + object.name);
+    }
+
+    void convert_setting(Settings &settings, const Spec &spec, std::string value,
+                         const std::string &owner) {
+        // Old kernels showed a true flag as all ones.
+        if (spec.kind == Spec::Kind::Flag && parse_unsigned(value).value_or(0) > 1)
+            value = "1";
+        if (spec.need() == Spec::Need::Hint && spec.kind == Spec::Kind::Number) {
+            skipped_["the kernel derives them from each disk"].insert(spec.name);
+        } else if (const auto accepted = spec.accept(value); !accepted) {
+            leave_out(spec.name, value, owner);
+        } else if (spec.fallback || accepted != "0") {
+            settings[spec.name] = *accepted;
+        }
+    }
+
+    Settings settings(Saved &object, const Schema &schema) {
+        Settings result;
         // What is not mentioned was LIO's default, and must not become ours.
         if (const Spec *spec = find_spec(schema, "authentication"))
             result[spec->name] = *spec->fallback;
         for (const char *group : {"attributes", "parameters"}) {
-            for (const auto &[name, value] : part(object, group).items()) {
+            for (const auto &[name, value] :
+                 Saved(object.take(group), fmt::format("{} of {}", group, object.name)).rest()) {
                 const Spec *spec = find_spec(schema, name);
-                if (const auto accepted =
-                        spec != nullptr ? spec->accept(text_of(value)) : std::nullopt)
-                    result[name] = *accepted;
-                else if (!says_nothing(name))
-                    leave_out(fmt::format("{} = {} of {}", name, text_of(value), owner));
+                if (spec != nullptr && spec->kind < Spec::Kind::Credential)
+                    convert_setting(result, *spec, value, object.name);
+                else if (is_obsolete(name))
+                    skipped_["today's kernels do not have them"].insert(name);
+                else if (!says_nothing(name, value) &&
+                         (name != "AuthMethod" || !result.contains("authentication") ||
+                          !follows_authentication(value, result)))
+                    leave_out(name, value, object.name);
             }
         }
         return result;
     }
 
-    void convert_disk(const SavedJson &object) {
-        static const std::map<std::string, DiskType> types{
-            {"block", DiskType::Block}, {"fileio", DiskType::File}, {"ramdisk", DiskType::Ramdisk}};
+    void convert_alua_group(Saved group, Backstore &backstore, const std::string &path) {
+        const std::string name = group.require("name");
+        if (const std::string state =
+                Saved(group).text("alua_access_state", "0"); // a copy, to leave the key untaken
+            state != "0" && state != "1")
+            backstore.inactive_groups.insert(name);
+        if (name != kDefaultGroup)
+            return leave_out(fmt::format("the ALUA group {} of {}", name, path));
+
+        group.name = "the default ALUA group of " + path;
+        // It tells what has last changed the state.
+        group.take("alua_access_status");
+        for (const auto &[key, usual] : usual_alua_settings())
+            group.expect(key, usual);
+        finish(group);
+    }
+
+    // Why the disk cannot be in a configuration, or "".
+    std::string objection_to(const std::string &name, const Disk &disk) {
+        if (!is_disk_name(name))
+            return "whose name cannot be a disk's";
+        if (config_.disks.contains(name))
+            return "whose name another backstore has";
+        if (disk.type != DiskType::Ramdisk && !is_disk_path(disk.path))
+            return "whose path is not absolute, is too long, or has a comma";
+        if (disk.size >= INT64_MAX || (disk.type == DiskType::Ramdisk && disk.size == 0))
+            return "whose size is no number of bytes";
+        if (!disk.serial.empty() && !is_serial(disk.serial))
+            return "whose serial number is not 1 to 250 printable ASCII characters";
+        if (!disk.serial.empty() && !serials_.insert(disk.serial).second)
+            return "whose serial number another backstore has";
+        if (!disk.path.empty() && !paths_.insert(disk.path).second)
+            return "whose path another backstore has";
+        return "";
+    }
+
+    static Disk read_disk(Saved &object, DiskType type) {
         static const std::map<std::string, std::string> options{{"read_only", "readonly"},
                                                                 {"write_back", "write_back"},
                                                                 {"async", "aio"},
                                                                 {"null_io", "nullio"}};
-        const std::string name = object.at("name");
-        const std::string plugin = object.at("plugin");
-        const std::string path = fmt::format("/backstores/{}/{}", plugin, name);
+        Disk disk;
+        disk.type = type;
+        disk.serial = object.text("wwn");
+        disk.path = type == DiskType::Ramdisk ? "" : object.require("dev");
+        // A device has its own size, and its own cache.
+        const std::string size = object.text("size", "0");
+        if (type == DiskType::Block)
+            object.take("write_back");
+        else if (!disk.path.starts_with("/dev/") || disk.path.starts_with("/dev/shm/"))
+            disk.size = parse_unsigned(size).value_or(UINT64_MAX);
+        for (const std::string &option : disk_options(type))
+            if (object.flag(options.at(option)))
+                disk.options.insert(option);
+        object.expect("exclusive", "1");
+        return disk;
+    }
+
+    void convert_disk(Saved object) {
+        static const std::map<std::string, DiskType> types{
+            {"block", DiskType::Block}, {"fileio", DiskType::File}, {"ramdisk", DiskType::Ramdisk}};
+        const std::string name = object.require("name");
+        const std::string plugin = object.require("plugin");
+        const std::string path = object.name = fmt::format("/backstores/{}/{}", plugin, name);
         if (!types.contains(plugin))
             return leave_out(path + ", which is of another kind than block, fileio and ramdisk");
-        if (config_.disks.contains(name))
-            return leave_out(path + ", whose name another backstore has");
+        Disk disk = read_disk(object, types.at(plugin));
+        if (const std::string objection = objection_to(name, disk); !objection.empty())
+            return leave_out(path + ", " + objection);
 
-        Disk &disk = config_.disks[name];
-        names_[path] = name;
-        disk.type = types.at(plugin);
-        disk.serial = object.value("wwn", "");
-        disk.path = disk.type == DiskType::Ramdisk ? "" : object.at("dev").get<std::string>();
-        if (disk.type == DiskType::Ramdisk ||
-            (disk.type == DiskType::File && !disk.path.starts_with("/dev/")))
-            disk.size = object.value("size", std::uint64_t{0});
-        for (const std::string &option : disk_options(disk.type))
-            if (object.value(options.at(option), false))
-                disk.options.insert(option);
-        disk.settings = settings(object, disk_schema(), path);
-
-        for (const SavedJson &group : part(object, "alua_tpgs"))
-            if (group.value("name", "") != "default_tg_pt_gp" ||
-                group.value("alua_access_state", 0) != 0)
-                leave_out(fmt::format("the ALUA group {} of {}", group.value("name", ""), path));
+        disk.settings = settings(object, disk_schema());
+        config_.disks[name] = std::move(disk);
+        backstores_[path].name = name;
+        for (const SavedJson &group : object.list("alua_tpgs"))
+            convert_alua_group({group, "an ALUA group of " + path}, backstores_[path], path);
+        finish(object);
     }
 
-    void convert_acl(Target &target, const SavedJson &object) {
-        const std::string given = object.at("node_wwn");
+    static std::optional<unsigned> lun_number(const std::string &text) {
+        const auto number = parse_unsigned(text);
+        return number && *number <= kHighestLun ? std::optional(static_cast<unsigned>(*number))
+                                                : std::nullopt;
+    }
+
+    void convert_lun(Target &target, Saved object) {
+        const std::string index = object.require("index");
+        const std::string path = object.require("storage_object");
+        const std::string group = object.text("alua_tg_pt_gp_name", kDefaultGroup);
+        object.name = fmt::format("LUN {} of {}", index, target.title());
+        const auto disk = backstores_.find(path);
+        if (disk == backstores_.end())
+            return leave_out(fmt::format("{}, which needs {}", object.name, path));
+        if (disk->second.inactive_groups.contains(group))
+            return leave_out(object.name + ", whose path is not active and would become so");
+        if (!lun_number(index) ||
+            !target.luns.emplace(*lun_number(index), disk->second.name).second)
+            return leave_out(fmt::format("{}, which is there twice or not from 0 to {}",
+                                         object.name, kHighestLun));
+        if (group != kDefaultGroup)
+            leave_out("alua_tg_pt_gp_name", group, object.name);
+        // The name of a link in configfs, which nothing reads.
+        object.take("alias");
+        finish(object);
+    }
+
+    void convert_mapping(const Target &target, Acl &acl, Saved object, const std::string &owner) {
+        const std::string index = object.require("index");
+        const auto lun = lun_number(object.require("tpg_lun"));
+        object.name = fmt::format("LUN {} for {}", index, owner);
+        if (!lun || !target.luns.contains(*lun))
+            return leave_out(fmt::format("{}, which needs the target's LUN {}", object.name,
+                                         object.text("tpg_lun")));
+        if (!lun_number(index) ||
+            !acl.mappings.emplace(*lun_number(index), Mapping{lun, object.flag("write_protect")})
+                 .second)
+            return leave_out(fmt::format("{}, which is there twice or not from 0 to {}",
+                                         object.name, kHighestLun));
+        object.take("alias");
+        finish(object);
+    }
+
+    void convert_acl(Target &target, Saved object) {
+        const std::string given = object.require("node_wwn");
+        object.name = fmt::format("the ACL {} of {}", given, target.title());
         const auto name = parse_initiator(target.protocol, given);
-        if (!name)
-            return leave_out(fmt::format("the ACL {} of {}", given, target.title()));
-        Acl &acl = target.acls[*name];
-        acl.settings = settings(object, target.acl_schema(), given);
-        if (object.contains("tcq_depth") && target.protocol == Protocol::Iser)
-            acl.settings["cmdsn_depth"] = text_of(object.at("tcq_depth"));
-        for (const SavedJson &mapping : part(object, "mapped_luns"))
-            if (const unsigned lun = mapping.at("tpg_lun"); target.luns.contains(lun))
-                acl.mappings[mapping.at("index")] = {lun, mapping.value("write_protect", false)};
+        if (!name || target.acls.contains(*name))
+            return leave_out(object.name + ", which is there twice or names no initiator");
+
+        Acl acl;
+        if (target.protocol == Protocol::Iser) {
+            // With only some of them left, it might need none.
+            const auto credentials = chap(object, "chap_");
+            if (!credentials)
+                return leave_out(object.name +
+                                 ", whose CHAP names and secrets are incomplete or unfit");
+            acl.settings = *credentials;
+            for (const auto &[key, setting] :
+                 {std::pair{"tcq_depth", "cmdsn_depth"}, {"tag", "tag"}})
+                if (!object.take(key).is_null())
+                    convert_setting(acl.settings, *find_spec(iser_acl_schema(), setting),
+                                    object.text(key), object.name);
+        }
+        acl.settings.merge(settings(object, target.acl_schema()));
+        for (const SavedJson &mapping : object.list("mapped_luns"))
+            convert_mapping(target, acl, {mapping, "a LUN of " + object.name}, object.name);
+        target.acls[*name] = std::move(acl);
+        finish(object);
     }
 
-    void convert_group(const SavedJson &parent, const SavedJson &group) {
-        const std::string fabric = parent.at("fabric");
-        const std::string wwn = parent.at("wwn");
-        const unsigned tag = group.value("tag", 1U);
-        auto target = parse_target(tag == 1 ? wwn : fmt::format("{},{}", wwn, tag));
-        if (!target || fabric != (target->protocol == Protocol::Srp ? "srpt" : "iscsi"))
-            return leave_out(fmt::format("/{}/{}/tpg{}", fabric, wwn, tag));
+    void convert_portal(Target &target, Saved object) {
+        std::string address = object.require("ip_address");
+        if (address.find(':') != std::string::npos && !address.starts_with('['))
+            address = "[" + address + "]";
+        address += ":" + object.text("port", std::to_string(kIscsiPort));
+        object.name = fmt::format("the portal {} of {}", address, target.title());
+        const auto endpoint = parse_endpoint(address, 0);
+        if (!endpoint || target.protocol == Protocol::Srp ||
+            !target.portals.emplace(endpoint->name(), Portal{object.flag("iser"), {}}).second)
+            return leave_out(object.name);
+        object.expect("offload", "0");
+        finish(object);
+    }
 
-        target->enabled = group.value("enable", true);
-        target->settings = settings(group, target->schema(), wwn);
-        for (const SavedJson &portal : part(group, "portals")) {
-            const std::string address = portal.at("ip_address");
-            if (const auto endpoint = parse_endpoint(address, portal.value("port", kIscsiPort)))
-                target->portals[endpoint->name()].iser = portal.value("iser", false);
-            else
-                leave_out(fmt::format("the portal {} of {}", address, wwn));
-        }
-        for (const SavedJson &lun : part(group, "luns"))
-            if (const auto disk = names_.find(lun.at("storage_object")); disk != names_.end())
-                target->luns[lun.at("index")] = disk->second;
-        for (const SavedJson &acl : part(group, "node_acls"))
-            convert_acl(*target, acl);
+    void convert_group(const std::string &fabric, const std::string &wwn, Saved group) {
+        const std::string tag = group.text("tag", "1");
+        group.name = fmt::format("/{}/{}/tpg{}", fabric, wwn, tag);
+        auto target = parse_target(wwn, parse_unsigned(tag).value_or(UINT64_MAX));
+        if (!target || fabric != (target->protocol == Protocol::Srp ? "srpt" : "iscsi") ||
+            config_.targets.contains(target->key()))
+            return leave_out(group.name);
+
+        target->enabled = group.flag("enable", true);
+        target->settings = settings(group, target->schema());
+        if (target->protocol == Protocol::Iser)
+            add_chap(target->settings, group, "chap_");
+        for (const SavedJson &portal : group.list("portals"))
+            convert_portal(*target, {portal, "a portal of " + group.name});
+        for (const SavedJson &lun : group.list("luns"))
+            convert_lun(*target, {lun, "a LUN of " + group.name});
+        for (const SavedJson &acl : group.list("node_acls"))
+            convert_acl(*target, {acl, "an ACL of " + group.name});
         config_.targets[target->key()] = *target;
+        finish(group);
+    }
+
+    void convert_target(Saved object) {
+        const std::string fabric = object.require("fabric");
+        const std::string wwn = object.require("wwn");
+        object.name = fmt::format("/{}/{}", fabric, wwn);
+        if (object.list("tpgs").empty())
+            leave_out(object.name + ", which has no portal group");
+        for (const SavedJson &group : object.list("tpgs"))
+            convert_group(fabric, wwn, {group, "a portal group of " + object.name});
+        settings(object, {});
+        finish(object);
+    }
+
+    void convert_fabric(Saved object) {
+        object.name = "/" + object.require("name");
+        if (object.name == "/iscsi") {
+            config_.iser = {
+                {"enforce_discovery_auth", object.flag("discovery_enable_auth") ? "1" : "0"}};
+            add_chap(config_.iser, object, "discovery_");
+        }
+        settings(object, {});
+        finish(object);
     }
 
     Words *left_out_;
     Config config_;
-    std::map<std::string, std::string> names_; // by path in targetcli
+    std::map<std::string, Backstore> backstores_; // by path in targetcli
+    std::set<std::string> serials_;
+    std::set<std::string> paths_;
+    std::map<std::string, std::set<std::string>> skipped_; // attributes, by the reason
 };
 
 } // namespace
@@ -178,6 +437,8 @@ Config parse_saveconfig(std::string_view text, const std::string &file, Words &l
 } catch (const SavedJson::exception &error) {
     throw Error("{} is not a saveconfig.json of targetcli: {}", file,
                 printable(between(error.what(), "] ", "\n").value_or("")));
+} catch (const Error &error) {
+    throw Error("{} is not a saveconfig.json of targetcli: {}", file, error.what());
 }
 
 } // namespace strait

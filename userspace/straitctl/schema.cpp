@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 namespace strait {
 namespace {
@@ -117,6 +118,25 @@ std::string Spec::describe_accepted() const {
     }
 }
 
+Spec::Need Spec::need() const {
+    static const std::set<std::string> hints{
+        "optimal_sectors",     "queue_depth",       "max_unmap_block_desc_count",
+        "max_unmap_lba_count", "unmap_granularity", "unmap_granularity_alignment",
+        "max_write_same_len",  "unmap_zeroes_data", "is_nonrot"};
+    static const std::set<std::string> essentials{
+        // The data's layout and safety
+        "block_size", "emulate_write_cache", "pi_prot_type", "pi_prot_verify", "emulate_pr",
+        "enforce_pr_isids", "force_pr_aptpl",
+        // Who gets in, and how
+        "chap_user", "chap_secret", "mutual_user", "mutual_secret", "authentication",
+        "enforce_discovery_auth", "generate_node_acls", "cache_dynamic_acls", "demo_mode_discovery",
+        "demo_mode_write_protect", "prod_mode_write_protect", "write_protect", "iser",
+        "rdma_cm_port"};
+    if (hints.contains(name))
+        return Need::Hint;
+    return essentials.contains(name) ? Need::Essential : Need::Optional;
+}
+
 const Spec *find_spec(const Schema &schema, std::string_view name) {
     const auto found = std::ranges::find(schema, name, &Spec::name);
     return found == schema.end() ? nullptr : &*found;
@@ -196,6 +216,24 @@ const Schema &disk_schema() {
     return schema;
 }
 
+const Settings &usual_alua_settings() {
+    static const Settings settings{{"alua_access_state", "0"},
+                                   {"alua_access_type", "3"},
+                                   {"alua_support_active_nonoptimized", "1"},
+                                   {"alua_support_active_optimized", "1"},
+                                   {"alua_support_offline", "1"},
+                                   {"alua_support_standby", "1"},
+                                   {"alua_support_transitioning", "1"},
+                                   {"alua_support_unavailable", "1"},
+                                   {"alua_write_metadata", "0"},
+                                   {"implicit_trans_secs", "0"},
+                                   {"nonop_delay_msecs", "100"},
+                                   {"preferred", "0"},
+                                   {"tg_pt_gp_id", "0"},
+                                   {"trans_delay_msecs", "0"}};
+    return settings;
+}
+
 const Schema &srp_target_schema() {
     static const Schema schema{
         number("attrib/srp_max_rdma_size", "65536", 65536, 1U << 24U),
@@ -248,6 +286,7 @@ const Schema &iser_acl_schema() {
         with_chap("auth/", {
                                number("attrib/authentication", "-1", -1, 1),
                                number("cmdsn_depth", "64", 1, 512),
+                               spec("tag", Spec::Kind::Credential, ""),
                                number("attrib/dataout_timeout", "3", 2, 60),
                                number("attrib/dataout_timeout_retries", "5", 1, 15),
                                number("attrib/nopin_timeout", "15", 0, 60),

@@ -18,6 +18,13 @@ using Settings = std::map<std::string, std::string>;
 struct Spec {
     enum class Kind : std::uint8_t { Number, Flag, Word, CpuList, Text, Credential, Secret };
 
+    // What it means if the kernel refuses a value.
+    enum class Need : std::uint8_t {
+        Hint,     // only advice to initiators, which the kernel derives from the disk by itself
+        Optional, // the object is of use without it
+        Essential // data or access would be at risk
+    };
+
     std::string name;
     std::string file; // below the folder of what it belongs to
     Kind kind = Kind::Number;
@@ -29,6 +36,7 @@ struct Spec {
     // The kernel's spelling of a value, if it is one that is accepted.
     [[nodiscard]] std::optional<std::string> accept(const std::string &value) const;
     [[nodiscard]] std::string describe_accepted() const;
+    [[nodiscard]] Need need() const;
     [[nodiscard]] bool is_secret() const { return kind == Kind::Secret; }
 };
 
@@ -44,6 +52,10 @@ const Schema &iser_target_schema();
 const Schema &iser_acl_schema();
 const Schema &srp_schema();
 const Schema &iser_schema();
+
+// A configuration cannot hold ALUA's settings, so a disk has only this group, with these.
+constexpr const char *kDefaultGroup = "default_tg_pt_gp";
+const Settings &usual_alua_settings();
 
 // What each of the module's presets sets.
 const std::map<std::string, Settings> &presets();

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+#include "straitctl/running.hpp"
+
 namespace strait {
 namespace {
 
@@ -14,9 +16,11 @@ std::optional<Refusal> parse_message(const std::string &message) {
     const auto field = [&](std::string_view before, std::string_view after) {
         return between(message, before, after).value_or("");
     };
-    if (message.starts_with("strait_srp: refused login of ")) {
+    for (const Protocol protocol : {Protocol::Srp, Protocol::Iser}) {
+        if (!message.starts_with(fmt::format("strait_{}: refused login of ", name_of(protocol))))
+            continue;
         const std::string cause = between(field(" at ", "\n"), ": ", "\n").value_or("");
-        return Refusal{Protocol::Srp, field("login of ", " "), field(" at ", ": "), cause,
+        return Refusal{protocol, field("login of ", " "), field(" at ", ": "), cause,
                        cause.starts_with("no ACL matches")};
     }
     if (message.starts_with("iSCSI Initiator Node: ") &&
@@ -26,7 +30,63 @@ std::optional<Refusal> parse_message(const std::string &message) {
     return std::nullopt;
 }
 
+// LIO shows this index only while the ACL has a session. An ACL without LUNs has none to show.
+bool has_session(const fs::path &folder, const Acl &acl) {
+    if (acl.mappings.empty())
+        return read_value(folder / "info").value_or("").starts_with("InitiatorName: ");
+    return read_value(folder / fmt::format("lun_{}", acl.mappings.begin()->first) /
+                      "statistics/scsi_att_intr_port/indx")
+        .has_value();
+}
+
+void add_channels(Login &login, const Session &session) {
+    for (const std::string &channel : session.channels) {
+        const auto value = [&](const char *file) {
+            return read_value(session.folder / channel / file).value_or("");
+        };
+        login.by_ib_cm = value("connection_manager") == "ib_cm";
+        if (const auto local = parse_endpoint(value("local"), 0))
+            login.addresses.push_back(*local);
+    }
+}
+
 } // namespace
+
+bool Login::may_use(const std::string &portal) const {
+    const Endpoint listener = *parse_endpoint(portal, kIscsiPort);
+    return addresses.empty() || std::ranges::any_of(addresses, [&](const Endpoint &local) {
+               return local.port == listener.port &&
+                      (listener.is_wildcard() || local.address == listener.address);
+           });
+}
+
+Logins read_logins(const Machine &machine, const Config &running) {
+    Logins logins;
+    for (const auto &[key, target] : running.targets) {
+        const fs::path folder = folder_of(machine, target);
+        for (const auto &[initiator, acl] : target.acls)
+            if (has_session(folder / "acls" / initiator, acl))
+                logins[{key, initiator}];
+        // A NUL follows each line.
+        if (const fs::path dynamic = folder / "dynamic_sessions"; present(dynamic))
+            for (const std::string &line : split(read_file(dynamic), '\0'))
+                if (!line.empty())
+                    logins[{key, line.substr(0, line.find('\n'))}];
+    }
+    for (const Session &session : read_sessions(machine))
+        if (const Target *target = target_of(running, session))
+            add_channels(logins[{target->key(), session.acl}], session);
+    return logins;
+}
+
+Words logins_without_acl(const Logins &logins, const Target &target) {
+    Words initiators;
+    const std::string key = target.key();
+    for (const auto &[who, login] : logins)
+        if (who.first == key && !target.acls.contains(who.second))
+            initiators.push_back(who.second);
+    return initiators;
+}
 
 std::vector<Session> read_sessions(const Machine &machine) {
     std::vector<Session> sessions;
@@ -50,7 +110,7 @@ const Target *target_of(const Config &config, const Session &session) {
     const std::string name = session.target.substr(0, session.target.find(','));
     const auto tag =
         parse_unsigned(between(session.target, ",t,0x", "\n").value_or("1"), 16).value_or(1);
-    const auto target = parse_target(tag == 1 ? name : fmt::format("{},{}", name, tag));
+    const auto target = parse_target(name, tag);
     const auto found = target ? config.targets.find(target->key()) : config.targets.end();
     return found == config.targets.end() ? nullptr : &found->second;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What /sys/kernel/strait and the kernel's log say of initiators.
+// What /sys/kernel/strait, LIO and the kernel's log say of initiators.
 #pragma once
 
 #include "common/machine.hpp"
@@ -20,6 +20,19 @@ struct Session {
 std::vector<Session> read_sessions(const Machine &machine);
 const Target *target_of(const Config &config, const Session &session);
 const Acl *acl_of(const Config &config, const Session &session);
+
+// An initiator that is logged in, through whichever driver.
+struct Login {
+    std::vector<Endpoint> addresses; // of ours that its iSER sessions use; none if that is unknown
+    bool by_ib_cm = false;
+
+    [[nodiscard]] bool may_use(const std::string &portal) const;
+};
+// By the target's key, and the initiator.
+using Logins = std::map<std::pair<std::string, std::string>, Login>;
+
+Logins read_logins(const Machine &machine, const Config &running);
+Words logins_without_acl(const Logins &logins, const Target &target);
 
 struct Refusal {
     Protocol protocol = Protocol::Srp;

@@ -24,7 +24,7 @@ setup() {
 # apply LINE...: the base, and these.
 apply() {
 	target put_lines "$FILE" "${BASE[@]}" "$@"
-	target straitctl apply "$FILE"
+	target straitctl apply "$FILE" ${FORCE:+"$FORCE"}
 }
 
 # unchanged COMMAND...: nothing is other than it was, nor made anew.
@@ -61,7 +61,7 @@ lun_under_load() {
 	initiator job_start fio fio --loops=4 /tmp/job.fio
 	raises stats/write_bytes true
 	expect 3 grep -c ^add <(apply "${MORE[@]}")
-	expect 3 grep -c ^remove <(apply)
+	FORCE=--force expect 3 eval 'apply 2>&1 | grep -c ^remove'
 	initiator job_wait fio >/dev/null
 	expect "${sessions//$'\n'/; }" target ls "$SESSIONS"
 	expect 0 target total stats/task_management
@@ -89,7 +89,8 @@ put_back_a_removal() {
 	local before
 	apply "${MORE[@]}" >/dev/null
 	before=$(target straitctl dump 2>&1)
-	complains 'All is as it was' apply '[targets."iqn.2026-01.org.example:other"]' 'tcp_portals = "0.0.0.0:3260"'
+	FORCE=--force complains 'The configuration is as it was' \
+		apply '[targets."iqn.2026-01.org.example:other"]' 'tcp_portals = "0.0.0.0:3260"'
 	diff <(echo "$before") <(target straitctl dump 2>&1)
 }
 
@@ -105,16 +106,8 @@ others_are_left_alone() {
 	target put "$ISCSI_TPG/attrib/authentication" 1
 	complains 'would need no CHAP any more' apply
 	target rmdir "$ISCSI_TPG/acls/$(iqn_of 9)"
-	apply >/dev/null
+	FORCE=--force apply >/dev/null 2>&1
 	target test -L "$SRP_TPG/lun/lun_9/store"
-}
-
-tear_down() {
-	initiator reset_guest
-	target remove_fabric srpt
-	target remove_fabric iscsi
-	target remove_backstores
-	target rm -r /run/strait
 }
 
 dump_and_apply() {
@@ -176,22 +169,23 @@ ramdisks() {
 }
 
 killed_midway() {
+	target forget_history
 	ramdisks /tmp/a.toml a 40
-	ramdisks /tmp/b.toml b 30
 	# shellcheck disable=SC2016 # for the guest
 	target eval 'straitctl apply /tmp/a.toml & until [ -e $LIO/core/rd_mcp_5 ]; do kill -0 $!; done; kill -KILL $!' >/dev/null
 	target test ! -e "$SRP_TPG/acls/$(port_id 1)/lun_39"
-	target straitctl apply /tmp/b.toml >/dev/null
-	expect 'nothing to change' target straitctl apply /tmp/b.toml
+	ramdisks /tmp/a.toml b 30
+	target straitctl apply /tmp/a.toml >/dev/null
+	expect 'nothing to change' target straitctl apply /tmp/a.toml
 	expect '30 {b}' eval "json \"len(j['exports']), {e['disk'][0] for e in j['exports']}\" target straitctl | tr -d \\'"
 	expect 30 target eval "ls -d $LIO/core/rd_mcp_* | wc -l"
 }
 
 # Whichever is second finds the other's work whole.
 two_at_once() {
-	ramdisks /tmp/c.toml c 30
-	target eval 'straitctl apply /tmp/a.toml >/tmp/a.out & straitctl apply /tmp/c.toml >/tmp/c.out; wait $!'
-	[[ $(target grep -c '^remove disk' /tmp/a.out /tmp/c.out | cut -d: -f2 | xargs) == 30\ [34]0 ]]
+	ramdisks /tmp/a.toml c 30
+	target eval 'straitctl apply /tmp/a.toml >/tmp/1.out & straitctl apply /tmp/a.toml >/tmp/2.out; wait $!'
+	expect '0; 30' eval "target grep -ch '^remove disk' /tmp/{1,2}.out | sort"
 	expect 1 json "len({e['disk'][0] for e in j['exports']})" target straitctl
 	tear_down
 }

@@ -84,16 +84,12 @@ refused_logins() {
 	expect "straitctl export $DISK_512 --iser --allow $(iqn_of 7)" remedy iser
 }
 
-findings() {
-	json "*[f['check'] for f in j['findings']]" target straitctl doctor || (($? == 3))
-}
-
 doctor() {
 	says 'nothing found' target straitctl doctor
 	target unmap_lun "$SRP_TPG" "$(port_id 2)" 0
 	target put "$LIO/srpt/discovery_auth/rdma_cm_port" 0
 	target ip link set eth0 mtu 1500
-	expect 'mtu no_listener no_luns' findings
+	expect 'not_applied mtu no_listener no_luns' findings
 	target ip link set eth0 mtu 9000
 	target straitctl apply >/dev/null
 	says 'nothing found' target straitctl doctor

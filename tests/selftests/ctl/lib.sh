@@ -18,3 +18,54 @@ shape() {
 	target find "$LIO" -mindepth 2 '(' -name 'lun_*' -o -name 'tpgt_*' -o -name wwn ')' \
 		-printf '%p %i\n' | sort
 }
+
+# ctl ARGUMENT...: on the target, for its effect alone. It says why if it fails.
+ctl() {
+	says '' target straitctl "$@"
+}
+
+# As a reboot of the target would leave it, with the initiator logged out first.
+tear_down() {
+	initiator reset_guest
+	target remove_fabric srpt
+	target remove_fabric iscsi
+	target remove_backstores
+	target rm -rf /run/strait
+}
+
+# afresh COMMAND...: a case that starts on a target that has never had a configuration.
+afresh() {
+	tear_down
+	target forget_configuration
+	target put /etc/machine-id 0123456789abcdef0123456789abcdef
+	target mkdir -p "${CONFIG%/*}"
+	"$@"
+}
+
+configure() {
+	target put_lines "$CONFIG" 'version = 1' "$@"
+}
+
+edit() {
+	target sed -i -E "$@" "$CONFIG"
+}
+
+# Every name, link and value in LIO's configfs, but for the counters: of commands, of sessions, and
+# of the HBAs that have ever been made.
+configfs() {
+	target eval "cd $LIO; { find . -name '*statistics' -prune -o -printf '%p %l\n'
+		grep -ras --exclude-dir='*statistics' --exclude=hba_info '' . || true; } | tr -d '\0' | grep -v '/acls/.*/info:' | sort"
+}
+
+# harmful TEXT ARGUMENT...: straitctl names the harm, and changes neither the target nor the file.
+harmful() {
+	local before after
+	before=$(target cat "$CONFIG" && shape)
+	complains "$1" target straitctl "${@:2}"
+	after=$(target cat "$CONFIG" && shape)
+	diff <(echo "$before") <(echo "$after")
+}
+
+findings() {
+	json "*[f['check'] for f in j['findings']]" target straitctl doctor || (($? == 3))
+}

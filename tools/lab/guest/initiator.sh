@@ -161,6 +161,26 @@ iser_discover() {
 		-o nonpersistent
 }
 
+# Scans for new LUNs, and prints for each old and new one its address, and what the target says
+# now: "gone", or else rw or ro, the first line of its data, and a digest of its WWN and size.
+view_luns() {
+	local host device answers name ready=send,cdb=000000000000
+	for host in /run/host-*; do await_disks "$(<"$host")"; done
+	for device in /sys/class/scsi_device/*/device/block/*; do
+		mapfile -t answers < <(scsi-tool "/dev/${device##*/}" $ready $ready $ready \
+			send,cdb=120183001800,in=24,save=/tmp/wwn send,cdb=25000000000000000000,in=8,save=/tmp/size \
+			send,cdb=28000000000000000100,in=512,save=/tmp/data send,cdb=2a000000000100000100,out=/tmp/data)
+		device=${device%/device/*}
+		read -r name </tmp/data || true
+		case "${answers[*]:3}" in
+		'good good good good') echo "${device##*/} rw $name $(cat /tmp/{wwn,size} | cksum)" ;;
+		'good good good check 7/27/00') echo "${device##*/} ro $name $(cat /tmp/{wwn,size} | cksum)" ;;
+		*'check 5/25/00') echo "${device##*/} gone" ;;
+		*) echo "${device##*/}: ${answers[*]}" >&2 && return 1 ;;
+		esac
+	done
+}
+
 no_program_uses_rdma() {
 	[ -z "$(rdma resource show ctx)" ]
 }

@@ -173,9 +173,25 @@ remove_fabric() {
 }
 
 remove_backstores() {
-	local enable
-	for enable in "$LIO"/core/*/*/enable; do rmdir "${enable%/*}"; done
+	local enable group
+	for enable in "$LIO"/core/*/*/enable; do
+		for group in "${enable%/*}"/alua/*; do
+			[ "${group##*/}" = default_tg_pt_gp ] || rmdir "$group"
+		done
+		rmdir "${enable%/*}"
+	done
 	remove_folders "$LIO"/core/*_[0-9]*
+}
+
+forget_history() {
+	rm -rf /var/lib/strait
+}
+
+# All that straitctl, targetcli and LIO have saved.
+forget_configuration() {
+	forget_history
+	rm -rf /{etc,run}/strait /etc/{target,rtslib-fb-target}/saveconfig.* \
+		{/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
 }
 
 # Lets stalled I/O end, so that neither guest is left waiting for it.
@@ -199,7 +215,8 @@ reset_guest() {
 	for name in /sys/block/dm-*/dm/name; do await dmsetup --noudevsync remove "$(<"$name")"; done
 	await unload_modules scsi_debug null_blk
 	put /sys/devices/system/cpu/cpu1/online 1
-	rm -rf /tmp/* /dev/shm/* /{etc,run}/strait {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
+	rm -rf /tmp/* /dev/shm/*
+	forget_configuration
 	remove_impairment
 	add_adapter
 	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then

@@ -1,0 +1,161 @@
+#include "straitctl/initiator_disks.hpp"
+
+#include <fcntl.h>
+#include <scsi/sg.h>
+#include <sys/ioctl.h>
+
+#include <array>
+#include <thread>
+
+#include "common/output.hpp"
+#include "straitctl/medium.hpp"
+
+namespace strait {
+namespace {
+
+// Those of its LUNs that are disks.
+std::vector<fs::path> luns_of(const Machine &machine, const Connection &connection) {
+    std::vector<fs::path> luns;
+    for (const std::string &name :
+         list_names(machine.classes() / "scsi_device", connection.host.substr(4) + ":"))
+        if (const fs::path device = machine.classes() / "scsi_device" / name / "device";
+            read_value(device / "type") == "0")
+            luns.push_back(device);
+    return luns;
+}
+
+std::optional<fs::path> node_of(const fs::path &lun) {
+    for (const std::string &name : list_names(lun / "block"))
+        if (device_number("/dev/" + name))
+            return "/dev/" + name;
+    return std::nullopt;
+}
+
+fs::path await_node(const fs::path &lun, unsigned seconds) {
+    await([&] { return node_of(lun).has_value(); }, seconds,
+          fmt::format("the disk of {} has not appeared", lun.parent_path().filename().string()));
+    return *node_of(lun);
+}
+
+std::uint64_t number_of(const fs::path &lun) {
+    const std::string address = lun.parent_path().filename();
+    return parse_unsigned(address.substr(address.rfind(':') + 1)).value_or(0);
+}
+
+// The Device Identification page as the target gives it now; nothing if it has no such LUN.
+std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) {
+    constexpr unsigned char kCheckCondition = 2;
+    constexpr std::size_t kLength = 0x400;
+    std::array<unsigned char, 6> inquiry{0x12, 1, 0x83, kLength >> 8U, 0, 0};
+    std::string page(kLength, '\0');
+    sg_io_hdr_t request{};
+    request.interface_id = 'S';
+    request.dxfer_direction = SG_DXFER_FROM_DEV;
+    request.cmd_len = inquiry.size();
+    request.cmdp = inquiry.data();
+    request.dxfer_len = kLength;
+    request.dxferp = page.data();
+    // A timeout makes the kernel reset the session, so it is never shorter than the disk's own.
+    request.timeout = std::max(seconds, 30U) * 1000;
+
+    const Descriptor device(open(node.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    if (!device || ioctl(device.get(), SG_IO, &request) != 0)
+        throw SystemError("ask " + node.string() + " what it is", errno);
+    if (request.host_status != 0 || (request.status != 0 && request.status != kCheckCondition))
+        throw Error("{} does not answer; the kernel's log may say why", node.string());
+    // In place of a missing LUN 0, a target answers that there is no device.
+    if (request.status == kCheckCondition || page[0] != 0)
+        return std::nullopt;
+    return page;
+}
+
+// The kernel reads a disk's identity once, and goes on using its device whatever the LUN becomes.
+// Returns false if the LUN is gone.
+bool check_identity(const fs::path &lun, unsigned seconds) {
+    const fs::path node = await_node(lun, seconds);
+    const bool offline = read_value(lun / "state") == "offline";
+    if (!offline) {
+        if (!present(lun / "vpd_pg83"))
+            return true;
+        const auto page = ask_identity(node, seconds);
+        if (!page)
+            remark(fmt::format("the target no longer has LUN {}, which was {}", number_of(lun),
+                               node.string()));
+        if (!page || unit_designator(*page) == unit_designator(read_file(lun / "vpd_pg83")))
+            return page.has_value();
+    }
+
+    if (!is_busy(node)) {
+        write_value(lun / "delete", "1");
+        return true;
+    }
+    write_value(lun / "state", "offline\n");
+    throw Error("{} is offline{}. It is mounted, or part of another device; release it, and "
+                "connect again",
+                node.string(),
+                offline ? ""
+                        : fmt::format(" now, since LUN {} has become another disk, which it would "
+                                      "write into",
+                                      number_of(lun)));
+}
+
+} // namespace
+
+void await(const std::function<bool()> &condition, unsigned seconds, const std::string &failure) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
+    for (; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(50)))
+        if (std::chrono::steady_clock::now() > deadline)
+            throw Error("{} after {} s", failure, seconds);
+}
+
+// NAA if there is one, since LIO's other designator changes with the model's name.
+std::string unit_designator(std::string_view page) {
+    constexpr std::size_t kHeader = 4;
+    constexpr unsigned kNaa = 3;
+    const auto byte = [&](std::size_t at) -> unsigned {
+        return static_cast<std::uint8_t>(page[at]);
+    };
+    if (page.size() < kHeader)
+        return "";
+    page = page.substr(kHeader, byte(2) << 8U | byte(3));
+    std::string first;
+    for (; page.size() >= kHeader && page.size() >= kHeader + byte(3);
+         page.remove_prefix(kHeader + byte(3))) {
+        const bool of_unit = (byte(1) & 0x30U) == 0;
+        if (of_unit && (byte(1) & 0xfU) == kNaa)
+            return std::string(page.substr(kHeader, byte(3)));
+        if (of_unit && first.empty())
+            first = page.substr(kHeader, byte(3));
+    }
+    return first;
+}
+
+std::vector<InitiatorDisk> await_disks(const Machine &machine, const Connection &connection,
+                                       unsigned seconds) {
+    std::set<fs::path> gone;
+    for (const fs::path &lun : luns_of(machine, connection))
+        if (!check_identity(lun, seconds))
+            gone.insert(lun);
+
+    // This returns when the scan has ended, so all LUNs are known then.
+    write_value(machine.classes() / "scsi_host" / connection.host / "scan", "- - -");
+    std::vector<InitiatorDisk> disks;
+    for (const fs::path &lun : luns_of(machine, connection)) {
+        if (gone.contains(lun))
+            continue;
+        const fs::path node = await_node(lun, seconds);
+        disks.push_back({node, number_of(lun),
+                         read_number(lun / "block" / node.filename() / "size") * 512,
+                         read_value(lun / "wwid").value_or("")});
+    }
+    return disks;
+}
+
+std::optional<fs::path> disk_in_use(const Machine &machine, const Connection &connection) {
+    for (const fs::path &lun : luns_of(machine, connection))
+        if (auto node = node_of(lun); node && is_busy(*node))
+            return node;
+    return std::nullopt;
+}
+
+} // namespace strait

@@ -1,0 +1,27 @@
+// The disks of one session, on the initiator.
+#pragma once
+
+#include <functional>
+
+#include "straitctl/initiator.hpp"
+
+namespace strait {
+
+struct InitiatorDisk {
+    fs::path node;
+    std::uint64_t lun = 0;
+    std::uint64_t bytes = 0;
+    std::string wwid;
+};
+
+// Fails with "<failure> after <seconds> s".
+void await(const std::function<bool()> &condition, unsigned seconds, const std::string &failure);
+// Scans, and returns those that the target still has, as what they are now.
+std::vector<InitiatorDisk> await_disks(const Machine &machine, const Connection &connection,
+                                       unsigned seconds);
+// One that is mounted, or part of another device.
+std::optional<fs::path> disk_in_use(const Machine &machine, const Connection &connection);
+// What a Device Identification page calls the logical unit, as bytes; "" if nothing.
+std::string unit_designator(std::string_view page);
+
+} // namespace strait
