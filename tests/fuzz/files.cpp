@@ -5,7 +5,10 @@
 #include "bench/plan.hpp"
 #include "fuzz/targets.hpp"
 #include "link/baseline.hpp"
-#include "straitctl/config.hpp"
+#include "straitctl/history.hpp"
+#include "straitctl/initiator_disks.hpp"
+#include "straitctl/ownership.hpp"
+#include "straitctl/saved_copy.hpp"
 
 namespace strait::test {
 namespace {
@@ -28,7 +31,32 @@ void fuzz_config(std::string_view input) {
 
 void fuzz_saveconfig(std::string_view input) {
     Words left_out;
-    format_config(parse_saveconfig(input, "input", left_out), Secrets::Shown);
+    const Config config = parse_saveconfig(input, "input", left_out);
+    try {
+        check_round_trip(parse_config(format_config(config, Secrets::Shown), "converted"));
+    } catch (const Error &error) {
+        throw std::logic_error(error.what());
+    }
+
+    Changes changes;
+    for (const auto &[key, object] : objects_of({}, config)) {
+        if (key.size() % 2 == 0)
+            changes.removed.insert(key);
+        for (const auto &[name, value] : object.settings)
+            changes.set[key].emplace_back(find_spec(*object.schema, name)->file, value);
+    }
+    with_changes(input, "input", config, changes);
+}
+
+// What straitctl keeps for itself, and the page that it asks a disk for.
+void fuzz_notes(std::string_view input) {
+    require(input.find(unit_designator(input)) != std::string::npos);
+    if (input.starts_with("straitctl")) {
+        parse_managed(input, "input");
+        return;
+    }
+    const std::string text = format_history(parse_history(input, "input"));
+    require(format_history(parse_history(text, "again")) == text);
 }
 
 void fuzz_plan(std::string_view input) {

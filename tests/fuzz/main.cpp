@@ -15,7 +15,7 @@ Target chosen_target() {
     const std::map<std::string_view, Target> targets{
         {"srp", fuzz_srp},   {"iser", fuzz_iser},       {"config", fuzz_config},
         {"plan", fuzz_plan}, {"results", fuzz_results}, {"saveconfig", fuzz_saveconfig},
-        {"link", fuzz_link}};
+        {"link", fuzz_link}, {"notes", fuzz_notes}};
     const char *name = std::getenv("STRAIT_FUZZ"); // NOLINT(concurrency-mt-unsafe)
     return targets.at(name != nullptr ? name : "");
 }

@@ -17,6 +17,7 @@ void fuzz_srp(std::string_view input);
 void fuzz_iser(std::string_view input);
 void fuzz_config(std::string_view input);
 void fuzz_saveconfig(std::string_view input);
+void fuzz_notes(std::string_view input);
 void fuzz_plan(std::string_view input);
 void fuzz_results(std::string_view input);
 void fuzz_link(std::string_view input);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// straitctl's files: reading, writing, editing and importing them.
+// straitctl's files: reading, writing and editing them.
 #include "straitctl/config.hpp"
 
 #include <gtest/gtest.h>
@@ -68,6 +68,22 @@ TEST(Names, AreTakenAsToolsPrintThem) {
     for (const char *text :
          {"iqn.2026-01.org.example:a/../b", "iqn.2026-01.org.example:a b", "iqn.", "eui.12"})
         EXPECT_FALSE(parse_initiator(Protocol::Iser, text)) << text;
+}
+
+TEST(Names, MayLackLeadingZeros) {
+    for (const char *text :
+         {"0x2c90300a1b2c1", "2:c903:a1:b2c1", "0:2:c9:3:0:a1:b2:c1", "fe80:0:0:0:2:c903:a1:b2c1"})
+        EXPECT_EQ(parse_initiator(Protocol::Srp, text), "0x00000000000000000002c90300a1b2c1")
+            << text;
+}
+
+TEST(Names, ThatMayBeGidsKeepTheirMeaningInAFile) {
+    const Config config = parse_config("version = 1\n[targets.0002c90300a1b2c1.initiators."
+                                       "'2001:db8::2:c903:d4:e5f1']",
+                                       "f");
+    EXPECT_TRUE(config.targets.begin()->second.acls.contains("0x20010db8000000000002c90300d4e5f1"));
+    ASSERT_EQ(config.remarks.size(), 1U);
+    EXPECT_TRUE(config.remarks[0].starts_with("f:2: '2001:db8::2:c903:d4:e5f1' is taken as"));
 }
 
 TEST(Names, OfEndpoints) {
@@ -150,40 +166,6 @@ TEST(Config, EditingKeepsWhatElseIsThere) {
                    "= true\n",
             {{"disks", "a"}, {"targets", "0xfe800000000000000002c90300a1b2c1"}}),
         kept);
-}
-
-TEST(Import, ConvertsWhatItCanAndListsTheRest) {
-    Words left_out;
-    const Config config = parse_saveconfig(R"({"storage_objects": [
-        {"name": "a", "plugin": "block", "dev": "/dev/a", "wwn": "w", "attributes": {"emulate_tpu": 1, "pi_prot_format": 0},
-         "alua_tpgs": [{"name": "standby"}]},
-        {"name": "b", "plugin": "pscsi"}],
-      "targets": [{"fabric": "loopback", "wwn": "naa.5001405000000000", "tpgs": [{"tag": 1}]},
-        {"fabric": "iscsi", "wwn": "iqn.2026-01.org.example:t", "tpgs": [{"tag": 1,
-          "portals": [{"ip_address": "[::0]", "port": 3260, "iser": true}],
-          "luns": [{"index": 4, "storage_object": "/backstores/block/a"}],
-          "node_acls": [{"node_wwn": "iqn.2026-01.org.example:i",
-                         "mapped_luns": [{"index": 0, "tpg_lun": 4, "write_protect": true}]}]}]}]})",
-                                           "f", left_out);
-    EXPECT_EQ(format_config(config, Secrets::Shown), R"(version = 1
-
-[targets."iqn.2026-01.org.example:t"]
-portals = ["[::]:3260"]
-authentication = true
-
-[disks.a]
-path = "/dev/a"
-serial = "w"
-emulate_tpu = true
-
-[[disks.a.exports]]
-target = "iqn.2026-01.org.example:t"
-lun = 4
-allow = [{ initiator = "iqn.2026-01.org.example:i", lun = 0, read_only = true }]
-)");
-    EXPECT_EQ(left_out.size(), 3U);
-    for (const char *text : {"", "[]", R"({"storage_objects": [{"name": 1}], "targets": []})"})
-        EXPECT_THROW(parse_saveconfig(text, "f", left_out), Error) << text;
 }
 
 } // namespace

@@ -153,5 +153,19 @@ TEST(IserWire, WhateverIsAcceptedStaysWithinItsMessageAndItsBuffer) {
     EXPECT_GT(accepted, 5000);
 }
 
+TEST(IserLogin, FindsAKeyInTextThatNeedNotEnd) {
+    using namespace std::string_literals;
+    const auto find = [](const std::string &text) {
+        const std::vector<char> exact(text.begin(), text.end());
+        std::array<char, 4> value{'x'};
+        iser_wire_find_key(exact.data(), static_cast<u32>(exact.size()), "K=", value.data(),
+                           value.size());
+        return std::string(value.data());
+    };
+    EXPECT_EQ(find("A=K=1\0K=2\0\0K=ab"s), "ab");
+    EXPECT_EQ(find("K=too long\0"s), "too");
+    EXPECT_EQ(find("AK=1\0K"s), "");
+}
+
 } // namespace
 } // namespace strait::test

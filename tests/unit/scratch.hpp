@@ -25,6 +25,11 @@ class WithFolder : public testing::Test {
     fs::path folder;
 };
 
+// One of tests/samples.
+inline std::string read_sample(const std::string &name) {
+    return read_file(fs::path(__FILE__).parent_path() / "../samples" / name);
+}
+
 inline testing::AssertionResult has(const std::string &text, const std::string &part) {
     if (text.find(part) != std::string::npos)
         return testing::AssertionSuccess();

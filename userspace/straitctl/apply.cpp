@@ -126,6 +126,9 @@ class Applier {
                 applied_.warnings.push_back({harm, step.describe(), allowed});
                 if (!allowed)
                     held_.insert(step.key);
+                // Its ACL would let the initiator in, if only to nothing.
+                if (!allowed && harm.mistake && step.object.kind == Object::Kind::Mapping)
+                    held_.insert(step.object.parent);
             }
         }
         (is_service() ? applied_.held_back : applied_.refused) = !held_.empty();
@@ -230,13 +233,15 @@ class Applier {
     }
 
     void report(const Progress &progress, bool pretend) {
-        std::set<std::string> removed;
+        Changes changes;
         for (const Step *step : progress.done) {
             applied_.changes.push_back(step->describe());
             if (step->action == Step::Action::Remove)
-                removed.insert(step->key);
+                changes.removed.insert(step->key);
+            else if (step->action == Step::Action::Set)
+                changes.set[step->key].emplace_back(step->spec->file, step->value);
         }
-        append(applied_.changes, remove_saved_copies(*machine_, present_.running.config, removed,
+        append(applied_.changes, update_saved_copies(*machine_, present_.running.config, changes,
                                                      pretend, applied_.notes));
 
         const auto running = read_service_guid(*machine_);
@@ -247,7 +252,6 @@ class Applier {
         append(applied_.notes, plan_.notes);
         append(applied_.notes, progress.notes);
         append(applied_.failures, progress.failures);
-        applied_.stays_exported = plan_.stays_exported;
     }
 
     const Machine *machine_;

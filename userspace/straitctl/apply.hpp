@@ -37,9 +37,8 @@ struct Applied {
     Words notes;
     Words failures; // that the rest has gone ahead without
     std::vector<Warning> warnings;
-    bool refused = false;        // nothing was changed, and `changes` is the plan
-    bool held_back = false;      // the rest was done
-    bool stays_exported = false; // see Plan
+    bool refused = false;   // nothing was changed, and `changes` is the plan
+    bool held_back = false; // the rest was done
 };
 
 // For as long as this is held, no other straitctl changes the target or its file.

@@ -13,6 +13,7 @@ namespace {
 
 // No event tells of all three of a disk, a port and an address, so they are looked for.
 constexpr std::chrono::seconds kLookAgain{2};
+constexpr std::chrono::seconds kTryAgain{10};
 
 void deliver(const Context &context, const Config &config, const ConvertOptions &options) {
     if (options.output.empty()) {
@@ -48,7 +49,8 @@ int run_apply(const Context &context, const ApplyOptions &options) {
                       context.json);
 
     // The file is read anew each time, since an export may have come in between.
-    for (std::optional<Words> waiting;; std::this_thread::sleep_for(kLookAgain)) {
+    std::chrono::seconds pause = kLookAgain;
+    for (std::optional<Words> waiting;; std::this_thread::sleep_for(pause)) {
         const Descriptor lock = lock_target(context.machine);
         const Config config = load_config(context.file);
         if (Config probe = config;
@@ -64,6 +66,10 @@ int run_apply(const Context &context, const ApplyOptions &options) {
         // It was not given for whatever is written into the file later.
         request.force = false;
         waiting = applied.waiting;
+        // While it waits, systemd cannot start it again for what has failed.
+        if (!applied.failures.empty())
+            waiting.reset();
+        pause = waiting ? kLookAgain : kTryAgain;
     }
 }
 

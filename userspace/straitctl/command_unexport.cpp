@@ -63,13 +63,30 @@ void remove_from_file(Edit &edit, const std::string &disk) {
                     edit.context->file);
 }
 
+std::optional<std::string> other_owner(const Context &context, const std::string &disk) {
+    const auto files = Ownership(context.machine, context.file, {}).shared();
+    const auto owner = files.find(disk_key(disk));
+    return owner == files.end() ? std::nullopt : std::optional(owner->second);
+}
+
+// The plan leaves alone what another file names too, and what is not as this one described it.
+void check_is_gone(const Context &context, const std::string &name, const Disk &disk) {
+    const Config running = read_running(context.machine).config;
+    const auto rest =
+        running.disks.contains(name) ? std::optional(name) : disk_at(running, disk.path);
+    if (!rest)
+        return;
+    const auto owner = other_owner(context, *rest);
+    throw Error("{} has left {}, but stays exported; to end that, run: straitctl {}unexport {}{}",
+                name, context.file, owner ? fmt::format("--config {} ", shell_word(*owner)) : "",
+                shell_word(*rest), owner ? "" : " --force");
+}
+
 // Such as one that targetcli has brought back. Its targets and ACLs stay.
 void claim_from_others(Edit &edit, const Config &running, const std::string &disk) {
     const Machine &machine = edit.context->machine;
-    const auto files = Ownership(machine, edit.context->file, {}).shared();
-    if (const auto owner = files.find(disk_key(disk)); owner != files.end())
-        throw Error("{} is a disk of {}; say --config {}", disk, owner->second,
-                    shell_word(owner->second));
+    if (const auto owner = other_owner(*edit.context, disk))
+        throw Error("{} is a disk of {}; say --config {}", disk, *owner, shell_word(*owner));
     if (!edit.request.force)
         throw Error("{} is running, but is not in {}; targetcli may have made it, or brought it "
                     "back at boot. --force removes it all the same",
@@ -99,8 +116,8 @@ int run_unexport(const Context &context, const ExportOptions &options) {
                               {{"disk", *name}, {"serial", disk.serial}, {"wwn", disk.wwn()}});
     if (status != 0)
         return status;
-    if (applied.stays_exported)
-        throw Error("{} has left {}, but stays exported", *name, context.file);
+    if (!options.dry_run)
+        check_is_gone(context, *name, disk);
     if (!context.json && !options.dry_run && !disk.serial.empty())
         remark(fmt::format("{} had the serial number {}, and so the WWN {}", *name,
                            shell_word(disk.serial), disk.wwn()));

@@ -51,6 +51,12 @@ class AccessRules {
                           outlook_->after(acl_key(target, initiator)));
     }
 
+    // For an ACL that has needed CHAP, and will not.
+    [[nodiscard]] bool has_lost_its_secret(const std::string &acl) const {
+        return std::ranges::any_of(
+            secrets_, [&](const UnusedSecret &secret) { return secret.unprotected.contains(acl); });
+    }
+
     void check_chap(Step &step) {
         const Target &target = running_target(step);
         for (const auto &[initiator, acl] : target.acls) {
@@ -59,12 +65,14 @@ class AccessRules {
                 continue;
             const bool before = needed_chap(target, initiator);
             const bool after = will_need_chap(target, initiator);
-            if (before && !after)
+            if (before && !after) {
                 add(step, fmt::format("{} needs no CHAP secret any more, and anyone can claim that "
                                       "name",
                                       initiator));
-            else if (!before && after)
+                step.harms.back().mistake = has_lost_its_secret(acl_key(target, initiator));
+            } else if (!before && after) {
                 note_new_secret(step, initiator);
+            }
         }
     }
 
@@ -140,20 +148,37 @@ class AccessRules {
             add_writer(step);
     }
 
-    void check_addition(Step &step) const {
-        if (!outlook_->now.running->targets.contains(step.object.target))
-            return;
-        if (step.object.kind == Object::Kind::Acl)
-            check_new_acl(step);
-        else if (step.object.kind == Object::Kind::Mapping)
-            check_new_mapping(step);
+    [[nodiscard]] bool had_only_with_chap(const std::string &initiator, const Disk &disk) const {
+        const std::string wwn = disk.wwn();
+        std::set<bool> terms;
+        for (const auto &[target, initiators] : outlook_->now.history->luns)
+            if (const auto numbers = initiators.find(initiator); numbers != initiators.end())
+                for (const auto &[number, lun] : numbers->second)
+                    if (lun.wwn == wwn)
+                        terms.insert(lun.chap);
+        return terms == std::set{true};
     }
 
-    [[nodiscard]] bool had_chap(const Object &acl) const {
-        const auto &luns = outlook_->now.history->luns;
-        return luns.contains(acl.target) && luns.at(acl.target).contains(acl.initiator) &&
-               std::ranges::any_of(luns.at(acl.target).at(acl.initiator),
-                                   [](const auto &lun) { return lun.second.chap; });
+    // Through whichever target, so that misspelling that does not get around it.
+    void check_disk_keeps_chap(Step &step) const {
+        const Object &object = step.object;
+        const Target &target = outlook_->now.wanted->targets.at(object.target);
+        if (target.protocol != Protocol::Iser || will_need_chap(target, object.initiator) ||
+            !had_only_with_chap(object.initiator, outlook_->now.wanted->disks.at(object.disk)))
+            return;
+        add(step, fmt::format("{} has needed a CHAP secret for the disk {}, and needs none at {}",
+                              object.initiator, object.disk, target.title()));
+        step.harms.back().mistake = has_lost_its_secret(object.parent);
+    }
+
+    void check_addition(Step &step) const {
+        const bool target_runs = outlook_->now.running->targets.contains(step.object.target);
+        if (step.object.kind == Object::Kind::Acl && target_runs)
+            check_new_acl(step);
+        if (step.object.kind == Object::Kind::Mapping && target_runs)
+            check_new_mapping(step);
+        if (step.object.kind == Object::Kind::Mapping)
+            check_disk_keeps_chap(step);
     }
 
     // A secret for nobody, beside an initiator without one, is most likely that initiator's. The
@@ -171,7 +196,6 @@ class AccessRules {
                 fmt::format("{}, while no secret protects {}; is a name misspelt? If not, say "
                             "authentication = false for those that need none",
                             secret.text, join(names)));
-            step.harms.back().mistake = step.key != secret.key && had_chap(step.object);
             named_.insert(secret.key);
         }
     }

@@ -7,15 +7,9 @@
 namespace strait {
 namespace {
 
-// An initiator that loses all of its LUNs is told of with those.
-bool keeps_a_lun(const Outlook &outlook, const std::string &key, const std::string &initiator) {
-    const Target &target = outlook.now.running->targets.at(key);
-    if (const auto acl = target.acls.find(initiator); acl != target.acls.end())
-        return std::ranges::any_of(acl->second.mappings, [&](const auto &mapping) {
-            return outlook.stays(mapping_key(target, initiator, mapping.first));
-        });
-    return std::ranges::any_of(
-        target.luns, [&](const auto &lun) { return outlook.stays(lun_key(target, lun.first)); });
+bool has_a_lun(const Target &target, const std::string &initiator) {
+    const auto acl = target.acls.find(initiator);
+    return acl == target.acls.end() ? !target.luns.empty() : !acl->second.mappings.empty();
 }
 
 // What a step that leaves the LUNs alone does to a login, or nothing.
@@ -60,7 +54,8 @@ void check_io(const Outlook &outlook, Step &step) {
     } else if (object.kind != Object::Kind::Mapping && step.action != Step::Action::Make) {
         for (const auto &entry : *outlook.now.logins)
             if (const char *effect = effect_on_login(outlook, step, entry);
-                effect != nullptr && keeps_a_lun(outlook, entry.first.first, entry.first.second))
+                effect != nullptr &&
+                has_a_lun(outlook.now.running->targets.at(entry.first.first), entry.first.second))
                 step.add_harm(Harm::Kind::EndsIo,
                               fmt::format("{} is connected, and {}", entry.first.second, effect));
     }

@@ -31,8 +31,22 @@ std::optional<fs::path> node_of(const fs::path &lun) {
     return std::nullopt;
 }
 
+Descriptor open_disk(const fs::path &node) {
+    return Descriptor(open(node.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+}
+
+bool is_offline(const fs::path &lun) {
+    return read_value(lun / "state") == "offline";
+}
+
+// The node comes a moment before it can be opened.
+bool is_ready(const fs::path &lun) {
+    const auto node = node_of(lun);
+    return node && (is_offline(lun) || open_disk(*node) || errno != ENXIO);
+}
+
 fs::path await_node(const fs::path &lun, unsigned seconds) {
-    await([&] { return node_of(lun).has_value(); }, seconds,
+    await([&] { return is_ready(lun); }, seconds,
           fmt::format("the disk of {} has not appeared", lun.parent_path().filename().string()));
     return *node_of(lun);
 }
@@ -58,7 +72,7 @@ std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) 
     // A timeout makes the kernel reset the session, so it is never shorter than the disk's own.
     request.timeout = std::max(seconds, 30U) * 1000;
 
-    const Descriptor device(open(node.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    const Descriptor device = open_disk(node);
     if (!device || ioctl(device.get(), SG_IO, &request) != 0)
         throw SystemError("ask " + node.string() + " what it is", errno);
     if (request.host_status != 0 || (request.status != 0 && request.status != kCheckCondition))
@@ -73,7 +87,7 @@ std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) 
 // Returns false if the LUN is gone.
 bool check_identity(const fs::path &lun, unsigned seconds) {
     const fs::path node = await_node(lun, seconds);
-    const bool offline = read_value(lun / "state") == "offline";
+    const bool offline = is_offline(lun);
     if (!offline) {
         if (!present(lun / "vpd_pg83"))
             return true;

@@ -48,6 +48,19 @@ Medium file_medium(const Machine &machine, const std::string &path) {
             "", status.stx_size};
 }
 
+bool are_on_one_filesystem(const fs::path &a, const fs::path &b) {
+    struct stat first{};
+    struct stat second{};
+    return stat(a.parent_path().c_str(), &first) == 0 &&
+           stat(b.parent_path().c_str(), &second) == 0 && first.st_dev == second.st_dev;
+}
+
+// A snapshot or a clone of a filesystem has the same inodes.
+bool is_cloned_file(const Medium &a, const Medium &b) {
+    return a.id.starts_with("inode ") && !is_same_storage(a.path, b.path) &&
+           !are_on_one_filesystem(a.path, b.path);
+}
+
 } // namespace
 
 Medium medium_of(const Machine &machine, const std::string &name, const Disk &disk) {
@@ -61,7 +74,7 @@ Medium medium_of(const Machine &machine, const std::string &name, const Disk &di
 
 bool is_same_medium(const Medium &a, const Medium &b) {
     if (a.boot == b.boot)
-        return !a.id.empty() && a.id == b.id;
+        return !a.id.empty() && a.id == b.id && !is_cloned_file(a, b);
     return a.bytes == b.bytes && a.path == b.path && is_lasting(a.path);
 }
 

@@ -131,12 +131,11 @@ class Builder {
     }
 
     void add_target(const Target &target) {
-        const std::string key = target_key(target);
-        add_part(target, key, Kind::Target,
+        add_part(target, target_key(target), Kind::Target,
                  fmt::format("{} target {}", name_of(target.protocol), target.title()), {},
                  target.schema(), merged(target.settings, implied_settings(target)));
         if (target.enabled)
-            add_part(target, key + "/enabled", Kind::Enabling, target.title(), {});
+            add_part(target, enabling_key(target), Kind::Enabling, target.title(), {});
 
         for (const auto &[number, disk] : target.luns) {
             Object &object =
@@ -192,6 +191,10 @@ std::string disk_key(const std::string &name) {
 
 std::string target_key(const Target &target) {
     return "target/" + target.key();
+}
+
+std::string enabling_key(const Target &target) {
+    return target_key(target) + "/enabled";
 }
 
 std::string lun_key(const Target &target, unsigned number) {

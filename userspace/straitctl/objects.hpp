@@ -48,6 +48,7 @@ using Objects = std::map<std::string, Object>;
 
 std::string disk_key(const std::string &name);
 std::string target_key(const Target &target);
+std::string enabling_key(const Target &target);
 std::string lun_key(const Target &target, unsigned number);
 std::string acl_key(const Target &target, const std::string &initiator);
 std::string mapping_key(const Target &target, const std::string &initiator, unsigned seen_as);

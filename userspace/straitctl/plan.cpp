@@ -86,7 +86,6 @@ class Planner {
         if (disabled || object.kind == Kind::Mapping)
             plan_.notes.push_back(fmt::format("{} stays{}, since {} names it too", object.label,
                                               disabled ? " enabled" : "", other->second));
-        plan_.stays_exported = plan_.stays_exported || object.kind == Kind::Mapping;
         return false;
     }
 
@@ -134,6 +133,8 @@ class Planner {
         must_make_room_ = must_make_room_ || wanted(key) != nullptr || object.kind == Kind::Disk ||
                           object.kind == Kind::Portal;
         plan_.steps.push_back(step_for(Action::Remove, key, object));
+        if (object.kind == Kind::Lun)
+            old_luns_.emplace(object.disk, &object);
     }
 
     void adjust(const std::string &key, const Object &object, const Spec &spec) {
@@ -168,15 +169,26 @@ class Planner {
         }
     }
 
+    // A LUN may have another number or target than the one that it replaces.
+    [[nodiscard]] const Object *predecessor(const std::string &key, const Object &object) const {
+        if (object.kind == Kind::Disk)
+            return doomed_.contains(key) ? &sides_->running.at(key) : nullptr;
+        const auto [first, last] = old_luns_.equal_range(object.disk);
+        if (object.kind != Kind::Lun || first == last)
+            return nullptr;
+        const auto same = std::find_if(
+            first, last, [&](const auto &lun) { return lun.second->target == object.target; });
+        return (same == last ? first : same)->second;
+    }
+
     // A disk or LUN that is made anew keeps what others have set on it, such as a path's state.
     [[nodiscard]] FileValues inheritance(const std::string &key, const Object &object) const {
-        const auto old = sides_->running.find(key);
-        if (old == sides_->running.end() || old->second.disk != object.disk ||
-            (object.kind != Kind::Disk && object.kind != Kind::Lun))
+        const Object *old = predecessor(key, object);
+        if (old == nullptr)
             return {};
-        // A label has the disk's path.
-        const bool same_storage = old->second.label == object.label;
-        FileValues values = take_snapshot(old->second);
+        // A disk's label has its path.
+        const bool same_storage = old->label == object.label;
+        FileValues values = take_snapshot(*old);
         std::erase_if(values, [&](const auto &entry) {
             const std::string &file = entry.first;
             if (!file.starts_with("attrib/"))
@@ -216,6 +228,7 @@ class Planner {
     std::map<std::string, std::string> users_; // a label of something that stays and needs it
     std::set<std::string> doomed_;
     std::set<std::string> spared_;
+    std::multimap<std::string, const Object *> old_luns_; // those that go, by their disk
     std::vector<Step> additions_;
     bool must_make_room_ = false;
 };

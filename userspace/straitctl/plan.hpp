@@ -20,7 +20,6 @@ struct Plan {
     std::vector<Fault> faults;
     Managed managed; // once they have run
     Words notes;
-    bool stays_exported = false; // something that this file has given up, by another file
 };
 
 // Reads the settings that it has to compare, and changes nothing.

@@ -219,6 +219,9 @@ std::optional<std::string> read_as_written(const fs::path &file) {
     std::optional<std::string> value = read_value(file);
     if (!value)
         return value;
+    // A backstore's ID counts those that its HBA has ever had.
+    if (const std::size_t id = value->find(" ID: "); name == "info" && id != std::string::npos)
+        return value->erase(id, value->find(' ', id + 5) - id);
     if (name == "alua_tg_pt_gp" || name == "alua_lu_gp")
         return between(*value, "Alias: ", "\n").value_or("NULL");
     if (const auto words = numbered.find(name); words != numbered.end())

@@ -23,12 +23,18 @@ misspelt() {
 
 	tear_down
 	complains 'is a name misspelt?' target straitctl apply --wait
+	complains 'has needed a CHAP secret' target straitctl apply --wait
 	target test -L "$ISCSI_TPG/lun/lun_0/strait"
 	refuses initiator iscsi_login iser 1
 
+	edit 's/:initiatr1/:initiator1/'
+	ctl apply
+	edit '/^target = /s/:target/:targt/'
+	harmful "has needed a CHAP secret for the disk vdb" apply
+
 	tear_down
 	target forget_history
-	edit 's/:initiatr1/:initiator1/; /^.targets/s/:target/:targt/'
+	edit 's/:targt/:target/; /^.targets/s/:target/:targt/'
 	harmful "no LUN at ${TARGET_IQN%target}targt, while no secret protects $(iqn_of 1)" apply
 }
 

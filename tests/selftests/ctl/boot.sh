@@ -100,7 +100,7 @@ saved_by_targetcli() {
 	expect 0 luns srp
 
 	tear_down
-	target targetctl restore /tmp/stale.json
+	target targetctl restore /tmp/stale.json 2>/dev/null
 	complains 'vdd is running, but is not in' target straitctl unexport vdd
 	ctl unexport vdd --force
 	expect 0 luns srp
@@ -109,6 +109,36 @@ saved_by_targetcli() {
 	target targetctl restore "$SAVED"
 	ctl unexport vdb
 	expect '' shape
+
+	# Here it is not what has come back under that name.
+	target targetctl restore /tmp/stale.json 2>/dev/null
+	configure "$(exported vdb 0 "path = \"$DISK_512\"" 'serial = "abc"')"
+	complains 'stays exported; to end that, run: straitctl unexport vdb --force' target straitctl unexport vdb
+}
+
+closed_for_good() {
+	configure "$(exported a 0 "path = \"$DISK_512\"")" "[targets.\"$TARGET_IQN\"]" 'generate_node_acls = true'
+	ctl apply
+	target targetctl save "$SAVED"
+	edit '/^generate_node_acls/d'
+	ctl apply
+	tear_down
+	target targetctl restore "$SAVED"
+	ctl apply --wait
+	refuses initiator iscsi_login iser 5
+	expect 0 luns iser
+}
+
+# The port is taken at first, and a disk never comes.
+tried_again() {
+	configure "$(exported a 0 "path = \"$DISK_512\"")" "$(exported b 1 'path = "/dev/none"')"
+	target eval "TPG=$LIO/iscsi/${TARGET_IQN}2/tpgt_1 iscsi_target"
+	target job_start service straitctl apply --wait
+	target await job_printed service 'could not add portal'
+	target remove_tpg "$LIO/iscsi/${TARGET_IQN}2/tpgt_1"
+	target await grep -sqx 1 "$ISCSI_TPG/np/0.0.0.0:$ISCSI_PORT/iser"
+	target job_stop service >/dev/null
+	expect 0 luns iser
 }
 
 # The samples are what 74c830d wrote, and what an initiator then saw.
@@ -132,5 +162,7 @@ add_case "doctor compares the file with what runs" afresh doctor_compares
 add_case "bad disks do not take the others with them" afresh bad_disks
 add_case "no guard holds a boot up, nor a disk that comes late" afresh no_guard_at_boot
 add_case "an unexported disk does not come back through targetcli" afresh saved_by_targetcli
+add_case "nor does a target that has been closed open again" afresh closed_for_good
+add_case "what has failed is tried again while the service waits" afresh tried_again
 add_case "the first release's files give the same disks" afresh after_an_upgrade
 run_cases

@@ -177,6 +177,10 @@ standby_path() {
 	expect 'check 2/04/0b' send "$disk" "cdb=$(read10 0 1),in=512"
 	diff <(echo "$before") <(configfs)
 	complains 'its ALUA group remote' target straitctl unexport vdb --force
+
+	edit 's/^lun = 0/lun = 4/'
+	ctl apply --force
+	says 'Primary Access State: Standby' target get "$TPG/lun/lun_4/alua_tg_pt_gp"
 }
 
 add_case "a freed LUN number does not pass to another disk" afresh freed_number
@@ -185,5 +189,5 @@ add_case "two serial numbers with one WWN" afresh one_wwn
 add_case "a disk that is exported again is the same disk" afresh exported_again
 add_case "a new size does not take a disk from under its initiator" afresh resized_in_use
 add_case "each file removes only its own" afresh two_files
-add_case "a Standby path stays so when its disk cannot be removed" afresh standby_path
+add_case "a Standby path stays so when its disk cannot go, or gets another number" afresh standby_path
 run_cases

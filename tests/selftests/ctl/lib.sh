@@ -51,10 +51,11 @@ edit() {
 }
 
 # Every name, link and value in LIO's configfs, but for the counters: of commands, of sessions, and
-# of the HBAs that have ever been made.
+# of the HBAs and backstores that have ever been made.
 configfs() {
 	target eval "cd $LIO; { find . -name '*statistics' -prune -o -printf '%p %l\n'
-		grep -ras --exclude-dir='*statistics' --exclude=hba_info '' . || true; } | tr -d '\0' | grep -v '/acls/.*/info:' | sort"
+		grep -ras --exclude-dir='*statistics' --exclude=hba_info '' . || true; } | tr -d '\0' |
+		sed -E '/.acls.*.info:/d; /.info:/s/ ID: [0-9]+//' | sort"
 }
 
 # harmful TEXT ARGUMENT...: straitctl names the harm, and changes neither the target nor the file.
