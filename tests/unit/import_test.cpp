@@ -92,7 +92,7 @@ TEST(Import, ListsAnUnknownKeyWhereverItIs) {
     }
 }
 
-// Each kind of value is changed in turn, which must show unless it is known to be derived.
+// Each value is changed in turn, which must show unless it is known to be derived.
 TEST(Import, DropsNoValueInSilence) {
     const std::set<std::string> derived{"alias",
                                         "alua_access_status",
@@ -116,13 +116,10 @@ TEST(Import, DropsNoValueInSilence) {
                                         "write_back"};
     const Saved original = real_file();
     const std::string before = outcome(original.dump());
-    std::set<std::string> tried;
     std::set<std::string> silent;
     const Saved flat = original.flatten();
     for (const auto &leaf : flat.items()) {
-        std::string kind = leaf.key();
-        std::erase_if(kind, [](unsigned char c) { return std::isdigit(c) != 0; });
-        if (leaf.value().is_null() || !tried.insert(kind).second)
+        if (leaf.value().is_null())
             continue;
         Saved file = original;
         Saved &value = file[Saved::json_pointer(leaf.key())];
@@ -135,7 +132,7 @@ TEST(Import, DropsNoValueInSilence) {
         if (outcome(file.dump()) == before)
             silent.insert(Saved::json_pointer(leaf.key()).back());
     }
-    EXPECT_GT(tried.size(), 100U);
+    EXPECT_GT(flat.size(), 300U);
     EXPECT_EQ(silent, derived);
 }
 

@@ -55,7 +55,7 @@ void Machine::require_installed(const std::string &name) const {
 }
 
 // The last value of a parameter wins.
-std::string Machine::module_options(const std::string &name) const {
+std::string module_options(const std::string &name) {
     std::string options;
     for (const std::string &source : {rival_of(name), name}) {
         if (source.empty())

@@ -21,9 +21,6 @@ struct Machine {
     [[nodiscard]] bool has_module(const std::string &name) const;
     [[nodiscard]] bool is_installed(const std::string &name) const;
     void require_installed(const std::string &name) const;
-    // What modprobe.d gives it. One of ours also gets what is there for the driver that it
-    // replaces.
-    [[nodiscard]] std::string module_options(const std::string &name) const;
     // As modprobe does. The kernel's driver for the same protocol is unloaded if it is idle,
     // and whoever asks for that one gets it, whatever modprobe.d says.
     void load_module(const std::string &name, const std::string &options = "") const;
@@ -35,5 +32,8 @@ struct Machine {
 
 // The kernel's driver that one of our modules replaces, or "".
 std::string rival_of(const std::string &module);
+// What modprobe.d gives a module. One of ours also gets what is there for the driver that it
+// replaces.
+std::string module_options(const std::string &name);
 
 } // namespace strait

@@ -282,8 +282,8 @@ Config load_config(const fs::path &file) {
 }
 
 Applied apply_config(const Machine &machine, Config config, const Request &request) {
-    // Only to learn which addresses are those of RDMA ports.
-    if (!request.dry_run && config.uses(Protocol::Iser))
+    // Only to learn which addresses are those of RDMA ports, which can be done without.
+    if (!request.dry_run && config.uses(Protocol::Iser) && machine.is_installed("rdma_ucm"))
         machine.load_module("rdma_ucm");
     return Applier(machine, std::move(config), request).apply();
 }

@@ -129,7 +129,7 @@ std::string module_of(const std::string &setting) {
 
 std::optional<std::uint64_t> expected_service_guid(const Machine &machine) {
     std::optional<std::uint64_t> guid;
-    for (const std::string &option : split(machine.module_options("strait_srp"), ' '))
+    for (const std::string &option : split(module_options("strait_srp"), ' '))
         if (option.starts_with(kGuidOption)) {
             const std::string value = lower(option.substr(option.find('=') + 1));
             guid = parse_unsigned(value.substr(value.starts_with("0x") ? 2 : 0), 16);

@@ -37,7 +37,7 @@ void check_lun_number(const Outlook &outlook, Step &step) {
 
 class IdentityRules {
   public:
-    explicit IdentityRules(const Outlook &outlook) : outlook_(&outlook), now_(&outlook.now) {
+    explicit IdentityRules(const Outlook &outlook) : now_(&outlook.now) {
         for (const auto &[name, disk] : now_->running->disks) {
             shown_.insert(disk.wwn());
             if (outlook.stays(disk_key(name)) && disk.enabled)
@@ -128,7 +128,6 @@ class IdentityRules {
                                   old.size, disk.size));
     }
 
-    const Outlook *outlook_;
     const Situation *now_;
     std::set<std::string> shown_;                // WWNs that run, or that may be remembered
     std::map<std::string, std::string> holders_; // disks by WWN, of those so far that will run

@@ -120,7 +120,7 @@ std::optional<std::string> lasting_path(const fs::path &path) {
         for (const std::string &name : list_names(fs::path("/dev/disk") / folder, prefix))
             if (const fs::path link = fs::path("/dev/disk") / folder / name;
                 is_lasting(link) && is_disk_path(link.string()) && is_same_storage(link, path))
-                return link;
+                return link.string();
     return std::nullopt;
 }
 

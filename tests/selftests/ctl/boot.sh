@@ -152,7 +152,7 @@ after_an_upgrade() {
 	target forget_history
 	ctl --config /tmp/other.toml export "$DISK_4096" --srp --allow "$(port_id 1)"
 	says 'nothing to change' target straitctl apply
-	edit '/^.disks.file/,$d'
+	edit '/^.disks.file/Q'
 	harmful 'is connected' apply
 	says 'remove disk file' target straitctl apply --force
 }

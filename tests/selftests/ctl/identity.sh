@@ -36,16 +36,18 @@ ramdisk() {
 
 # The old file system goes on writing to its LUN, whatever the target has put there.
 freed_number() {
-	local old before
+	local old before write=(dd if=/dev/urandom of=/mnt/file bs=64k count=4 'conv=notrunc,fsync' status=none)
 	offer "$DISK_4096"
 	offer "$DISK_SPARE"
 	old=$(seen 1 device)
 	initiator mkfs.ext4 -qF -E nodiscard "$old" 4M >/dev/null
 	initiator mount "$old" /mnt
+	initiator "${write[@]}"
 	before=$(stored_digest "$DISK_512" 0 4194304)
 	ctl unexport vdd --force
 	offer "$DISK_512"
-	initiator eval 'dd if=/dev/urandom of=/mnt/file bs=64k count=4 conv=fsync 2>/dev/null || true'
+	settle "$old"
+	initiator "${write[@]}" 2>/dev/null || true
 	expect "$before" stored_digest "$DISK_512" 0 4194304
 	expect '0 2' json "*[d['lun'] for d in j['disks']]" log_in
 

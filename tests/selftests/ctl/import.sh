@@ -63,7 +63,7 @@ module_options() {
 	import srp-saveconfig.json 2>/dev/null
 	says "--guid 0x$guid" target straitctl export "$DISK_SPARE" --srp --allow "$PORT_ID" --dry-run
 	ctl apply
-	initiator straitctl connect "$TARGET_IP" --guid $guid --channels 1 >/dev/null
+	initiator straitctl connect "$TARGET_IP" --guid "$guid" --channels 1 >/dev/null
 	expect '16500; 32768' target cat /sys/module/strait_srp/parameters/{srp_max_req_size,srpt_srq_size}
 }
 

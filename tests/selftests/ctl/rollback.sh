@@ -50,7 +50,7 @@ every_step() {
 	before=$(configfs)
 	for ((step = 1; ; step += $(amount 5 1))); do
 		! printed=$(target env LD_PRELOAD=/src/build/lab/userspace/libfail-once.so \
-			STRAIT_FAIL_AT=$step straitctl apply --force 2>&1) || break
+			"STRAIT_FAIL_AT=$step" straitctl apply --force 2>&1) || break
 		[[ $printed == *'No anode'*'All is as it was' ]] || fail "at step $step: $printed"
 		diff <(echo "$before") <(configfs) || fail "at step $step: $printed"
 		failures=$((failures + 1))
