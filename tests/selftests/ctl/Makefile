@@ -2,5 +2,5 @@
 TEST_PROGS := export.sh apply.sh identity.sh access.sh connect.sh boot.sh import.sh rollback.sh \
 	random.sh packages.sh
 TEST_VARIANTS := identity@srp identity@iser rollback@ctl+long random@ctl+long
-USUAL := identity@srp rollback random
+USUAL := identity@srp rollback@ctl random@ctl
 FULL_ONLY := packages
