@@ -68,9 +68,12 @@ std::string module_options(const std::string &name) {
 }
 
 void Machine::load_module(const std::string &name, const std::string &options) const {
+    if (has_module(name))
+        return;
     require_installed(name);
     const Module module = find_module(name);
-    if (has_module(name) || kmod_module_get_path(module.get()) == nullptr)
+    // It is built into the kernel.
+    if (kmod_module_get_path(module.get()) == nullptr)
         return;
 
     if (const std::string rival = rival_of(name); !rival.empty() && !unload_module(rival))

@@ -96,7 +96,7 @@ std::optional<WideId> parse_port_id(std::string_view text) {
 bool is_ambiguous_port_id(std::string_view text) {
     const std::optional<WideId> id = parse_port_id(text);
     return id && text.find(':') != std::string_view::npos &&
-           (id->high > UINT16_MAX || id->low >> 32U == 0xffff);
+           (id->has_prefix() || id->holds_ipv4_address());
 }
 
 std::optional<std::string> parse_iscsi_name(std::string_view text) {

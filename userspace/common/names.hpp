@@ -18,6 +18,10 @@ struct WideId {
     [[nodiscard]] std::string name() const;
     // What stays when a subnet manager changes a GID. iWARP has only the high half.
     [[nodiscard]] std::uint64_t port_key() const { return low != 0 ? low : high; }
+    // A high half that is too large to be an initiator_ext that counts sessions.
+    [[nodiscard]] bool has_prefix() const { return high > UINT16_MAX; }
+    // As RoCE makes a GID of one.
+    [[nodiscard]] bool holds_ipv4_address() const { return low >> 32U == 0xffff; }
 };
 
 // 16 or 32 hex digits in either case, after "0x" or "ib.", or with colons; or an IPv6 spelling.

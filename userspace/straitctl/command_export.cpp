@@ -23,11 +23,11 @@ std::optional<WideId> parse_allowed_port(const std::string &given) {
     if (!id || given.find(':') == std::string::npos)
         return id;
     // RoCE makes further GIDs of a port's IP addresses, and those do not hold its GUID.
-    if (gid->low >> 32U == 0xffff || (gid->high > UINT16_MAX && gid->low >> 40U == 0))
+    if (gid->holds_ipv4_address() || (gid->has_prefix() && gid->low >> 40U == 0))
         throw Error("'{}' is an IP address, and SRP knows an initiator by its port's GUID; "
                     "'straitctl id' on the initiator prints its names",
                     given);
-    if (id->high > UINT16_MAX)
+    if (id->has_prefix())
         id->high = 0;
     return id;
 }
@@ -58,6 +58,9 @@ class Exporter {
         add_disk();
         edit_.request.disk = name_;
         edit_.request.lun_chosen = options_->lun.has_value();
+        // An export removes nothing, so only --force needs a plan of the file as it was.
+        if (!options_->force)
+            edit_.request.previous.reset();
         if (options_->srp)
             add_srp();
         if (options_->iser)

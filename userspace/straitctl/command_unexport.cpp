@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "straitctl/edit.hpp"
-#include "straitctl/history.hpp"
+#include "straitctl/medium.hpp"
 #include "straitctl/output.hpp"
 
 namespace strait {
