@@ -56,7 +56,7 @@ deps:
 	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
 		--no-install-recommends g++ make cmake libgtest-dev librdmacm-dev libibverbs-dev \
 		pkgconf libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libkmod-dev \
-		uuid-dev r-mathlib build-essential debhelper dh-dkms'
+		uuid-dev libboost-dev build-essential debhelper dh-dkms'
 
 userspace:
 	cmake -S . -B '$(USERSPACE_DIR)' $(CMAKE_FLAGS)

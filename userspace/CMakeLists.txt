@@ -10,10 +10,10 @@ target_include_directories(strait-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(strait-common PUBLIC STRAIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(strait-common PUBLIC PkgConfig::COMMON)
 
-# Its pkg-config file names a folder that only R itself brings.
-find_library(RMATH Rmath REQUIRED)
+# Boost.Math is all in its headers, so nothing of Boost's is needed at run time.
+find_package(Boost REQUIRED CONFIG)
 add_library(strait-statistics STATIC common/statistics.cpp)
-target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE ${RMATH})
+target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE Boost::headers)
 
 set(parts access apply binding command_apply command_connect command_doctor command_export
   command_status command_top command_unexport comparison config config_edit config_read config_write

@@ -5,8 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#define MATHLIB_STANDALONE
-#include <Rmath.h>
+#include <boost/math/distributions/students_t.hpp>
 
 namespace strait {
 
@@ -28,7 +27,7 @@ double median(std::vector<double> values) {
 }
 
 double Difference::margin(double risk) const {
-    return qt(risk, degrees, /*lower_tail=*/0, /*log_p=*/0) * error;
+    return quantile(complement(boost::math::students_t(degrees), risk)) * error;
 }
 
 Ratio Difference::ratio(double confidence) const {
