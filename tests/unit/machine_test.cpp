@@ -60,7 +60,7 @@ TEST_F(MadeUpMachine, HasInterruptsInTheWrongPlace) {
         examine(machine, [] {}).at(0).remedy.starts_with("echo 5 >/proc/irq/77/smp_affinity_list"));
 }
 
-TEST_F(MadeUpMachine, HasRisingErrorsARivalAndNoSubnetManager) {
+TEST_F(MadeUpMachine, HasRisingErrorsAConflictingDriverAndNoSubnetManager) {
     EXPECT_EQ(checks([this] { put(port + "hw_counters/out_of_buffer", "1"); }), "rising_errors");
     put("sys/module/ib_isert/refcnt", "1");
     put(port + "state", "2: INIT");

@@ -39,7 +39,7 @@ Connection::Connection(Peer peer, const Case &item, const Method &method)
         Lane &lane = lanes_.emplace_back();
         lane.id = events_.create_id();
         find_route(lane.id.get());
-        equip(lane, item.queue_pairs, method.verify);
+        create_queue_pair(lane, item.queue_pairs, method.verify);
         connect(lane);
     }
 }
@@ -67,7 +67,7 @@ void Connection::find_route(rdma_cm_id *id) {
                     peer_.endpoint.address);
 }
 
-void Connection::equip(Lane &lane, std::uint32_t lanes, bool verify) {
+void Connection::create_queue_pair(Lane &lane, std::uint32_t lanes, bool verify) {
     ibv_context *adapter = lane.id->verbs;
     const std::uint32_t copies = verify ? 2 : 1;
     if (!domain_) {

@@ -48,7 +48,7 @@ class Connection {
 
   private:
     void find_route(rdma_cm_id *id);
-    void equip(Lane &lane, std::uint32_t lanes, bool verify);
+    void create_queue_pair(Lane &lane, std::uint32_t lanes, bool verify);
     void connect(Lane &lane);
 
     Peer peer_;

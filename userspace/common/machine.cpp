@@ -32,7 +32,7 @@ Module find_module(const std::string &name) {
 
 } // namespace
 
-std::string rival_of(const std::string &module) {
+std::string conflicting_driver(const std::string &module) {
     if (module == "strait_srp")
         return "ib_srpt";
     return module == "strait_iser" ? "ib_isert" : "";
@@ -57,7 +57,7 @@ void Machine::require_installed(const std::string &name) const {
 // The last value of a parameter wins.
 std::string module_options(const std::string &name) {
     std::string options;
-    for (const std::string &source : {rival_of(name), name}) {
+    for (const std::string &source : {conflicting_driver(name), name}) {
         if (source.empty())
             continue;
         const Module module = find_module(source);
@@ -76,13 +76,15 @@ void Machine::load_module(const std::string &name, const std::string &options) c
     if (kmod_module_get_path(module.get()) == nullptr)
         return;
 
-    if (const std::string rival = rival_of(name); !rival.empty() && !unload_module(rival))
+    if (const std::string driver = conflicting_driver(name);
+        !driver.empty() && !unload_module(driver))
         throw Error(
             "the kernel's {} is loaded and in use. Remove its targets, run 'modprobe -r {}', "
             "and try again; 'straitctl import' converts their configuration",
-            rival, rival);
+            driver, driver);
     const unsigned flags = name == "ib_srpt" || name == "ib_isert" ? KMOD_PROBE_IGNORE_COMMAND : 0;
-    const std::string all = rival_of(name).empty() ? options : module_options(name) + options;
+    const std::string all =
+        conflicting_driver(name).empty() ? options : module_options(name) + options;
     if (const int error = kmod_module_probe_insert_module(module.get(), flags, all.c_str(), nullptr,
                                                           nullptr, nullptr);
         error < 0)

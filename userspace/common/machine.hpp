@@ -31,7 +31,7 @@ struct Machine {
 };
 
 // The kernel's driver that one of our modules replaces, or "".
-std::string rival_of(const std::string &module);
+std::string conflicting_driver(const std::string &module);
 // What modprobe.d gives a module. One of ours also gets what is there for the driver that it
 // replaces.
 std::string module_options(const std::string &name);

@@ -84,11 +84,11 @@ class Applier {
 
     [[nodiscard]] Drivers load(bool dry_run) const {
         // The kernel's driver may be serving this very file, from when Strait's could not be had.
-        std::set<Protocol> may_keep_rival;
+        std::set<Protocol> tolerate_conflict;
         for (const auto &[key, target] : comparison_.config().targets)
             if (is_service() || comparison_.ownership().own().contains(target_key(target)))
-                may_keep_rival.insert(target.protocol);
-        return load_drivers(*machine_, comparison_.config(), may_keep_rival, dry_run);
+                tolerate_conflict.insert(target.protocol);
+        return load_drivers(*machine_, comparison_.config(), tolerate_conflict, dry_run);
     }
 
     // No file has been applied since boot; or this one has not, and nobody is logged in.

@@ -240,9 +240,9 @@ int run_status(const Context &context) {
     }
 
     std::string text = "Strait is not loaded.\n";
-    for (const char *rival : {"ib_srpt", "ib_isert"})
-        if (machine.has_module(rival))
-            text += fmt::format("The kernel's {} is; its sessions are not shown.\n", rival);
+    for (const char *driver : {"ib_srpt", "ib_isert"})
+        if (machine.has_module(driver))
+            text += fmt::format("The kernel's {} is; its sessions are not shown.\n", driver);
     if (status.at("loaded"))
         text = fmt::format("Express lane: {}. Preset: {}.\n", cell(status.at("express_lane")),
                            cell(status.at("preset")));

@@ -81,14 +81,14 @@ class Doctor {
 
     void check_drivers() {
         for (const char *module : {"strait_srp", "strait_iser"})
-            if (const std::string rival = rival_of(module); machine_->has_module(rival))
+            if (const std::string driver = conflicting_driver(module); machine_->has_module(driver))
                 find("kernel_driver",
-                     fmt::format("the kernel's {} is loaded, which keeps {} out", rival, module),
+                     fmt::format("the kernel's {} is loaded, which keeps {} out", driver, module),
                      fmt::format("{}remove its targets, then: modprobe -r {} && modprobe {}",
                                  machine_->is_installed(module)
                                      ? ""
                                      : "install strait-dkms and this kernel's headers, ",
-                                 rival, module));
+                                 driver, module));
         if (const auto lane = read_value(machine_->strait() / "express_lane");
             lane && lane->starts_with("shut"))
             find("lane_shut",

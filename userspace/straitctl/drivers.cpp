@@ -20,13 +20,13 @@ class Loader {
     Loader(const Machine &machine, const Config &config, bool dry_run)
         : machine_(&machine), config_(&config), dry_run_(dry_run) {}
 
-    Drivers load_all(const std::set<Protocol> &may_keep_rival) {
+    Drivers load_all(const std::set<Protocol> &tolerate_conflict) {
         if (tunes("strait"))
             load_for_tuning("strait");
         for (const Protocol protocol : {Protocol::Iser, Protocol::Srp}) {
             const std::string module = std::string("strait_") + name_of(protocol);
             if (needs_fabric(*config_, protocol))
-                load_fabric(module, may_keep_rival.contains(protocol));
+                load_fabric(module, tolerate_conflict.contains(protocol));
             else if (tunes(module))
                 load_for_tuning(module);
         }
@@ -76,20 +76,20 @@ class Loader {
         }
     }
 
-    void load_fabric(const std::string &module, bool may_keep_rival) {
+    void load_fabric(const std::string &module, bool tolerate_conflict) {
         const auto failure = load(module);
         if (!failure)
             return;
         drivers_.missing.insert(module);
-        const std::string rival = rival_of(module);
+        const std::string driver = conflicting_driver(module);
         // An idle one would have been unloaded by now.
-        if (machine_->has_module(rival) && machine_->is_installed(module) && !may_keep_rival)
+        if (machine_->has_module(driver) && machine_->is_installed(module) && !tolerate_conflict)
             drivers_.failures.push_back(*failure);
-        else if (const auto second = load(rival))
+        else if (const auto second = load(driver))
             drivers_.failures.push_back(*failure + ", and " + *second);
         else
             drivers_.notes.push_back(
-                fmt::format("{}. Meanwhile the kernel's {} serves the disks", *failure, rival));
+                fmt::format("{}. Meanwhile the kernel's {} serves the disks", *failure, driver));
     }
 
     const Machine *machine_;
@@ -101,8 +101,8 @@ class Loader {
 } // namespace
 
 Drivers load_drivers(const Machine &machine, const Config &config,
-                     const std::set<Protocol> &may_keep_rival, bool dry_run) {
-    return Loader(machine, config, dry_run).load_all(may_keep_rival);
+                     const std::set<Protocol> &tolerate_conflict, bool dry_run) {
+    return Loader(machine, config, dry_run).load_all(tolerate_conflict);
 }
 
 std::vector<fs::path> make_fabric_folders(const Machine &machine, const Config &config,

@@ -14,9 +14,9 @@ struct Drivers {
     std::set<std::string> missing; // of Strait's modules
 };
 
-// The protocols in `may_keep_rival` stay with the kernel's driver if that is in use.
+// The protocols in `tolerate_conflict` stay with the kernel's driver if that is in use.
 Drivers load_drivers(const Machine &machine, const Config &config,
-                     const std::set<Protocol> &may_keep_rival, bool dry_run);
+                     const std::set<Protocol> &tolerate_conflict, bool dry_run);
 // Returns the folders that it has made.
 std::vector<fs::path> make_fabric_folders(const Machine &machine, const Config &config,
                                           Words &failures);

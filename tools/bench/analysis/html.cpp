@@ -108,7 +108,7 @@ Words boot_by_boot(const Results &results, const Metric &metric) {
     return charts;
 }
 
-// Many kernels are a history, and a few are rivals.
+// Many kernels are shown as a history, and a few side by side.
 bool is_history(const Results &results) {
     return labels_of(results).size() > 3;
 }
