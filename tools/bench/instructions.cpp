@@ -9,13 +9,10 @@
 #include <array>
 #include <sstream>
 
-#include "lab/counter.hpp"
+#include "bench/counter_protocol.hpp"
 
 namespace strait::bench {
 namespace {
-
-using lab::kOwners;
-using lab::Owner;
 
 constexpr std::size_t kMostFunctions = 40;
 constexpr std::array<const char *, kOwners> kOwnerNames{"",     "",      "",      "block",

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 // A QEMU plugin that counts the kernel's instructions in an x86-64 guest with one CPU:
-// -plugin counter.so,socket=PATH. counter.hpp has what is said on that socket.
+// -plugin counter.so,socket=PATH. bench/counter_protocol.hpp has what is said on that socket.
 //
 // An instruction belongs to the innermost function on its stack that has an owner. Calls and
 // returns are told from the stack pointer.
-#include "lab/counter.hpp"
-
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -23,10 +21,14 @@
 #include <utility>
 #include <vector>
 
+#include "bench/counter_protocol.hpp"
 #include "lab/qemu_plugin.hpp"
 
 namespace strait::lab {
 namespace {
+
+using bench::kOwners;
+using bench::Owner;
 
 constexpr unsigned kStackShift = 14;
 

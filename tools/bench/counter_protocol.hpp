@@ -13,10 +13,10 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace strait::lab {
+namespace strait::bench {
 
 // All that SoftNic or Other calls stays theirs. From Block on, the work is the target's.
 enum class Owner : std::uint8_t { Nobody, SoftNic, Other, Block, Core, Iscsi, Verbs, Fabric };
 constexpr std::size_t kOwners = 8;
 
-} // namespace strait::lab
+} // namespace strait::bench
