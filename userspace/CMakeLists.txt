@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET GLOBAL fmt librdmacm libibverbs CLI11
   nlohmann_json tomlplusplus libkmod uuid)
 
-set(parts files json machine names output process rdma text toml)
+set(parts files json lines machine names output process rdma text toml waiting)
 list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
 add_library(strait-common STATIC ${parts})
 target_include_directories(strait-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 add_subdirectory(analysis)
 
-set(parts boot child fio host instructions lines plan run testbed waiting
+set(parts boot fio host instructions plan run testbed
   agent/agent agent/initiators agent/ports agent/profile agent/storage agent/targets agent/undo
   agent/usage bisect/bisect bisect/candidates bisect/git bisect/history bisect/search)
 list(TRANSFORM parts APPEND .cpp)

@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "bench/child.hpp"
 #include "bench/plan.hpp"
+#include "common/process.hpp"
 
 namespace strait::bench {
 

@@ -3,8 +3,8 @@
 // tools/lab/counter.cpp. The plugin follows the stack; who owns which function is decided here.
 #pragma once
 
-#include "bench/lines.hpp"
 #include "bench/results.hpp"
+#include "common/lines.hpp"
 
 namespace strait::bench {
 

@@ -6,8 +6,8 @@
 #include "bench/analysis/commands.hpp"
 #include "bench/bisect/bisect.hpp"
 #include "bench/run.hpp"
-#include "bench/waiting.hpp"
 #include "common/output.hpp"
+#include "common/waiting.hpp"
 
 namespace strait::bench {
 namespace {
@@ -117,7 +117,7 @@ class CommandLine {
 
 int main(int argc, char **argv) try {
     return strait::bench::CommandLine().run(argc, argv);
-} catch (const strait::bench::Interrupted &error) {
+} catch (const strait::Interrupted &error) {
     strait::remark(error.what());
     return 130;
 } catch (const std::exception &error) {

@@ -12,7 +12,6 @@ namespace {
 constexpr std::int64_t kPlanVersion = 1;
 constexpr std::size_t kMostCases = 2000;
 constexpr std::size_t kMostInitiators = 32;
-constexpr std::uint64_t kMiB = std::uint64_t{1} << 20U;
 constexpr unsigned kDay = 86400;
 
 const std::vector<TargetKind> kTargets{

@@ -6,6 +6,8 @@
 
 namespace strait::bench {
 
+constexpr std::uint64_t kMiB = std::uint64_t{1} << 20U;
+
 enum class Fabric : std::uint8_t { Srp, Iser, Nvme };
 
 struct TargetKind {

@@ -6,14 +6,13 @@
 #include <chrono>
 #include <csignal>
 
+#include "common/waiting.hpp"
 #include "straitctl/commands.hpp"
 #include "straitctl/output.hpp"
 #include "straitctl/sessions.hpp"
 
 namespace strait {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // Has the kernel time commands for as long as it lasts, unless somebody else has asked already.
 class Timing {

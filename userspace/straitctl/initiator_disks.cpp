@@ -5,9 +5,9 @@
 #include <sys/ioctl.h>
 
 #include <array>
-#include <thread>
 
 #include "common/output.hpp"
+#include "common/waiting.hpp"
 #include "straitctl/medium.hpp"
 
 namespace strait {
@@ -116,10 +116,8 @@ bool check_identity(const fs::path &lun, unsigned seconds) {
 } // namespace
 
 void await(const std::function<bool()> &condition, unsigned seconds, const std::string &failure) {
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
-    for (; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(50)))
-        if (std::chrono::steady_clock::now() > deadline)
-            throw Error("{} after {} s", failure, seconds);
+    if (!wait_until(condition, Seconds(seconds)))
+        throw Error("{} after {} s", failure, seconds);
 }
 
 // NAA if there is one, since LIO's other designator changes with the model's name.

@@ -16,7 +16,6 @@ constexpr int kSessionExists = 15;
 constexpr int kNotAuthorized = 24;
 constexpr int kKilled = 128 + SIGKILL;
 
-using Clock = std::chrono::steady_clock;
 constexpr std::chrono::seconds kRetryAfter{1};
 
 // Failures of the connection, of the login, and timeouts: those that iscsid would try again after.
@@ -28,10 +27,8 @@ Outcome iscsiadm(Words words, const Words &more = {}, std::chrono::milliseconds 
     words.insert(words.begin(), "iscsiadm");
     words.insert(words.end(), more.begin(), more.end());
     return run_program(words, limit);
-} catch (const SystemError &error) {
-    if (error.code() == ENOENT)
-        throw Error("iSER needs iscsiadm; install open-iscsi");
-    throw;
+} catch (const NotInstalled &) {
+    throw Error("iSER needs iscsiadm; install open-iscsi");
 }
 
 void check(const Outcome &outcome, const std::string &action) {

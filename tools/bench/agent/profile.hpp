@@ -2,8 +2,8 @@
 // Where a host spends its CPU time, according to perf.
 #pragma once
 
-#include "bench/child.hpp"
 #include "bench/results.hpp"
+#include "common/process.hpp"
 
 namespace strait::bench {
 

@@ -13,8 +13,6 @@
 namespace strait::bench {
 namespace {
 
-constexpr std::size_t kMiB = std::size_t{1} << 20U;
-
 // Reading a hole costs less than reading data.
 void fill(const Descriptor &file, const Backstore &store, const Watch &watch) {
     std::vector<std::uint64_t> block(kMiB / sizeof(std::uint64_t));

@@ -4,13 +4,10 @@
 #include <algorithm>
 
 #include "bench/agent/ports.hpp"
-#include "common/machine.hpp"
 #include "common/process.hpp"
 
 namespace strait::bench {
 namespace {
-
-const Machine kMachine;
 
 // A preset stands for several parameters, which may have been set one by one.
 void tune_strait(const Setup &setup, Undo &undo) {

@@ -4,9 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sys/stat.h>
 
-#include "common/machine.hpp"
 #include "common/output.hpp"
-#include "common/process.hpp"
 
 namespace strait::bench {
 namespace {
@@ -70,17 +68,17 @@ void Undo::set(const fs::path &file, const std::string &value) {
 }
 
 void Undo::load_module(const std::string &name, const std::string &options) {
-    if (Machine().has_module(name))
+    if (kMachine.has_module(name))
         return;
     note({"unload", name});
-    Machine().load_module(name, options);
+    kMachine.load_module(name, options);
 }
 
 void Undo::unload_module(const std::string &name) {
-    if (!Machine().has_module(name))
+    if (!kMachine.has_module(name))
         return;
     note({"load", name});
-    if (!Machine().unload_module(name))
+    if (!kMachine.unload_module(name))
         throw Error("the module {} is in use; stop its targets first", name);
 }
 
@@ -115,10 +113,10 @@ void Undo::perform(const Words &step) {
         wait_until([&] { return !present(step.at(1)) || inode_of(step[1]) != step.at(2); },
                    kPatience);
     } else if (verb == "load") {
-        Machine().load_module(step.at(1));
+        kMachine.load_module(step.at(1));
     } else if (verb == "unload") {
         // If somebody else has taken to using it, it is theirs.
-        wait_until([&] { return Machine().unload_module(step.at(1)); }, kPatience);
+        wait_until([&] { return kMachine.unload_module(step.at(1)); }, kPatience);
     } else if (verb == "run") {
         run_program({step.begin() + 1, step.end()});
     } else if (!children_.empty()) {

@@ -5,9 +5,13 @@
 
 #include <list>
 
-#include "bench/child.hpp"
+#include "common/machine.hpp"
+#include "common/process.hpp"
 
 namespace strait::bench {
+
+// The host that the agent runs on.
+inline const Machine kMachine;
 
 class Undo {
   public:

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "bench/results.hpp"
-#include "bench/waiting.hpp"
 #include "common/machine.hpp"
+#include "common/waiting.hpp"
 
 namespace strait::bench {
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "bench/child.hpp"
+#include "common/process.hpp"
 
 namespace strait::bench {
 namespace {
@@ -36,16 +36,16 @@ Words GitHistory::git(Words arguments) const {
     Child child(arguments, {.piped = true, .last_signal = SIGTERM});
     Words lines;
     // Not to be interrupted, which could leave half a checkout.
-    while (const auto line = child.lines().receive([] {}))
+    while (const auto line = child.lines().receive(unwatched))
         lines.push_back(*line);
-    if (child.wait([] {}) != 0)
+    if (child.wait() != 0)
         throw Error("git {} has failed: {}", arguments.at(3), child.last_words());
     return lines;
 }
 
 bool GitHistory::succeeds(Words arguments) const {
     arguments.insert(arguments.begin(), {"git", "-C", repository_});
-    return Child(arguments).wait([] {}) == 0;
+    return run_program(arguments).status == 0;
 }
 
 bool GitHistory::is_ancestor(const std::string &older, const std::string &newer) const {

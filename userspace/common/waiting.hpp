@@ -6,12 +6,16 @@
 #include <exception>
 #include <functional>
 
-namespace strait::bench {
+namespace strait {
 
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::seconds;
 // Called again and again during a wait, which it ends by throwing.
 using Watch = std::function<void()>;
+inline void unwatched() {}
+
+// How often a wait looks at its condition.
+constexpr std::chrono::milliseconds kPollPeriod{25};
 
 // Not an Error, so that nothing takes it for the failure of one run.
 struct Interrupted : std::exception {
@@ -27,4 +31,4 @@ void check_signals();
 bool wait_until(const std::function<bool()> &condition, Seconds patience);
 double seconds_since(Clock::time_point start);
 
-} // namespace strait::bench
+} // namespace strait

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "bench/waiting.hpp"
+#include "common/waiting.hpp"
 
 #include <csignal>
 #include <thread>
 
-namespace strait::bench {
+namespace strait {
 namespace {
 
 volatile std::sig_atomic_t signalled = 0;
@@ -35,7 +35,7 @@ void check_signals() {
 
 bool wait_until(const std::function<bool()> &condition, Seconds patience) {
     const auto deadline = Clock::now() + patience;
-    for (; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(25)))
+    for (; !condition(); std::this_thread::sleep_for(kPollPeriod))
         if (Clock::now() > deadline)
             return false;
     return true;
@@ -45,4 +45,4 @@ double seconds_since(Clock::time_point start) {
     return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
-} // namespace strait::bench
+} // namespace strait

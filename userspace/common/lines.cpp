@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "bench/lines.hpp"
+#include "common/lines.hpp"
 
 #include <poll.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 #include "common/error.hpp"
 
-namespace strait::bench {
+namespace strait {
 namespace {
 
 constexpr std::size_t kLongestLine = std::size_t{64} << 20U;
@@ -63,4 +63,4 @@ bool Lines::pending() const {
     return taken_ < buffer_.size() || readable(input_, 0);
 }
 
-} // namespace strait::bench
+} // namespace strait

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "bench/waiting.hpp"
+#include "common/waiting.hpp"
 
-namespace strait::bench {
+namespace strait {
 
 // Does not own its descriptors.
 class Lines {
@@ -30,4 +30,4 @@ class Lines {
     std::size_t taken_ = 0; // of buffer_
 };
 
-} // namespace strait::bench
+} // namespace strait
