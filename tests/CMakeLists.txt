@@ -4,7 +4,7 @@ target_include_directories(test-support PUBLIC . ../userspace)
 
 add_executable(rdma-probe probe/connection.cpp probe/iser_channel.cpp probe/iser_login.cpp
   probe/main.cpp probe/srp_channel.cpp)
-target_link_libraries(rdma-probe test-support rdmacm ibverbs)
+target_link_libraries(rdma-probe test-support strait-base)
 # The two protocols have the same names for their fields.
 set_source_files_properties(probe/srp_channel.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

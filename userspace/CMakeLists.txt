@@ -3,12 +3,20 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET GLOBAL fmt librdmacm libibverbs CLI11
   nlohmann_json tomlplusplus libkmod uuid)
 
-set(parts files json lines machine names output process rdma text toml waiting)
+# A library of its own, so that a program with no use for libkmod or TOML does not load them.
+set(parts files lines names process rdma text verbs waiting)
+list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
+add_library(strait-base STATIC ${parts})
+target_include_directories(strait-base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(strait-base PUBLIC STRAIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(strait-base PUBLIC PkgConfig::COMMON)
+# What the verbs cost is in strait-link's figures, whatever the kind of build.
+set_source_files_properties(common/verbs.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+set(parts json machine output toml)
 list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
 add_library(strait-common STATIC ${parts})
-target_include_directories(strait-common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(strait-common PUBLIC STRAIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(strait-common PUBLIC PkgConfig::COMMON)
+target_link_libraries(strait-common PUBLIC strait-base)
 
 # Boost.Math is all in its headers, so nothing of Boost's is needed at run time.
 find_package(Boost REQUIRED CONFIG)

@@ -5,13 +5,13 @@
 #include <chrono>
 #include <string>
 
+#include "common/names.hpp"
 #include "support/options.hpp"
 
 namespace strait::test {
 
 struct Endpoints {
-    std::string host;
-    std::string port;
+    Endpoint portal;
     std::string target;    // a GUID, or an IQN
     std::string initiator; // a GUID, or an IQN without its last number
 };

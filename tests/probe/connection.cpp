@@ -8,113 +8,84 @@
 namespace strait::test {
 namespace {
 
-constexpr int kResolveTimeoutMs = 20000;
+constexpr std::chrono::seconds kRouteTimeout{20};
 constexpr std::uint32_t kSendSlots = 1024;
 constexpr std::uint64_t kSendId = UINT64_MAX;
 constexpr std::uint8_t kRetryForEver = 7;
 
 } // namespace
 
-Connection::Connection(const std::string &host, const std::string &port, Receives receives)
-    : receives_(receives), events_(rdma_create_event_channel()) {
-    check(events_ != nullptr, "rdma_create_event_channel");
-    rdma_cm_id *id = nullptr;
-    check(rdma_create_id(events_.get(), &id, nullptr, RDMA_PS_TCP) == 0, "rdma_create_id");
-    id_.reset(id);
-
-    rdma_addrinfo *found = nullptr;
-    check(rdma_getaddrinfo(host.c_str(), port.c_str(), nullptr, &found) == 0, "resolve " + host);
-    const Owned<rdma_addrinfo, rdma_freeaddrinfo> address(found);
-    check(rdma_resolve_addr(id, nullptr, address->ai_dst_addr, kResolveTimeoutMs) == 0,
-          "rdma_resolve_addr");
-    await_event(RDMA_CM_EVENT_ADDR_RESOLVED);
-    check(rdma_resolve_route(id, kResolveTimeoutMs) == 0, "rdma_resolve_route");
-    await_event(RDMA_CM_EVENT_ROUTE_RESOLVED);
-
-    pd_.reset(ibv_alloc_pd(id->verbs));
-    cq_.reset(ibv_create_cq(id->verbs, static_cast<int>(kSendSlots + receives_.count), nullptr,
-                            nullptr, 0));
-    check(pd_ && cq_, "create a protection domain and a completion queue");
-    ibv_qp_init_attr attr{};
-    attr.send_cq = attr.recv_cq = cq_.get();
-    attr.cap = {kSendSlots, receives_.count, 1, 1, 0};
-    attr.qp_type = IBV_QPT_RC;
-    attr.sq_sig_all = 1;
-    check(rdma_create_qp(id, pd_.get(), &attr) == 0, "rdma_create_qp");
-    qp_.reset(id);
-
+Connection::Connection(Endpoint peer, Receives receives)
+    : peer_(std::move(peer)), receives_(receives), id_(routed_id()),
+      domain_(create_domain(id_->verbs)), queue_(id_->verbs, kSendSlots + receives.count),
+      queue_pair_(
+          try_queue_pair(id_.get(), domain_.get(), queue_, {kSendSlots, receives.count, 1, 1, 0})) {
+    if (!queue_pair_)
+        fail_to_pin("make a queue pair");
     inbox_ = &expose(Bytes(std::size_t{receives_.count} * receives_.size));
     for (std::size_t slot = 0; slot < receives_.count; slot++)
-        post_receive(slot);
+        add_receive(slot);
 }
 
-ConnectAnswer Connection::await_event(rdma_cm_event_type expected) {
-    rdma_cm_event *received = nullptr;
-    check(rdma_get_cm_event(events_.get(), &received) == 0, "rdma_get_cm_event");
-    const Owned<rdma_cm_event, rdma_ack_cm_event> event(received);
-    if (event->event != expected && event->event != RDMA_CM_EVENT_REJECTED)
-        throw std::runtime_error(std::string("unexpected ") + rdma_event_str(event->event));
-
-    const auto *data = static_cast<const std::uint8_t *>(event->param.conn.private_data);
-    return {event->event == expected,
-            data != nullptr ? Bytes(data, data + event->param.conn.private_data_len) : Bytes()};
+Id Connection::routed_id() {
+    Id id = events_.create_id();
+    events_.find_route(id.get(), peer_, kRouteTimeout);
+    return id;
 }
 
 void Connection::request(ByteView private_data, std::uint8_t reads_allowed) {
-    rdma_conn_param param{};
-    param.private_data = private_data.data();
-    param.private_data_len = static_cast<std::uint8_t>(private_data.size());
-    param.responder_resources = reads_allowed;
-    param.retry_count = param.rnr_retry_count = kRetryForEver;
-    check(rdma_connect(id_.get(), &param) == 0, "rdma_connect");
+    rdma_conn_param parameters{};
+    parameters.responder_resources = reads_allowed;
+    parameters.retry_count = parameters.rnr_retry_count = kRetryForEver;
+    request_connection(id_.get(), private_data, parameters, peer_);
 }
 
 ConnectAnswer Connection::connect(ByteView private_data, std::uint8_t reads_allowed) {
     request(private_data, reads_allowed);
-    return await_event(RDMA_CM_EVENT_ESTABLISHED);
+    std::optional<Event> event;
+    while (!event)
+        event = events_.next(std::chrono::minutes(1));
+    if (event->type != RDMA_CM_EVENT_ESTABLISHED && event->type != RDMA_CM_EVENT_REJECTED)
+        throw Error("unexpected {}", rdma_event_str(event->type));
+    return {event->type == RDMA_CM_EVENT_ESTABLISHED, std::move(event->data)};
 }
 
 Region &Connection::expose(Bytes bytes) {
     Region &region = regions_.emplace_back(Region{std::move(bytes), nullptr});
     region.bytes.reserve(1);
-    region.mr.reset(
-        ibv_reg_mr(pd_.get(), region.bytes.data(), region.bytes.capacity(),
-                   IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE));
-    check(region.mr != nullptr, "ibv_reg_mr");
+    region.mr = register_memory(domain_.get(), {region.bytes.data(), region.bytes.capacity()},
+                                IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE);
     return region;
 }
 
-void Connection::post_receive(std::size_t slot) {
-    ibv_sge sge{inbox_->address() + slot * receives_.size, receives_.size, inbox_->mr->lkey};
-    ibv_recv_wr wr{slot, nullptr, &sge, 1};
-    ibv_recv_wr *refused = nullptr;
-    check(ibv_post_recv(id_->qp, &wr, &refused) == 0, "ibv_post_recv");
+void Connection::add_receive(std::size_t slot) {
+    post_receive(id_->qp, inbox_->part(slot * receives_.size, receives_.size), slot);
 }
 
 void Connection::send(Bytes message) {
     const Region &region = expose(std::move(message));
-    ibv_sge sge{region.address(), static_cast<std::uint32_t>(region.bytes.size()), region.mr->lkey};
+    ibv_sge whole = region.part(0, region.bytes.size());
     ibv_send_wr wr{};
     wr.wr_id = kSendId;
     wr.opcode = IBV_WR_SEND;
-    wr.sg_list = &sge;
+    wr.send_flags = IBV_SEND_SIGNALED;
+    wr.sg_list = &whole;
     wr.num_sge = region.bytes.empty() ? 0 : 1;
-    ibv_send_wr *refused = nullptr;
-    check(ibv_post_send(id_->qp, &wr, &refused) == 0, "ibv_post_send");
+    post(id_->qp, wr);
 }
 
 std::optional<Bytes> Connection::poll() {
     // Looked at first, so that messages from before the disconnect are not missed.
-    pollfd waiting{events_->fd, POLLIN, 0};
+    pollfd waiting{events_.fd(), POLLIN, 0};
     const bool disconnected = ::poll(&waiting, 1, 0) > 0;
 
-    for (ibv_wc wc{}; ibv_poll_cq(cq_.get(), 1, &wc) > 0;) {
+    for (ibv_wc wc{}; !queue_.poll({&wc, 1}).empty();) {
         if (wc.status != IBV_WC_SUCCESS) {
             closed_ = true;
         } else if (wc.wr_id != kSendId) {
             const ByteView slot = ByteView(inbox_->bytes).subspan(wc.wr_id * receives_.size);
             Bytes message(slot.begin(), slot.begin() + wc.byte_len);
-            post_receive(wc.wr_id);
+            add_receive(wc.wr_id);
             return message;
         }
     }

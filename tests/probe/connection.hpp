@@ -2,14 +2,9 @@
 // A reliable connection by RDMA CM that sends whatever it is given.
 #pragma once
 
-#include <rdma/rdma_cma.h>
-
-#include <chrono>
 #include <deque>
-#include <optional>
-#include <string>
 
-#include "common/owned.hpp"
+#include "common/verbs.hpp"
 #include "support/bytes.hpp"
 
 namespace strait::test {
@@ -17,10 +12,13 @@ namespace strait::test {
 // Memory that the peer may read and write.
 struct Region {
     Bytes bytes;
-    Owned<ibv_mr, ibv_dereg_mr> mr;
+    MemoryRegion mr;
 
     [[nodiscard]] std::uint64_t address() const {
         return reinterpret_cast<std::uintptr_t>(bytes.data());
+    }
+    [[nodiscard]] ibv_sge part(std::size_t offset, std::size_t length) const {
+        return {address() + offset, static_cast<std::uint32_t>(length), mr->lkey};
     }
 };
 
@@ -36,7 +34,7 @@ struct Receives {
 
 class Connection {
   public:
-    Connection(const std::string &host, const std::string &port, Receives receives);
+    Connection(Endpoint peer, Receives receives);
 
     ConnectAnswer connect(ByteView private_data, std::uint8_t reads_allowed);
     // The first half of that. The login stays unfinished, since no answer is ever taken.
@@ -49,18 +47,19 @@ class Connection {
     [[nodiscard]] bool closed() const { return closed_; }
 
   private:
-    ConnectAnswer await_event(rdma_cm_event_type expected);
-    void post_receive(std::size_t slot);
+    Id routed_id();
+    void add_receive(std::size_t slot);
     std::optional<Bytes> poll();
 
+    Endpoint peer_;
     Receives receives_;
     // In the reverse of the order in which they must go.
-    Owned<rdma_event_channel, rdma_destroy_event_channel> events_;
-    Owned<rdma_cm_id, rdma_destroy_id> id_;
-    Owned<ibv_pd, ibv_dealloc_pd> pd_;
+    EventChannel events_;
+    Id id_;
+    Domain domain_;
     std::deque<Region> regions_;
-    Owned<ibv_cq, ibv_destroy_cq> cq_;
-    Owned<rdma_cm_id, rdma_destroy_qp> qp_;
+    CompletionQueue queue_;
+    QueuePair queue_pair_;
     Region *inbox_ = nullptr;
     bool closed_ = false;
 };

@@ -39,7 +39,7 @@ void tell_lies(Bytes &message, Options &options) {
 } // namespace
 
 IserChannel::IserChannel(const Endpoints &endpoints)
-    : endpoints_(endpoints), connection_(endpoints.host, endpoints.port, kReceives) {}
+    : endpoints_(endpoints), connection_(endpoints.portal, kReceives) {}
 
 void IserChannel::send_numbered(Bytes message, std::uint64_t tag) {
     if (message.size() >= kData) {

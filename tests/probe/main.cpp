@@ -16,7 +16,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char *kUsage = R"(usage: rdma-probe srp|iser|raw HOST PORT TARGET INITIATOR STEP...
+constexpr const char *kUsage =
+    R"(usage: rdma-probe srp|iser|raw ADDRESS PORT TARGET INITIATOR STEP...
 A step is verb,key=value,... and prints a line for each answer.
   login     ext: opens a channel for that initiator, and makes it the current one
   channel   index: makes an earlier channel the current one
@@ -124,7 +125,8 @@ int main(int argc, char **argv) try {
     }
     // One that outlived its job would take the file that a later probe's pause waits for.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    Script script(args[0], {args[1], args[2], args[3], args[4]});
+    const strait::Endpoint portal{args[1], static_cast<std::uint16_t>(std::stoul(args[2]))};
+    Script script(args[0], {portal, args[3], args[4]});
     for (const std::string &step : std::span(args).subspan(5))
         script.run(Options(step));
     return 0;

@@ -9,8 +9,7 @@ namespace strait::test {
 
 class RawChannel : public Channel {
   public:
-    explicit RawChannel(const Endpoints &endpoints)
-        : connection_(endpoints.host, endpoints.port, {4, 256}) {}
+    explicit RawChannel(const Endpoints &endpoints) : connection_(endpoints.portal, {4, 256}) {}
 
     std::string login(Options &options) override {
         return connection_.connect(from_hex(options.text("hex")), 0).accepted ? "accepted"

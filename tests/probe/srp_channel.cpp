@@ -61,7 +61,7 @@ std::string describe_residual(ByteView response) {
 } // namespace
 
 SrpChannel::SrpChannel(const Endpoints &endpoints)
-    : endpoints_(endpoints), connection_(endpoints.host, endpoints.port, {256, 256}) {}
+    : endpoints_(endpoints), connection_(endpoints.portal, {256, 256}) {}
 
 std::string SrpChannel::login(Options &options) {
     immediate_offset_ = options.number("immediate", 68);

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 add_library(link-parts STATIC baseline.cpp cases.cpp client.cpp connection.cpp histogram.cpp
-  protocol.cpp report.cpp server.cpp traffic.cpp verbs.cpp)
+  protocol.cpp report.cpp server.cpp traffic.cpp)
 target_include_directories(link-parts PUBLIC ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(link-parts PUBLIC strait-statistics)
 # What it spends itself is in its figures, whatever the kind of build.

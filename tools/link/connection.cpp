@@ -12,7 +12,7 @@
 namespace strait::link {
 namespace {
 
-constexpr int kResolveTimeoutMs = 5000;
+constexpr Seconds kRouteTimeout{5};
 constexpr std::uint32_t kLargestInline = 1024;
 // Soft-RoCE takes 7 to mean for ever.
 constexpr std::uint8_t kRetries = 6;
@@ -38,7 +38,7 @@ Connection::Connection(Peer peer, const Case &item, const Method &method)
     while (lanes_.size() < item.queue_pairs) {
         Lane &lane = lanes_.emplace_back();
         lane.id = events_.create_id();
-        find_route(lane.id.get());
+        events_.find_route(lane.id.get(), peer_.endpoint, kRouteTimeout);
         create_queue_pair(lane, item.queue_pairs, method.verify);
         connect(lane);
     }
@@ -48,23 +48,6 @@ Connection::Connection(Peer peer, const Case &item, const Method &method)
 Connection::~Connection() {
     for (const Lane &lane : lanes_)
         rdma_disconnect(lane.id.get());
-}
-
-void Connection::find_route(rdma_cm_id *id) {
-    const auto brings = [this](rdma_cm_event_type wanted) {
-        const auto event = events_.next(std::chrono::milliseconds(2 * kResolveTimeoutMs));
-        return event && event->type == wanted;
-    };
-    sockaddr_storage address = socket_address(peer_.endpoint);
-    if (rdma_resolve_addr(id, nullptr, reinterpret_cast<sockaddr *>(&address), kResolveTimeoutMs) !=
-            0 ||
-        !brings(RDMA_CM_EVENT_ADDR_RESOLVED))
-        throw Error("no RDMA port reaches {}; give the address of the server's RDMA port (IPoIB on "
-                    "InfiniBand), and see that it answers ping",
-                    peer_.endpoint.address);
-    if (rdma_resolve_route(id, kResolveTimeoutMs) != 0 || !brings(RDMA_CM_EVENT_ROUTE_RESOLVED))
-        throw Error("there is no path to {}; see 'rdma link', and that a subnet manager runs",
-                    peer_.endpoint.address);
 }
 
 void Connection::create_queue_pair(Lane &lane, std::uint32_t lanes, bool verify) {
@@ -93,16 +76,12 @@ void Connection::create_queue_pair(Lane &lane, std::uint32_t lanes, bool verify)
 }
 
 void Connection::connect(Lane &lane) {
-    const Packet packet = encode(request_);
     rdma_conn_param parameters{};
-    parameters.private_data = packet.data();
-    parameters.private_data_len = packet.size();
     parameters.initiator_depth = RDMA_MAX_INIT_DEPTH;
     parameters.retry_count = parameters.rnr_retry_count = kRetries;
-    const std::string server = peer_.endpoint.name();
-    if (rdma_connect(lane.id.get(), &parameters) != 0)
-        throw SystemError("connect to " + server, errno);
+    request_connection(lane.id.get(), encode(request_), parameters, peer_.endpoint);
 
+    const std::string server = peer_.endpoint.name();
     const auto event = events_.next(peer_.timeout);
     const auto reply = event ? decode_reply(event->data) : std::nullopt;
     if (reply && reply->refusal != Refusal::None)
@@ -126,7 +105,7 @@ void Connection::check_open() {
 
 Path Connection::path() const {
     const rdma_cm_id &id = *lanes_.front().id;
-    Path path{fmt::format("{}/{}", ibv_get_device_name(id.verbs->device), id.port_num), "RoCE", ""};
+    Path path{port_of(id), "RoCE", ""};
     for (const Port &port : list_ports(Machine().adapters())) {
         if (port.name() != path.port)
             continue;

@@ -4,8 +4,9 @@
 
 #include <deque>
 
+#include "common/verbs.hpp"
+#include "common/waiting.hpp"
 #include "link/cases.hpp"
-#include "link/verbs.hpp"
 
 namespace strait::link {
 
@@ -47,7 +48,6 @@ class Connection {
     CompletionQueue &queue() { return *queue_; }
 
   private:
-    void find_route(rdma_cm_id *id);
     void create_queue_pair(Lane &lane, std::uint32_t lanes, bool verify);
     void connect(Lane &lane);
 

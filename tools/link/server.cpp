@@ -7,7 +7,8 @@
 
 #include "common/files.hpp"
 #include "common/output.hpp"
-#include "link/verbs.hpp"
+#include "common/verbs.hpp"
+#include "common/waiting.hpp"
 
 namespace strait::link {
 namespace {

@@ -3,12 +3,11 @@
 
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <rdma/rdma_cma.h>
 
 #include <algorithm>
 #include <array>
 
-#include "common/owned.hpp"
+#include "common/verbs.hpp"
 
 namespace strait {
 namespace {
@@ -16,24 +15,11 @@ namespace {
 constexpr int kResolveTimeoutMs = 5000;
 
 // Without an event channel, its calls wait for their result.
-Owned<rdma_cm_id, rdma_destroy_id> create_id() {
+Id create_id() {
     rdma_cm_id *id = nullptr;
     const bool made = present("/sys/class/misc/rdma_cm") &&
                       rdma_create_id(nullptr, &id, nullptr, RDMA_PS_TCP) == 0;
-    return Owned<rdma_cm_id, rdma_destroy_id>(made ? id : nullptr);
-}
-
-Owned<addrinfo, freeaddrinfo> socket_address(const std::string &address) {
-    addrinfo hints{};
-    hints.ai_flags = AI_NUMERICHOST;
-    addrinfo *found = nullptr;
-    if (getaddrinfo(address.c_str(), nullptr, &hints, &found) != 0)
-        throw Error("'{}' is no IP address", printable(address));
-    return Owned<addrinfo, freeaddrinfo>(found);
-}
-
-std::string port_of(const rdma_cm_id &id) {
-    return fmt::format("{}/{}", ibv_get_device_name(id.verbs->device), id.port_num);
+    return Id(made ? id : nullptr);
 }
 
 Words local_addresses() {
@@ -80,7 +66,8 @@ bool can_ask_rdma_cm() {
 
 std::optional<std::string> port_with_address(const std::string &address) {
     const auto id = create_id();
-    if (!id || rdma_bind_addr(id.get(), socket_address(address)->ai_addr) != 0 ||
+    sockaddr_storage local = socket_address({address, 0});
+    if (!id || rdma_bind_addr(id.get(), reinterpret_cast<sockaddr *>(&local)) != 0 ||
         id->verbs == nullptr)
         return std::nullopt;
     return port_of(*id);
@@ -100,7 +87,8 @@ std::string port_towards(const Endpoint &peer) {
     if (!id)
         throw Error("this machine has no RDMA adapter that librdmacm can use; see 'rdma link', "
                     "and install ibverbs-providers");
-    if (rdma_resolve_addr(id.get(), nullptr, socket_address(peer.address)->ai_addr,
+    sockaddr_storage remote = socket_address({peer.address, 0});
+    if (rdma_resolve_addr(id.get(), nullptr, reinterpret_cast<sockaddr *>(&remote),
                           kResolveTimeoutMs) != 0)
         throw SystemError(fmt::format("reach {} through an RDMA port", peer.address), errno);
     return port_of(*id);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// What both ends need of librdmacm and libibverbs.
+// Owners for the objects of librdmacm and libibverbs, and their calls with errors thrown.
 #pragma once
 
 #include <rdma/rdma_cma.h>
@@ -12,11 +12,11 @@
 #include "common/names.hpp"
 #include "common/owned.hpp"
 
-namespace strait::link {
+namespace strait {
 
-using Clock = std::chrono::steady_clock;
 using Id = Owned<rdma_cm_id, rdma_destroy_id>;
 using Domain = Owned<ibv_pd, ibv_dealloc_pd>;
+using MemoryRegion = Owned<ibv_mr, ibv_dereg_mr>;
 using QueuePair = Owned<rdma_cm_id, rdma_destroy_qp>;
 
 class LockedMemoryError : public Error {
@@ -45,6 +45,8 @@ class EventChannel {
     // Says what is missing if this machine cannot use RDMA.
     EventChannel();
     Id create_id();
+    // Binds the ID to the port that reaches `peer`. Each of the two steps may take `timeout`.
+    void find_route(rdma_cm_id *id, const Endpoint &peer, std::chrono::milliseconds timeout);
     std::optional<Event> next(std::chrono::milliseconds patience);
     [[nodiscard]] int fd() const { return channel_->fd; }
 
@@ -84,13 +86,17 @@ class Buffer {
         void operator()(std::uint8_t *pages) const;
     };
     std::unique_ptr<std::uint8_t, Unmap> pages_;
-    Owned<ibv_mr, ibv_dereg_mr> region_;
+    MemoryRegion region_;
 };
 
 Domain create_domain(ibv_context *adapter);
+MemoryRegion register_memory(ibv_pd *domain, std::span<std::uint8_t> memory, unsigned access);
 // Null, with errno, if the adapter cannot.
 QueuePair try_queue_pair(rdma_cm_id *id, ibv_pd *domain, const CompletionQueue &queue,
                          const ibv_qp_cap &size);
+// Only asks. The answer is an event on the ID's channel.
+void request_connection(rdma_cm_id *id, std::span<const std::uint8_t> private_data,
+                        rdma_conn_param parameters, const Endpoint &peer);
 void post(ibv_qp *queue_pair, ibv_send_wr &request);
 // A signalled request without data. As an RDMA WRITE it needs no key.
 void post_empty(ibv_qp *queue_pair, ibv_wr_opcode opcode, std::uint64_t id);
@@ -98,5 +104,7 @@ void post_receive(ibv_qp *queue_pair, ibv_sge room, std::uint64_t id);
 
 sockaddr_storage socket_address(const Endpoint &endpoint);
 std::string peer_of(rdma_cm_id *id);
+// The local one, as "mlx5_0/1".
+std::string port_of(const rdma_cm_id &id);
 
-} // namespace strait::link
+} // namespace strait

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "link/verbs.hpp"
+#include "common/verbs.hpp"
 
 #include <fcntl.h>
 #include <netdb.h>
@@ -12,7 +12,7 @@
 
 #include "common/machine.hpp"
 
-namespace strait::link {
+namespace strait {
 namespace {
 
 // Before librdmacm is asked, which would print lines of its own.
@@ -59,6 +59,24 @@ Id EventChannel::create_id() {
     if (rdma_create_id(channel_.get(), &id, nullptr, RDMA_PS_TCP) != 0)
         throw SystemError("make an RDMA CM ID", errno);
     return Id(id);
+}
+
+void EventChannel::find_route(rdma_cm_id *id, const Endpoint &peer,
+                              std::chrono::milliseconds timeout) {
+    const auto brings = [&](rdma_cm_event_type wanted) {
+        const auto event = next(2 * timeout);
+        return event && event->type == wanted;
+    };
+    const auto limit = static_cast<int>(timeout.count());
+    sockaddr_storage address = socket_address(peer);
+    if (rdma_resolve_addr(id, nullptr, reinterpret_cast<sockaddr *>(&address), limit) != 0 ||
+        !brings(RDMA_CM_EVENT_ADDR_RESOLVED))
+        throw Error("no RDMA port reaches {}; give the address of the server's RDMA port (IPoIB on "
+                    "InfiniBand), and see that it answers ping",
+                    peer.address);
+    if (rdma_resolve_route(id, limit) != 0 || !brings(RDMA_CM_EVENT_ROUTE_RESOLVED))
+        throw Error("there is no path to {}; see 'rdma link', and that a subnet manager runs",
+                    peer.address);
 }
 
 std::optional<Event> EventChannel::next(std::chrono::milliseconds patience) {
@@ -114,9 +132,7 @@ Buffer::Buffer(ibv_pd *domain, std::size_t bytes, unsigned access) : pages_(null
     if (pages == MAP_FAILED)
         throw SystemError("allocate a buffer of " + format_size(bytes), errno);
     pages_.reset(static_cast<std::uint8_t *>(pages));
-    region_.reset(ibv_reg_mr(domain, pages, bytes, access | IBV_ACCESS_LOCAL_WRITE));
-    if (!region_)
-        fail_to_pin("register a buffer of " + format_size(bytes));
+    region_ = register_memory(domain, {data(), bytes}, access);
 }
 
 Domain create_domain(ibv_context *adapter) {
@@ -126,6 +142,14 @@ Domain create_domain(ibv_context *adapter) {
     return domain;
 }
 
+MemoryRegion register_memory(ibv_pd *domain, std::span<std::uint8_t> memory, unsigned access) {
+    MemoryRegion region(
+        ibv_reg_mr(domain, memory.data(), memory.size(), access | IBV_ACCESS_LOCAL_WRITE));
+    if (!region)
+        fail_to_pin("register a buffer of " + format_size(memory.size()));
+    return region;
+}
+
 QueuePair try_queue_pair(rdma_cm_id *id, ibv_pd *domain, const CompletionQueue &queue,
                          const ibv_qp_cap &size) {
     ibv_qp_init_attr attr{};
@@ -133,6 +157,14 @@ QueuePair try_queue_pair(rdma_cm_id *id, ibv_pd *domain, const CompletionQueue &
     attr.cap = size;
     attr.qp_type = IBV_QPT_RC;
     return QueuePair(rdma_create_qp(id, domain, &attr) == 0 ? id : nullptr);
+}
+
+void request_connection(rdma_cm_id *id, std::span<const std::uint8_t> private_data,
+                        rdma_conn_param parameters, const Endpoint &peer) {
+    parameters.private_data = private_data.data();
+    parameters.private_data_len = static_cast<std::uint8_t>(private_data.size());
+    if (rdma_connect(id, &parameters) != 0)
+        throw SystemError("connect to " + peer.name(), errno);
 }
 
 void post(ibv_qp *queue_pair, ibv_send_wr &request) {
@@ -177,4 +209,8 @@ std::string peer_of(rdma_cm_id *id) {
                : "a client";
 }
 
-} // namespace strait::link
+std::string port_of(const rdma_cm_id &id) {
+    return fmt::format("{}/{}", ibv_get_device_name(id.verbs->device), id.port_num);
+}
+
+} // namespace strait
