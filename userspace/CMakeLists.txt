@@ -13,7 +13,7 @@ target_link_libraries(strait-base PUBLIC PkgConfig::COMMON)
 # What the verbs cost is in strait-link's figures, whatever the kind of build.
 set_source_files_properties(common/verbs.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-set(parts json machine output toml)
+set(parts iser_login json machine output srp_login toml)
 list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
 add_library(strait-common STATIC ${parts})
 target_link_libraries(strait-common PUBLIC strait-base)

@@ -34,6 +34,9 @@ bool is_ambiguous_port_id(std::string_view text);
 // In lower case, and only if targetcli would take it too.
 std::optional<std::string> parse_iscsi_name(std::string_view text);
 
+constexpr std::uint16_t kSrpPort = 5555;
+constexpr std::uint16_t kIscsiPort = 3260;
+
 struct Endpoint {
     std::string address; // numeric, and without brackets
     std::uint16_t port = 0;

@@ -11,8 +11,6 @@
 namespace strait {
 
 constexpr std::int64_t kConfigVersion = 1;
-constexpr std::uint16_t kSrpPort = 5555;
-constexpr std::uint16_t kIscsiPort = 3260;
 constexpr unsigned kHighestLun = 65534;
 constexpr const char *kDefaultPortal = "0.0.0.0:3260";
 constexpr const char *kDefaultConfig = "/etc/strait/strait.toml";

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-// The initiator's side: logging the kernel's ib_srp and open-iscsi in and out.
+// The initiator's sessions: which there are, and which a command has to add or end.
 #pragma once
 
+#include "common/srp_login.hpp"
 #include "straitctl/commands.hpp"
 #include "straitctl/config.hpp"
 
@@ -16,14 +17,6 @@ struct Connection {
     std::string session; // the initiator_ext, or open-iscsi's number
 };
 
-// Where `connect` is to go: an address, or else an InfiniBand port.
-struct Destination {
-    std::optional<Endpoint> endpoint;
-    WideId gid;
-
-    [[nodiscard]] std::string address() const { return endpoint ? endpoint->address : gid.name(); }
-};
-
 std::vector<Connection> list_srp(const Machine &machine);
 std::vector<Connection> list_iser(const Machine &machine);
 // Each adds to the sessions that there are, up to as many as were asked for.
@@ -35,6 +28,5 @@ void disconnect_srp(const Machine &machine, const Connection &connection);
 void disconnect_iser(const Connection &connection);
 
 std::string parse_service_guid(const std::string &text);
-std::optional<std::string> own_initiator_name(const Machine &machine);
 
 } // namespace strait

@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-// ib_srp, through add_target. It does not show the address or the initiator_ext of a session, so
-// those are noted, in a file for each SCSI host.
+// ib_srp does not show the address or the initiator_ext of a session, so those are noted, in a file
+// for each SCSI host.
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <thread>
 
-#include "common/rdma.hpp"
 #include "straitctl/initiator.hpp"
 
 namespace strait {
 namespace {
-
-using namespace std::chrono_literals;
 
 fs::path note_of(const Machine &machine, const std::string &host) {
     return machine.notes() / "srp" / host;
@@ -42,58 +36,11 @@ Port choose_port(const Machine &machine, const Destination &to, const ConnectOpt
                 to.address());
 }
 
-std::string path_options(const Destination &to, const std::string &guid,
-                         const ConnectOptions &options) {
-    if (to.endpoint)
-        return "dest=" + to.endpoint->name();
-    const std::string digits =
-        lower(options.pkey).starts_with("0x") ? options.pkey.substr(2) : options.pkey;
-    const auto pkey = parse_unsigned(digits, 16);
+std::uint16_t parse_pkey(const std::string &text) {
+    const auto pkey = parse_unsigned(lower(text).starts_with("0x") ? text.substr(2) : text, 16);
     if (!pkey || *pkey > UINT16_MAX)
-        throw Error("--pkey must be up to four hex digits, not '{}'", options.pkey);
-    return fmt::format("dgid={},pkey={:04x},service_id={}", to.gid.name().substr(2), *pkey, guid);
-}
-
-// ib_srp waits for as long as the connection manager tries, unless a signal interrupts it.
-class Alarm {
-  public:
-    explicit Alarm(unsigned seconds) {
-        struct sigaction action{};
-        action.sa_handler = [](int) {};
-        sigaction(SIGALRM, &action, nullptr);
-        alarm(seconds);
-    }
-    Alarm(const Alarm &) = delete;
-    Alarm &operator=(const Alarm &) = delete;
-    ~Alarm() { alarm(0); }
-};
-
-// A session that was just deleted still counts as a duplicate for a moment.
-void add_target(const fs::path &file, const std::string &line, const WideId &id,
-                const Destination &to, unsigned seconds) {
-    for (int attempts = 20;; std::this_thread::sleep_for(250ms)) {
-        try {
-            const Alarm alarm(seconds);
-            return write_value(file, line);
-        } catch (const SystemError &error) {
-            if (error.code() == EEXIST && attempts-- > 0)
-                continue;
-            if (error.code() == EEXIST)
-                throw Error(
-                    "the port ID {} has a session with that target already, by another address or "
-                    "made by hand",
-                    id.name());
-            if (error.code() == EINTR)
-                throw Error(
-                    "{} has not answered the login after {} s; see 'straitctl doctor' there",
-                    to.address(), seconds);
-            if (error.code() == ECONNRESET)
-                throw Error("{} has refused the login of {}, or does not listen; 'straitctl "
-                            "status' there says which",
-                            to.address(), id.name());
-            throw SystemError("log in to " + to.address(), error.code());
-        }
-    }
+        throw Error("--pkey must be up to four hex digits, not '{}'", text);
+    return static_cast<std::uint16_t>(*pkey);
 }
 
 } // namespace
@@ -126,11 +73,13 @@ std::vector<Connection> list_srp(const Machine &machine) {
 std::vector<Connection> connect_srp(const Machine &machine, const Destination &to,
                                     const ConnectOptions &options) {
     const std::string guid = parse_service_guid(options.guid);
-    const std::string path = path_options(to, guid.substr(2), options);
-    const Port port = choose_port(machine, to, options);
-    machine.load_module("ib_srp");
-    const fs::path file = machine.classes() / "infiniband_srp" /
-                          fmt::format("srp-{}-{}", port.adapter, port.number) / "add_target";
+    const std::uint16_t pkey = to.endpoint ? 0 : parse_pkey(options.pkey);
+    const SrpLogin login{choose_port(machine, to, options),
+                         to,
+                         guid.substr(2),
+                         options.channels,
+                         options.timeout,
+                         pkey};
 
     std::vector<Connection> connections;
     for (unsigned ext = 0; ext < options.sessions; ext++) {
@@ -144,32 +93,19 @@ std::vector<Connection> connect_srp(const Machine &machine, const Destination &t
             continue;
         }
 
-        add_target(
-            file,
-            fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x}{3}", guid.substr(2), path,
-                        ext,
-                        options.channels != 0 ? fmt::format(",ch_count={}", options.channels) : ""),
-            {ext, port.gid.low}, to, options.timeout);
-        for (const Connection &fresh : list_srp(machine)) {
-            if (fresh.target != guid ||
-                std::ranges::count(before, fresh.host, &Connection::host) != 0)
-                continue;
-            StagedFile(
-                note_of(machine, fresh.host),
-                fmt::format("{} {} {}\n", incarnation(machine, fresh.host), to.address(), ext),
-                kPrivate)
+        for (const std::string &host : login.add_session(machine, ext)) {
+            StagedFile(note_of(machine, host),
+                       fmt::format("{} {} {}\n", incarnation(machine, host), to.address(), ext),
+                       kPrivate)
                 .commit();
-            connections.push_back(
-                {Protocol::Srp, fresh.host, to.address(), guid, std::to_string(ext)});
+            connections.push_back({Protocol::Srp, host, to.address(), guid, std::to_string(ext)});
         }
     }
     return connections;
 }
 
 void disconnect_srp(const Machine &machine, const Connection &connection) {
-    write_value(machine.classes() / "srp_remote_ports" /
-                    fmt::format("port-{}:1", connection.host.substr(4)) / "delete",
-                "1");
+    write_value(srp_delete_file(machine, connection.host), "1");
     std::error_code ignored;
     fs::remove(note_of(machine, connection.host), ignored);
 }

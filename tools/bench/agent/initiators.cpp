@@ -8,12 +8,14 @@
 #include <array>
 
 #include "bench/agent/ports.hpp"
-#include "common/machine.hpp"
+#include "common/iser_login.hpp"
+#include "common/srp_login.hpp"
 
 namespace strait::bench {
 namespace {
 
-const Machine kMachine;
+// As long as two of iscsid's tries.
+constexpr Seconds kLoginPatience{30};
 
 Words without(Words names, const Words &others) {
     std::erase_if(names,
@@ -22,27 +24,16 @@ Words without(Words names, const Words &others) {
 }
 
 void attach_srp(const Export &shared, std::size_t initiator, Undo &undo) {
-    kMachine.load_module("ib_srp");
-    const Port port = find_port_towards(shared.address).port;
-    const fs::path hosts = kMachine.classes() / "srp_host";
-    const unsigned channels = shared.setup.channels;
+    const Destination to{shared.endpoint()};
+    const SrpLogin login{find_port_towards(shared.address).port, to, shared.service_guid,
+                         shared.setup.channels};
     for (unsigned session = 0; session < shared.setup.sessions; session++) {
-        const Words before = list_names(hosts);
-        write_value(kMachine.classes() / "infiniband_srp" /
-                        fmt::format("srp-{}-{}", port.adapter, port.number) / "add_target",
-                    fmt::format("id_ext={0},ioc_guid={0},dest={1},initiator_ext={2}{3}",
-                                shared.service_guid, shared.endpoint().name(),
-                                shared.initiator_ext(initiator, session),
-                                channels != 0 ? fmt::format(",ch_count={}", channels) : ""));
-        for (const std::string &host : without(list_names(hosts), before)) {
-            const fs::path scsi_host = kMachine.classes() / "scsi_host" / host;
-            if (read_value(scsi_host / "ioc_guid") != "0x" + shared.service_guid)
-                continue;
+        const std::uint64_t ext =
+            parse_unsigned(shared.initiator_ext(initiator, session), 16).value();
+        for (const std::string &host : login.add_session(kMachine, ext)) {
             // The target must stay until then, for the disk's last flush.
-            undo.await_removal_later(scsi_host);
-            undo.write_later(kMachine.classes() / "srp_remote_ports" /
-                                 fmt::format("port-{}:1", host.substr(4)) / "delete",
-                             "1");
+            undo.await_removal_later(kMachine.classes() / "scsi_host" / host);
+            undo.write_later(srp_delete_file(kMachine, host), "1");
         }
     }
 }
@@ -50,36 +41,17 @@ void attach_srp(const Export &shared, std::size_t initiator, Undo &undo) {
 // With an interface of our own, whose name the target admits.
 void attach_iser(const Export &shared, std::size_t initiator, Undo &undo, const Watch &watch) {
     kMachine.load_module("ib_iser");
-    const std::string name = fmt::format("{}-{}", shared.folder_name(), initiator);
-    const Words iface{"iscsiadm", "-m", "iface", "-I", name};
-    const Words node{"iscsiadm",
-                     "-m",
-                     "node",
-                     "-I",
-                     name,
-                     "-T",
-                     shared.target_iqn(),
-                     "-p",
-                     shared.endpoint().name()};
-    const auto with = [](Words command, const Words &more) {
-        command.insert(command.end(), more.begin(), more.end());
-        return command;
-    };
+    const IserInterface interface{fmt::format("{}-{}", shared.folder_name(), initiator),
+                                  shared.initiator_iqn(initiator), watch};
+    undo.run_later(interface.command({"-o", "delete"}));
+    interface.create();
 
-    output_of(with(iface, {"-o", "new"}), watch);
-    undo.run_later(with(iface, {"-o", "delete"}));
-    output_of(with(iface, {"-o", "update", "-n", "iface.transport_name", "-v", "iser"}), watch);
-    output_of(with(iface, {"-o", "update", "-n", "iface.initiatorname", "-v",
-                           shared.initiator_iqn(initiator)}),
-              watch);
-    undo.run_later(with(node, {"-o", "delete"}));
-    output_of(with(node, {"-o", "new"}), watch);
-    output_of(with(node, {"-o", "update", "-n", "node.startup", "-v", "manual", "-n",
-                          "node.session.initial_login_retry_max", "-v", "1", "-n",
-                          "node.session.nr_sessions", "-v", std::to_string(shared.setup.sessions)}),
-              watch);
-    undo.run_later(with(node, {"--logout"}));
-    output_of(with(node, {"--login"}), watch);
+    const IserNode node{kMachine, shared.target_iqn(), shared.endpoint(), interface};
+    undo.run_later(node.command({"-o", "delete"}));
+    node.create();
+    node.update({{"node.startup", "manual"}}, "turn the login at boot off");
+    undo.run_later(node.command({"--logout"}));
+    node.log_in(shared.setup.sessions, kLoginPatience);
 }
 
 void attach_nvme(const Export &shared, std::size_t initiator, Undo &undo) {
