@@ -8,6 +8,18 @@
 #include <boost/math/distributions/students_t.hpp>
 
 namespace strait {
+namespace {
+
+namespace policies = boost::math::policies;
+
+// Where there is no quantile, the answer is NaN or infinity, and so no difference is significant.
+using StudentsT = boost::math::students_t_distribution<
+    double, policies::policy<policies::domain_error<policies::ignore_error>,
+                             policies::overflow_error<policies::ignore_error>,
+                             policies::evaluation_error<policies::ignore_error>,
+                             policies::promote_double<false>>>;
+
+} // namespace
 
 double mean(std::span<const double> values) {
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
@@ -27,7 +39,7 @@ double median(std::vector<double> values) {
 }
 
 double Difference::margin(double risk) const {
-    return quantile(complement(boost::math::students_t(degrees), risk)) * error;
+    return quantile(complement(StudentsT(degrees), risk)) * error;
 }
 
 Ratio Difference::ratio(double confidence) const {

@@ -24,7 +24,7 @@ struct Difference {
     double error;
     double degrees; // of freedom
 
-    // How far off it is, in one direction, with that probability.
+    // How far off it is, in one direction, with that probability. NaN without degrees of freedom.
     [[nodiscard]] double margin(double risk) const;
     [[nodiscard]] Ratio ratio(double confidence = 0.95) const;
 };
