@@ -13,7 +13,7 @@ target_link_libraries(strait-base PUBLIC PkgConfig::COMMON)
 # What the verbs cost is in strait-link's figures, whatever the kind of build.
 set_source_files_properties(common/verbs.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-set(parts iser_login json machine output srp_login toml)
+set(parts initiator_iser initiator_srp json machine output toml)
 list(TRANSFORM parts REPLACE ".+" "common/\\0.cpp")
 add_library(strait-common STATIC ${parts})
 target_link_libraries(strait-common PUBLIC strait-base)
@@ -25,8 +25,8 @@ target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE Boost::head
 
 set(parts access apply binding command_apply command_connect command_doctor command_export
   command_status command_top command_unexport comparison config config_edit config_read config_write
-  doctor drivers edit harm harm_access harm_identity harm_io history history_file initiator_disks
-  initiator_iser initiator_srp lun_numbers medium objects output ownership plan reservations running
+  connect_iser connect_srp doctor drivers edit harm harm_access harm_identity harm_io history
+  history_file initiator_disks lun_numbers medium objects output ownership plan reservations running
   saveconfig saved_copy schema sessions snapshot step ways_in)
 list(TRANSFORM parts REPLACE ".+" "straitctl/\\0.cpp")
 add_library(straitctl-parts STATIC ${parts})

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 // straitctl on a made-up machine, for what the lab's has not got: InfiniBand, interrupts and NUMA.
 #include "straitctl/binding.hpp"
+#include "straitctl/connect.hpp"
 #include "straitctl/doctor.hpp"
-#include "straitctl/initiator.hpp"
 #include "straitctl/sessions.hpp"
 #include "unit/scratch.hpp"
 

@@ -34,6 +34,7 @@ bool is_ambiguous_port_id(std::string_view text);
 // In lower case, and only if targetcli would take it too.
 std::optional<std::string> parse_iscsi_name(std::string_view text);
 
+enum class Protocol : std::uint8_t { Srp, Iser };
 constexpr std::uint16_t kSrpPort = 5555;
 constexpr std::uint16_t kIscsiPort = 3260;
 

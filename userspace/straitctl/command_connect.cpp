@@ -2,8 +2,6 @@
 // connect, disconnect and id.
 #include <algorithm>
 
-#include "common/iser_login.hpp"
-#include "common/rdma.hpp"
 #include "straitctl/initiator_disks.hpp"
 #include "straitctl/output.hpp"
 

@@ -15,7 +15,6 @@ constexpr unsigned kHighestLun = 65534;
 constexpr const char *kDefaultPortal = "0.0.0.0:3260";
 constexpr const char *kDefaultConfig = "/etc/strait/strait.toml";
 
-enum class Protocol : std::uint8_t { Srp, Iser };
 enum class DiskType : std::uint8_t { Block, File, Ramdisk, Other };
 
 const char *name_of(Protocol protocol);

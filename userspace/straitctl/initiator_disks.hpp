@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "straitctl/initiator.hpp"
+#include "straitctl/connect.hpp"
 
 namespace strait {
 

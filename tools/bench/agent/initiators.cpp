@@ -8,8 +8,7 @@
 #include <array>
 
 #include "bench/agent/ports.hpp"
-#include "common/iser_login.hpp"
-#include "common/srp_login.hpp"
+#include "common/initiator.hpp"
 
 namespace strait::bench {
 namespace {

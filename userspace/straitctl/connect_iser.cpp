@@ -2,16 +2,11 @@
 // What `connect` does to open-iscsi's records: their CHAP secrets, and how many sessions they have.
 #include <algorithm>
 
-#include "common/iser_login.hpp"
 #include "straitctl/binding.hpp"
 #include "straitctl/initiator_disks.hpp"
 
 namespace strait {
 namespace {
-
-Connection as_connection(const IserSession &session) {
-    return {Protocol::Iser, session.host, session.address, session.target, session.number};
-}
 
 std::string only_target(const Endpoint &portal, unsigned seconds) {
     const Words names = IserInterface().discover(portal, Seconds(seconds));
@@ -31,30 +26,30 @@ struct Credentials {
 class NodeChange {
   public:
     explicit NodeChange(IserNode node) : node_(std::move(node)) {
-        std::optional<std::string> shown = node_.show();
-        is_new_ = !shown;
+        Outcome shown = node_.run({"--show"});
+        is_new_ = shown.status != 0;
         if (is_new_) {
             node_.create();
-            shown = node_.show();
+            shown = node_.run({"--show"});
         }
-        record_ = shown.value_or("");
+        record_ = shown.output;
     }
 
     // A session keeps the secret that it was made with, for every reconnect. So one with another
     // is replaced, and ends only once the new one has logged in.
     void connect(const ConnectOptions &options) {
-        const std::vector<IserSession> before = node_.sessions();
-        std::vector<IserSession> stale;
+        const std::vector<Connection> before = node_.sessions();
+        std::vector<Connection> stale;
         if (!options.chap.user.empty()) {
             const Credentials given{"CHAP", options.chap.user, read_secret(options.chap)};
             store(given);
-            std::ranges::copy_if(before, std::back_inserter(stale), [&](const IserSession &old) {
-                return old.value("username") != given.user || old.value("password") != given.secret;
+            std::ranges::copy_if(before, std::back_inserter(stale), [&](const Connection &old) {
+                return iser_value(node_.machine, old, "username") != given.user ||
+                       iser_value(node_.machine, old, "password") != given.secret;
             });
         }
-        for (const IserSession &old : stale)
-            if (const auto node = disk_in_use(node_.machine, as_connection(old));
-                node && !options.force)
+        for (const Connection &old : stale)
+            if (const auto node = disk_in_use(node_.machine, old); node && !options.force)
                 throw Error("the new secret is stored, but the session of {} has the old one, and "
                             "will fail at its next reconnect. To replace it, release that disk and "
                             "connect again, or say --force",
@@ -68,8 +63,8 @@ class NodeChange {
             put_back();
             throw;
         }
-        for (const IserSession &old : stale)
-            log_out(old.number, old.target);
+        for (const Connection &old : stale)
+            disconnect_iser(old);
         node_.set_logins(std::to_string(wanted), recorded(IserNode::kRetries));
     }
 
@@ -109,7 +104,7 @@ class NodeChange {
 
     // A record that open-iscsi is set to use at boot must not keep what has failed.
     void put_back() const {
-        if (is_new_ && node_.remove())
+        if (is_new_ && node_.run({"-o", "delete"}).status == 0)
             return;
         node_.set_logins(recorded(IserNode::kSessions), recorded(IserNode::kRetries));
         store({recorded("node.session.auth.authmethod"), recorded("node.session.auth.username"),
@@ -122,13 +117,6 @@ class NodeChange {
 };
 
 } // namespace
-
-std::vector<Connection> list_iser(const Machine &machine) {
-    std::vector<Connection> connections;
-    std::ranges::transform(list_iser_sessions(machine), std::back_inserter(connections),
-                           as_connection);
-    return connections;
-}
 
 std::vector<Connection> connect_iser(const Machine &machine, const Endpoint &to,
                                      const ConnectOptions &options) try {
@@ -147,10 +135,6 @@ std::vector<Connection> connect_iser(const Machine &machine, const Endpoint &to,
     return connections;
 } catch (const NoAnswer &error) {
     throw Error("{} within --timeout", error.what());
-}
-
-void disconnect_iser(const Connection &connection) {
-    log_out(connection.session, connection.target);
 }
 
 } // namespace strait

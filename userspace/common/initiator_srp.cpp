@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "common/srp_login.hpp"
+#include "common/initiator.hpp"
 
 #include <unistd.h>
 

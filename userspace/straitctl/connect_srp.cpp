@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "straitctl/initiator.hpp"
+#include "straitctl/connect.hpp"
 
 namespace strait {
 namespace {

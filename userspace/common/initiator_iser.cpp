@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "common/iser_login.hpp"
+#include "common/initiator.hpp"
 
 #include <algorithm>
 #include <set>
@@ -71,8 +71,8 @@ void check_name(const IserNode &node, Clock::time_point deadline) {
 
 } // namespace
 
-std::vector<IserSession> list_iser_sessions(const Machine &machine) {
-    std::vector<IserSession> sessions;
+std::vector<Connection> list_iser(const Machine &machine) {
+    std::vector<Connection> sessions;
     for (const std::string &name : list_names(machine.classes() / "iscsi_session", "session")) {
         const fs::path folder = machine.classes() / "iscsi_session" / name;
         const std::string number = name.substr(7);
@@ -86,15 +86,21 @@ std::vector<IserSession> list_iser_sessions(const Machine &machine) {
         if (read_value(machine.classes() / "scsi_host" / host / "proc_name")
                 .value_or("")
                 .ends_with("iser"))
-            sessions.push_back({host, address ? address->address : "",
-                                read_value(folder / "targetname").value_or(""), number, folder});
+            sessions.push_back({Protocol::Iser, host, address ? address->address : "",
+                                read_value(folder / "targetname").value_or(""), number});
     }
     return sessions;
 }
 
-void log_out(const std::string &session_number, const std::string &target) {
-    check(run_iscsiadm({"iscsiadm", "-m", "session", "-r", session_number, "--logout"}, unwatched),
-          "log out of " + target);
+std::string iser_value(const Machine &machine, const Connection &connection, const char *file) {
+    return read_value(machine.classes() / "iscsi_session" / ("session" + connection.session) / file)
+        .value_or("");
+}
+
+void disconnect_iser(const Connection &connection) {
+    check(run_iscsiadm({"iscsiadm", "-m", "session", "-r", connection.session, "--logout"},
+                       unwatched),
+          "log out of " + connection.target);
 }
 
 std::optional<std::string> own_initiator_name(const Machine &machine) {
@@ -128,38 +134,33 @@ Words IserNode::command(const Words &operation) const {
         operation);
 }
 
-std::optional<std::string> IserNode::show() const {
-    const Outcome shown = run_iscsiadm(command({"--show"}), interface.watch);
-    return shown.status == 0 ? std::optional(shown.output) : std::nullopt;
+Outcome IserNode::run(const Words &operation) const {
+    return run_iscsiadm(command(operation), interface.watch);
 }
 
 void IserNode::create() const {
-    check(run_iscsiadm(command({"-o", "new"}), interface.watch), "make a record of " + target);
-}
-
-bool IserNode::remove() const {
-    return run_iscsiadm(command({"-o", "delete"}), interface.watch).status == 0;
+    check(run({"-o", "new"}), "make a record of " + target);
 }
 
 void IserNode::update(const std::map<std::string, std::string> &settings,
                       const std::string &action) const {
-    Words words = command({"-o", "update"});
+    Words words{"-o", "update"};
     for (const auto &[name, value] : settings)
         words.insert(words.end(), {"-n", name, "-v", value});
-    check(run_iscsiadm(words, interface.watch), action);
+    check(run(words), action);
 }
 
 void IserNode::set_logins(const std::string &sessions, const std::string &retries) const {
     update({{kSessions, sessions}, {kRetries, retries}}, "set the number of sessions");
 }
 
-std::vector<IserSession> IserNode::sessions() const {
-    std::vector<IserSession> own = list_iser_sessions(machine);
-    std::erase_if(own, [&](const IserSession &other) {
+std::vector<Connection> IserNode::sessions() const {
+    std::vector<Connection> own = list_iser(machine);
+    std::erase_if(own, [&](const Connection &other) {
         return other.target != target || other.address != portal.address ||
-               other.value("ifacename") != interface.name ||
+               iser_value(machine, other, "ifacename") != interface.name ||
                read_number(machine.classes() / "iscsi_connection" /
-                           fmt::format("connection{}:0", other.number) / "persistent_port") !=
+                           fmt::format("connection{}:0", other.session) / "persistent_port") !=
                    portal.port;
     });
     return own;
@@ -182,9 +183,10 @@ void IserNode::log_in(std::size_t count, Seconds patience) const {
                             ? own_initiator_name(machine).value_or("this initiator")
                             : interface.initiator);
 
-        std::vector<IserSession> now = sessions();
-        std::erase_if(
-            now, [](const IserSession &session) { return session.value("state") != "LOGGED_IN"; });
+        std::vector<Connection> now = sessions();
+        std::erase_if(now, [&](const Connection &session) {
+            return iser_value(machine, session, "state") != "LOGGED_IN";
+        });
         if (now.size() > std::exchange(made, std::max(made, now.size())))
             deadline = Clock::now() + patience;
         else if (login.status != kKilled)
