@@ -56,7 +56,7 @@ struct strait_session_params {
 /**
  * struct strait_capacity - what an initiator may send on a channel
  * @depth: how many messages it may have unanswered
- * @data_messages: receives to add for strait_request_feed(). More than these
+ * @data_messages: receives to add for strait_request_data_out(). More than these
  *	can be sent, and then wait in the initiator's adapter.
  * @data_seconds: how long writes may hold buffers with no such message coming
  * @message_size: the longest message
@@ -72,8 +72,8 @@ struct strait_capacity {
  * struct strait_channel_params - the shape of a channel
  * @conn: the protocol's own, passed back in every request
  * @offer: a connect request whose handler is still running
- * @capacity: at once, or with @lobby_size the most that it can grow to
- * @lobby_size: if not 0, the channel takes one message of this size at a time
+ * @capacity: at once, or with @login_size the most that it can grow to
+ * @login_size: if not 0, the channel takes one message of this size at a time
  *	until strait_channel_grow(). That serves a login, and costs little.
  * @shared_receives: if not 0, messages land in one queue for the whole adapter.
  *	The first such channel gives it this many receives of @shared_size. A
@@ -88,7 +88,7 @@ struct strait_channel_params {
 	void *conn;
 	const struct strait_offer *offer;
 	struct strait_capacity capacity;
-	u32 lobby_size;
+	u32 login_size;
 	u32 shared_receives;
 	u32 shared_size;
 	u32 head_size;
@@ -122,8 +122,9 @@ void strait_channel_accept(struct strait_channel *ch,
 			   const void *private_data, u8 length);
 
 /*
- * Takes a channel out of its lobby, once its session is open. @held is its last
- * message there. After an error the channel is fit only for closing. May sleep.
+ * Gives a channel with a login receive its capacity, once its session is open.
+ * @held is the last message in that receive. After an error the channel is fit
+ * only for closing. May sleep.
  */
 int strait_channel_grow(struct strait_request *held,
 			const struct strait_capacity *capacity);

@@ -11,19 +11,19 @@ struct target_core_fabric_ops;
 void strait_fabric_complete_template(struct target_core_fabric_ops *ops);
 
 /**
- * struct strait_rival - a kernel driver that must not be loaded beside ours
+ * struct strait_conflict - a kernel driver that must not be loaded beside ours
  * @name: its module
  * @replacement: our module
  * @notifier: the core's
  */
-struct strait_rival {
+struct strait_conflict {
 	const char *name;
 	const char *replacement;
 	struct notifier_block notifier;
 };
 
-/* Keeps the rival from loading; -EBUSY and a log line if it is there. */
-int strait_rival_exclude(struct strait_rival *rival);
-void strait_rival_readmit(struct strait_rival *rival);
+/* Keeps that driver from loading; -EBUSY and a log line if it is there. */
+int strait_conflict_block(struct strait_conflict *conflict);
+void strait_conflict_unblock(struct strait_conflict *conflict);
 
 #endif /* STRAIT_FABRIC_H */

@@ -8,6 +8,9 @@
 #include <linux/types.h>
 #include <linux/unaligned.h>
 
+/* The most data that one command moves. */
+#define STRAIT_MAX_TRANSFER (16U << 20)
+
 /**
  * struct strait_message - the bytes of one received SEND
  * @head: the first @head_size bytes

@@ -14,7 +14,6 @@
 #include <linux/sizes.h>
 #include <strait/message.h>
 
-#define STRAIT_MAX_TRANSFER SZ_16M
 #define STRAIT_MAX_CDB 32
 #define STRAIT_MAX_SENSE 96
 /* As many as ib_srp lists by default. */
@@ -104,7 +103,7 @@ void strait_request_submit(struct strait_request *req);
 
 /*
  * Takes a write whose first @total bytes come unasked: @carried of them at
- * @offset in its own message's tail, and the others by strait_request_feed().
+ * @offset in its own message's tail, and the others by strait_request_data_out().
  * Its extents are for the bytes from @total on.
  */
 void strait_request_submit_unsolicited(struct strait_request *req, u32 offset,
@@ -116,7 +115,8 @@ void strait_request_submit_unsolicited(struct strait_request *req, u32 offset,
  * the write has ended. Returns false, and does not take the request, unless
  * these are the bytes that the write needs next.
  */
-bool strait_request_feed(struct strait_request *req, u32 position, u32 length);
+bool strait_request_data_out(struct strait_request *req, u32 position,
+			     u32 length);
 
 /*
  * Takes the request, which is complete but for its extents, reads @table from

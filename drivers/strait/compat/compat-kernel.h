@@ -7,6 +7,11 @@
 #include <linux/file.h>
 #include <linux/workqueue.h>
 
+struct ib_cq;
+
+/* tasklets.c */
+void compat_await_notifications(struct ib_cq *cq);
+
 #ifndef STRAIT_HAVE_WQ_PERCPU
 #define WQ_PERCPU 0
 #endif

@@ -1,53 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences between kernels in LIO. */
+/* Differences between kernels in LIO's insides, for core/lio/insides.c. */
 #ifndef STRAIT_COMPAT_LIO_H
 #define STRAIT_COMPAT_LIO_H
 
 #include <linux/workqueue.h>
 #include <target/target_core_base.h>
-#include <target/target_core_fabric.h>
-
-#ifdef STRAIT_HAVE_SUBMIT_TYPE
-
-static inline void compat_complete_template(struct target_core_fabric_ops *ops)
-{
-	ops->direct_submit_supp = 1;
-	ops->default_submit_type = TARGET_DIRECT_SUBMIT;
-}
-
-#else /* Submission is always direct, and these callbacks are mandatory. */
-
-static inline int compat_tpg_false(struct se_portal_group *tpg)
-{
-	return 0;
-}
-
-static inline u32 compat_tpg_index(struct se_portal_group *tpg)
-{
-	return 1;
-}
-
-static inline u32 compat_session_index(struct se_session *sess)
-{
-	return 0;
-}
-
-static inline void compat_acl_defaults(struct se_node_acl *acl)
-{
-}
-
-static inline void compat_complete_template(struct target_core_fabric_ops *ops)
-{
-	ops->tpg_check_demo_mode = compat_tpg_false;
-	ops->tpg_check_demo_mode_cache = compat_tpg_false;
-	ops->tpg_check_demo_mode_write_protect = compat_tpg_false;
-	ops->tpg_check_prod_mode_write_protect = compat_tpg_false;
-	ops->tpg_get_inst_index = compat_tpg_index;
-	ops->sess_get_index = compat_session_index;
-	ops->set_default_node_attributes = compat_acl_defaults;
-}
-
-#endif
 
 /* What LIO counts when it looks a command's LUN up. */
 static inline void compat_count_lookup(struct se_dev_entry *deve,
@@ -92,10 +49,10 @@ static inline void compat_count_port(struct se_lun *lun, u64 commands, u64 sent,
 /*
  * An ORDERED command starts when nobody holds the device's non_ordered count.
  *
- * compat_ordering_busy():   an ORDERED command waits or runs.
- * compat_ordering_hold():   take the count, unless ordering is busy.
- * compat_ordering_put():    drop it, and let delayed commands start.
- * compat_ordering_settle(): end an aborted command's part in all this.
+ * compat_ordering_busy():  an ORDERED command waits or runs.
+ * compat_ordering_hold():  take the count, unless ordering is busy.
+ * compat_ordering_put():   drop it, and let delayed commands start.
+ * compat_ordering_abort(): end an aborted command's part in all this.
  */
 #ifdef STRAIT_HAVE_PERCPU_NON_ORDERED
 
@@ -114,7 +71,7 @@ static inline void compat_ordering_put(struct se_device *dev)
 	percpu_ref_put(&dev->non_ordered);
 }
 
-static inline void compat_ordering_settle(struct se_cmd *se)
+static inline void compat_ordering_abort(struct se_cmd *se)
 {
 	struct se_device *dev = se->se_dev;
 	unsigned long flags;
@@ -158,7 +115,7 @@ static inline bool compat_ordering_hold(struct se_device *dev)
 	return false;
 }
 
-static inline void compat_ordering_settle(struct se_cmd *se)
+static inline void compat_ordering_abort(struct se_cmd *se)
 {
 	struct se_device *dev = se->se_dev;
 

@@ -20,8 +20,8 @@ static noinline void out_of_turn(struct strait_request *req, u32 cmd_sn)
 	struct iser_conn *conn = req->conn;
 
 	/* Nothing gets lost on a reliable connection, so no gap will close. */
-	if (iscsi_sna_gt(cmd_sn, conn->sess->exp_cmd_sn) &&
-	    iscsi_sna_lte(cmd_sn, atomic_read(&conn->sess->max_cmd_sn)))
+	if (iscsi_sna_gt(cmd_sn, *conn->numbers.exp_cmd_sn) &&
+	    iscsi_sna_lte(cmd_sn, atomic_read(conn->numbers.max_cmd_sn)))
 		strait_request_fail(req, "a command number was skipped");
 	else
 		strait_request_discard(req);
@@ -31,14 +31,13 @@ static __always_inline bool take_number(struct strait_request *req)
 {
 	u32 cmd_sn = be32_to_cpu(iser_pdu_of(&req->message)->command.cmdsn);
 	struct iser_conn *conn = req->conn;
-	struct iscsit_session *sess = conn->sess;
 
-	if (unlikely(cmd_sn != sess->exp_cmd_sn ||
-		     (s32)(cmd_sn - atomic_read(&sess->max_cmd_sn)) > 0)) {
+	if (unlikely(cmd_sn != *conn->numbers.exp_cmd_sn ||
+		     (s32)(cmd_sn - atomic_read(conn->numbers.max_cmd_sn)) > 0)) {
 		out_of_turn(req, cmd_sn);
 		return false;
 	}
-	WRITE_ONCE(sess->exp_cmd_sn, cmd_sn + 1);
+	WRITE_ONCE(*conn->numbers.exp_cmd_sn, cmd_sn + 1);
 	req->note |= ISER_NOTE_NUMBERED;
 	return true;
 }
@@ -82,7 +81,7 @@ static void receive_command(struct strait_request *req)
 
 	req->note |= ISER_NOTE_TASK;
 	conn->nr_tasks++;
-	count(&conn->sess->cmd_pdus, 1);
+	count(conn->numbers.commands, 1);
 
 	req->tag = (__force u32)cmd->itt;
 	req->lun = strait_decode_lun(cmd->lun.scsi_lun);
@@ -127,7 +126,8 @@ static void receive_data(struct strait_request *req)
 					   "a Data-Out is empty or answers no R2T");
 
 	req->tag = (__force u32)pdu->data_out.itt;
-	if (!strait_request_feed(req, be32_to_cpu(pdu->data_out.offset), length))
+	if (!strait_request_data_out(req, be32_to_cpu(pdu->data_out.offset),
+				     length))
 		strait_request_fail(req,
 				    "a Data-Out is not the next part of its burst");
 }
@@ -173,18 +173,18 @@ static void encode_response(const struct strait_request *req,
 	if (unlikely(req->sense_length))
 		iser_wire_add_sense(reply, req->sense, req->sense_length);
 
-	count(&conn->sess->rsp_pdus, 1);
+	count(conn->numbers.responses, 1);
 	if (likely(req->status == SAM_STAT_GOOD))
-		count(req->dir == DMA_TO_DEVICE ? &conn->sess->rx_data_octets :
-						  &conn->sess->tx_data_octets,
+		count(req->dir == DMA_TO_DEVICE ? conn->numbers.bytes_received :
+						  conn->numbers.bytes_sent,
 		      moved);
 }
 
 static void end_request(struct iser_conn *conn, u32 note)
 {
 	if (likely(note & ISER_NOTE_NUMBERED))
-		atomic_set(&conn->sess->max_cmd_sn,
-			   atomic_read(&conn->sess->max_cmd_sn) + 1);
+		atomic_set(conn->numbers.max_cmd_sn,
+			   atomic_read(conn->numbers.max_cmd_sn) + 1);
 	if (likely(note & ISER_NOTE_TASK) && !--conn->nr_tasks &&
 	    unlikely(conn->logout))
 		strait_request_release(conn->logout);
@@ -205,11 +205,11 @@ static u32 reply(struct strait_request *req, void *buffer)
 
 	/* Every reply has these three in the same place. */
 	pdu->response.statsn = cpu_to_be32(conn->stat_sn);
-	pdu->response.exp_cmdsn = cpu_to_be32(conn->sess->exp_cmd_sn);
+	pdu->response.exp_cmdsn = cpu_to_be32(*conn->numbers.exp_cmd_sn);
 	pdu->response.max_cmdsn =
-		cpu_to_be32(atomic_read(&conn->sess->max_cmd_sn));
+		cpu_to_be32(atomic_read(conn->numbers.max_cmd_sn));
 	if (likely(req->note != ISER_ANSWER_PING))
-		WRITE_ONCE(conn->lio->stat_sn, ++conn->stat_sn);
+		WRITE_ONCE(*conn->numbers.stat_sn, ++conn->stat_sn);
 	return iser_wire_size(pdu);
 }
 

@@ -28,6 +28,47 @@ void iser_conn_put(struct iser_conn *conn)
 	kref_put(&conn->kref, release_conn);
 }
 
+static bool may_follow(enum iser_state from, enum iser_state to)
+{
+	switch (to) {
+	case ISER_QUEUED:
+		return from == ISER_SILENT;
+	case ISER_ACCEPTED:
+		return from == ISER_QUEUED;
+	case ISER_NEGOTIATING:
+		return from == ISER_ACCEPTED;
+	case ISER_LOGGED_IN:
+		return from == ISER_ACCEPTED || from == ISER_NEGOTIATING;
+	case ISER_ENDED:
+		return from != ISER_ENDED;
+	default:
+		return false;
+	}
+}
+
+/**
+ * iser_conn_set_state() - the one place where a connection's state changes
+ * @conn: the connection; it leaves its portal when it stops being pending
+ * @to: the state that it should be in
+ *
+ * Context: under iser_lock.
+ * Return: whether it has changed, which it does not unless @to may follow.
+ */
+bool iser_conn_set_state(struct iser_conn *conn, enum iser_state to)
+{
+	lockdep_assert_held(&iser_lock);
+
+	if (!may_follow(conn->state, to))
+		return false;
+	if (conn->portal && to != ISER_QUEUED) {
+		list_del(&conn->link);
+		conn->portal->nr_pending--;
+		conn->portal = NULL;
+	}
+	conn->state = to;
+	return true;
+}
+
 static void set_timer(struct iser_conn *conn, unsigned long delay)
 {
 	lockdep_assert_held(&iser_lock);
@@ -43,7 +84,7 @@ static void check_for_life(struct iser_conn *conn)
 		WRITE_ONCE(conn->heard, false);
 		conn->pinged = false;
 	} else if (conn->pinged) {
-		atomic_long_inc(&conn->sess->conn_timeout_errors);
+		atomic_long_inc(conn->numbers.timeouts);
 		strait_channel_fail(conn->ch,
 				    "it has not answered a ping in %lu s",
 				    conn->ping_patience / HZ);
@@ -99,7 +140,7 @@ struct iser_conn *iser_conn_create(const struct strait_offer *offer)
 		.capacity.depth = ISER_MAX_WINDOW + ISER_IMMEDIATE_PDUS,
 		.capacity.data_messages = ISER_MAX_DATA_OUTS,
 		.capacity.message_size = ISER_HEAD_SIZE + ISER_MAX_SEGMENT,
-		.lobby_size = ISER_HEAD_SIZE + ISER_MAX_TEXT,
+		.login_size = ISER_HEAD_SIZE + ISER_MAX_TEXT,
 		.head_size = ISER_HEAD_SIZE,
 		.reply_size = ISER_HEAD_SIZE + ISER_MAX_REPLY_DATA,
 		.inline_size = ISER_HEAD_SIZE,
@@ -140,10 +181,9 @@ void iser_conn_wake_lio(struct iser_conn *conn)
 {
 	lockdep_assert_held(&iser_lock);
 
-	/* On the queue that LIO's own timer uses, so it cannot run twice at once. */
-	if (conn->phase == ISER_NEGOTIATING)
-		schedule_delayed_work(&conn->lio->login_work, 0);
-	else if (conn->phase == ISER_QUEUED)
+	if (conn->state == ISER_NEGOTIATING)
+		iser_lio_start_login_work(conn->lio);
+	else if (conn->state == ISER_QUEUED)
 		wake_up(&conn->portal->wait);
 	else
 		wake_up(&conn->wait);
@@ -155,15 +195,14 @@ bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req)
 	bool taken;
 
 	spin_lock(&iser_lock);
-	taken = !conn->inbox && !conn->closing && !conn->farewell &&
-		conn->phase != ISER_ENDED;
+	taken = !conn->delivered && !conn->closing && !conn->refused &&
+		conn->state != ISER_ENDED;
 	if (taken) {
 		strait_request_hold(req);
-		conn->inbox = req;
+		conn->delivered = req;
 		if (!conn->ping_interval)
 			cancel_delayed_work(&conn->timer);
-		if (conn->phase == ISER_SILENT)
-			conn->phase = ISER_QUEUED;
+		iser_conn_set_state(conn, ISER_QUEUED);
 		iser_conn_wake_lio(conn);
 	}
 	spin_unlock(&iser_lock);
@@ -176,8 +215,8 @@ struct strait_request *iser_conn_collect(struct iser_conn *conn)
 	struct strait_request *req;
 
 	spin_lock(&iser_lock);
-	req = conn->inbox;
-	conn->inbox = NULL;
+	req = conn->delivered;
+	conn->delivered = NULL;
 	spin_unlock(&iser_lock);
 	return req;
 }
@@ -190,9 +229,10 @@ void iser_conn_closing(void *data)
 	spin_lock(&iser_lock);
 	conn->closing = true;
 	/* Before LIO looks, or it would answer this and then wait for the next. */
-	req = conn->inbox;
-	conn->inbox = NULL;
-	iser_portal_remove(conn);
+	req = conn->delivered;
+	conn->delivered = NULL;
+	if (conn->portal)
+		iser_conn_set_state(conn, ISER_ENDED);
 	iser_conn_wake_lio(conn);
 	spin_unlock(&iser_lock);
 
@@ -218,16 +258,14 @@ void iser_conn_closed(void *data)
 }
 
 /* LIO is about to free its connection, and perhaps the session. */
-void iser_wait_conn(struct iscsit_conn *lio)
+void iser_wait_conn(struct iser_conn *conn)
 {
-	struct iser_conn *conn = lio->context;
-
 	spin_lock(&iser_lock);
 	/* We may have queued it since LIO last cancelled it. */
-	if (conn->phase == ISER_NEGOTIATING)
-		cancel_delayed_work(&lio->login_work);
-	conn->phase = ISER_ENDED;
-	if (conn->ch && !conn->farewell)
+	if (conn->state == ISER_NEGOTIATING)
+		iser_lio_cancel_login_work(conn->lio);
+	iser_conn_set_state(conn, ISER_ENDED);
+	if (conn->ch && !conn->refused)
 		strait_channel_close(conn->ch);
 	spin_unlock(&iser_lock);
 
@@ -237,11 +275,6 @@ void iser_wait_conn(struct iscsit_conn *lio)
 
 	if (conn->serving)
 		wait_event_idle(conn->wait, !READ_ONCE(conn->ch));
-}
-
-void iser_free_conn(struct iscsit_conn *lio)
-{
-	iser_conn_put(lio->context);
 }
 
 /* Every portal is gone by now, so only the tails of teardowns are left. */

@@ -97,19 +97,6 @@ void iser_control_prompted(struct strait_request *req)
 	answer(req, ISER_ANSWER_PING, 0);
 }
 
-static void count_logout(struct iscsi_tiqn *target, u8 reason)
-{
-	if (!target)
-		return;
-
-	spin_lock(&target->logout_stats.lock);
-	if (reason == ISCSI_LOGOUT_REASON_CLOSE_SESSION)
-		target->logout_stats.normal_logouts++;
-	else
-		target->logout_stats.abnormal_logouts++;
-	spin_unlock(&target->logout_stats.lock);
-}
-
 /* Its reply follows that of every task, and then the channel closes. */
 static void receive_logout(struct strait_request *req,
 			   const struct iscsi_logout *logout)
@@ -125,11 +112,12 @@ static void receive_logout(struct strait_request *req,
 		return answer(req, ISER_ANSWER_LOGOUT,
 			      ISCSI_LOGOUT_RECOVERY_UNSUPPORTED);
 	if (reason == ISCSI_LOGOUT_REASON_CLOSE_CONNECTION &&
-	    be16_to_cpu(logout->cid) != conn->lio->cid)
+	    be16_to_cpu(logout->cid) != iser_lio_connection_id(conn->lio))
 		return answer(req, ISER_ANSWER_LOGOUT,
 			      ISCSI_LOGOUT_CID_NOT_FOUND);
 
-	count_logout(conn->lio->tpg->tpg_tiqn, reason);
+	iser_lio_count_logout(conn->lio,
+			      reason == ISCSI_LOGOUT_REASON_CLOSE_SESSION);
 	conn->logout = req;
 	req->note |= ISER_ANSWER_LOGOUT;
 	req->status = ISCSI_LOGOUT_SUCCESS;

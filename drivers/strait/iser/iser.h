@@ -5,7 +5,8 @@
  * iscsi_target_mod, "LIO" below, keeps configuration, login, CHAP, sessions and
  * the list of targets. Every PDU after the login is ours: commands and task
  * management go to the core, as SRP's do. So one poller numbers all that goes
- * in and out, and a session has one connection at error recovery level 0.
+ * in and out, and a session has one connection at error recovery level 0. Only
+ * lio.c knows LIO's structures.
  *
  * iser_lock protects the handover of a connection between its poller and LIO's
  * threads. The data path never takes it.
@@ -17,9 +18,11 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/kref.h>
+#include <linux/wait.h>
+#include <linux/workqueue.h>
 #include <strait/channel.h>
 #include <strait/listener.h>
-#include <target/iscsi/iscsi_transport.h>
+#include <target/target_core_base.h>
 
 #include "wire.h"
 
@@ -33,6 +36,11 @@
 #define ISER_IMMEDIATE_PDUS 8
 /* With these, a receive queue comes to 1024 entries. */
 #define ISER_MAX_DATA_OUTS 488U
+
+/* An iSCSI name, with its NUL. */
+#define ISER_NAME_SIZE 224
+
+struct iscsit_conn;
 
 extern spinlock_t iser_lock;
 
@@ -50,17 +58,59 @@ struct iser_portal {
 	struct strait_listener *listener;
 	struct list_head pending; /* connections that LIO has yet to take */
 	unsigned int nr_pending;
-	struct iser_conn *in_hand; /* the last that it took; holds a reference */
+	struct iser_conn *accepted; /* the last that it took; holds a reference */
 	wait_queue_head_t wait;
 };
 
-enum iser_phase {
+/* Who has a connection; iser_conn_set_state() has the transitions. */
+enum iser_state {
 	ISER_SILENT, /* pending, and has sent nothing */
 	ISER_QUEUED, /* pending, with a login request */
-	ISER_IN_HAND, /* the portal's login thread has it */
+	ISER_ACCEPTED, /* the portal's login thread has it */
 	ISER_NEGOTIATING, /* LIO's login work takes each further request */
 	ISER_LOGGED_IN, /* LIO's receive thread has it */
 	ISER_ENDED, /* LIO is done with it, or will never see it */
+};
+
+/*
+ * The numbers of LIO's session that are ours to keep after the login. They stay
+ * where LIO has them, since it shows them and puts them into text replies.
+ */
+struct iser_numbers {
+	u32 *exp_cmd_sn;
+	atomic_t *max_cmd_sn;
+	u32 *stat_sn;
+	atomic_long_t *commands;
+	atomic_long_t *responses;
+	atomic_long_t *bytes_received;
+	atomic_long_t *bytes_sent;
+	atomic_long_t *timeouts;
+};
+
+/**
+ * struct iser_agreement - what LIO has negotiated for a normal session
+ * @se_sess: the SCSI session
+ * @initiator: the name of the initiator's SCSI port
+ * @target: and of ours; either is NULL if memory is short
+ * @rdma_extensions: the key of that name
+ * @terms: how writes may bring their data
+ * @max_segment: TargetRecvDataSegmentLength, or 0
+ * @window: the ACL's depth
+ * @data_seconds: how long a Data-Out may take
+ * @ping_interval: seconds, or 0 for no pings
+ * @ping_patience: seconds, or 0 for no end
+ */
+struct iser_agreement {
+	struct se_session *se_sess;
+	const char *initiator;
+	const char *target;
+	bool rdma_extensions;
+	struct iser_wire_terms terms;
+	u32 max_segment;
+	u32 window;
+	u32 data_seconds;
+	u32 ping_interval;
+	u32 ping_patience;
 };
 
 /* One reference is the channel's, and one is LIO's. */
@@ -72,27 +122,27 @@ struct iser_conn {
 	bool heard; /* from the initiator; the timer clears it */
 	struct iser_wire_terms terms;
 	struct iser_wire_buffer buffer; /* of the command being decoded */
-	struct iscsit_session *sess; /* its CmdSNs and counters are ours to set */
-	u32 stat_sn;
+	struct iser_numbers numbers;
+	u32 stat_sn; /* LIO has only a copy, which it spoils with a text reply */
 	u32 nr_tasks; /* commands and task management, until their reply */
 	struct strait_request *logout; /* held until there are none */
 
 	/* Under iser_lock. The poller may also use @ch, and @lio if serving. */
-	enum iser_phase phase;
-	bool closing;
-	bool farewell; /* the channel closes by itself, after a refusal */
+	enum iser_state state;
+	bool closing; /* the channel is, whatever the state */
+	bool refused; /* the channel closes by itself, once it has said so */
 	struct strait_channel *ch; /* NULL once it is gone */
 	struct iscsit_conn *lio;
 	struct iser_portal *portal; /* while it is pending */
 	struct list_head link;
-	struct strait_request *inbox; /* held for one of LIO's threads */
+	struct strait_request *delivered; /* held for one of LIO's threads */
 
 	/* Whichever of LIO's threads has the connection. */
 	struct strait_request *answering; /* a login request */
 	struct iser_pdu *answer; /* its reply */
 	unsigned long login_deadline;
-	char initiator[ISCSI_IQN_LEN]; /* as its login claims, for the log */
-	char target[ISCSI_IQN_LEN];
+	char initiator[ISER_NAME_SIZE]; /* as its login claims, for the log */
+	char target[ISER_NAME_SIZE];
 	char *query; /* a SendTargets whose answer goes on */
 	u32 query_offset;
 
@@ -102,7 +152,7 @@ struct iser_conn {
 	bool pinged;
 
 	struct delayed_work timer;
-	wait_queue_head_t wait; /* for @inbox, @closing and @ch */
+	wait_queue_head_t wait; /* for @delivered, @closing and @ch */
 	struct strait_session *session;
 	struct sockaddr_storage peer;
 	struct sockaddr_storage local;
@@ -133,6 +183,7 @@ bool iser_take_turn(struct strait_request *req);
 /* conn.c */
 struct iser_conn *iser_conn_create(const struct strait_offer *offer);
 void iser_conn_put(struct iser_conn *conn);
+bool iser_conn_set_state(struct iser_conn *conn, enum iser_state to);
 void iser_conn_await_peer(struct iser_conn *conn, unsigned long deadline);
 void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience);
 bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req);
@@ -140,8 +191,7 @@ struct strait_request *iser_conn_collect(struct iser_conn *conn);
 void iser_conn_wake_lio(struct iser_conn *conn);
 void iser_conn_closing(void *conn);
 void iser_conn_closed(void *conn);
-void iser_wait_conn(struct iscsit_conn *lio);
-void iser_free_conn(struct iscsit_conn *lio);
+void iser_wait_conn(struct iser_conn *conn);
 void iser_conns_exit(void);
 
 /* control.c */
@@ -150,6 +200,17 @@ void iser_control_prompted(struct strait_request *req);
 bool iser_control_encode(struct strait_request *req, struct iser_pdu *reply);
 void iser_reject(struct strait_request *req, u8 reason);
 
+/* lio.c */
+void iser_lio_init(void);
+void iser_lio_exit(void);
+void iser_lio_start_login_work(struct iscsit_conn *lio);
+void iser_lio_cancel_login_work(struct iscsit_conn *lio);
+u16 iser_lio_connection_id(const struct iscsit_conn *lio);
+const char *iser_lio_target_name(const struct iscsit_conn *lio);
+void iser_lio_count_logout(struct iscsit_conn *lio, bool normal);
+int iser_lio_list_targets(struct iscsit_conn *lio, char *query, bool all,
+			  u32 *offset, struct iser_pdu *reply);
+
 /* login.c */
 void iser_login_receive(struct strait_request *req);
 void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
@@ -157,19 +218,21 @@ void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
 __printf(2, 3) void iser_login_log_refusal(const struct iser_conn *conn,
 					   const char *fmt, ...);
 void iser_login_send(struct iser_conn *conn, bool last);
-int iser_get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login);
-int iser_put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,
-		      u32 length);
-int iser_validate_params(struct iscsit_conn *lio);
+const struct iser_pdu *iser_login_next_request(struct iser_conn *conn,
+					       bool first);
+int iser_login_answer(struct iser_conn *conn, const void *header,
+		      const void *text, u32 length, bool complete);
 
 /* portal.c */
-void iser_portal_remove(struct iser_conn *conn);
-int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address);
-int iser_accept_np(struct iscsi_np *np, struct iscsit_conn *lio);
-void iser_free_np(struct iscsi_np *np);
+struct iser_portal *iser_portal_create(const struct sockaddr_storage *address);
+struct iser_conn *iser_portal_accept(struct iser_portal *portal,
+				     struct iscsit_conn *lio);
+void iser_portal_destroy(struct iser_portal *portal);
 
 /* session.c */
-void iser_get_rx_pdu(struct iscsit_conn *lio);
+int iser_session_start(struct iser_conn *conn,
+		       const struct iser_agreement *agreed);
+void iser_session_serve(struct iser_conn *conn);
 
 /* text.c */
 void iser_text_receive(struct strait_request *req);

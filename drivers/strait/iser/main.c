@@ -40,58 +40,25 @@ static int sg_tablesize = 128;
 module_param(sg_tablesize, int, 0644);
 MODULE_PARM_DESC(sg_tablesize, "Accepted for ib_isert's sake; has no effect");
 
-static struct strait_rival rival = {
+static struct strait_conflict conflict = {
 	.name = "ib_isert",
 	.replacement = KBUILD_MODNAME,
 };
 
-/* T10-PI on the wire would need the adapter's signature offload. */
-static enum target_prot_op no_protection(struct iscsit_conn *lio)
-{
-	return TARGET_PROT_NORMAL;
-}
-
-/* LIO is given no PDU after the login, and so has nothing to send. */
-static int nothing_to_send(struct iscsit_conn *lio, struct iscsit_cmd *cmd,
-			   int state)
-{
-	WARN_ON_ONCE(1);
-	return -EINVAL;
-}
-
-static struct iscsit_transport transport = {
-	.name = "IB/iSER",
-	.transport_type = ISCSI_INFINIBAND,
-	.rdma_shutdown = true,
-	.owner = THIS_MODULE,
-	.iscsit_setup_np = iser_setup_np,
-	.iscsit_accept_np = iser_accept_np,
-	.iscsit_free_np = iser_free_np,
-	.iscsit_get_login_rx = iser_get_login_rx,
-	.iscsit_put_login_tx = iser_put_login_tx,
-	.iscsit_validate_params = iser_validate_params,
-	.iscsit_get_sup_prot_ops = no_protection,
-	.iscsit_get_rx_pdu = iser_get_rx_pdu,
-	.iscsit_immediate_queue = nothing_to_send,
-	.iscsit_response_queue = nothing_to_send,
-	.iscsit_wait_conn = iser_wait_conn,
-	.iscsit_free_conn = iser_free_conn,
-};
-
 static int __init strait_iser_init(void)
 {
-	int err = strait_rival_exclude(&rival);
+	int err = strait_conflict_block(&conflict);
 
 	if (!err)
-		iscsit_register_transport(&transport);
+		iser_lio_init();
 	return err;
 }
 
 static void __exit strait_iser_exit(void)
 {
-	iscsit_unregister_transport(&transport);
+	iser_lio_exit();
 	iser_conns_exit();
-	strait_rival_readmit(&rival);
+	strait_conflict_unblock(&conflict);
 }
 
 module_init(strait_iser_init);

@@ -10,28 +10,15 @@
 
 #include "iser.h"
 
-/* Takes a connection off its portal's list, if it is on it. */
-void iser_portal_remove(struct iser_conn *conn)
-{
-	lockdep_assert_held(&iser_lock);
-
-	if (!conn->portal)
-		return;
-	list_del(&conn->link);
-	conn->portal->nr_pending--;
-	conn->portal = NULL;
-	conn->phase = ISER_ENDED;
-}
-
 static struct iser_conn *oldest(struct iser_portal *portal,
-				enum iser_phase phase)
+				enum iser_state state)
 {
 	struct iser_conn *conn;
 
 	lockdep_assert_held(&iser_lock);
 
 	list_for_each_entry(conn, &portal->pending, link)
-		if (conn->phase == phase)
+		if (conn->state == state)
 			return conn;
 	return NULL;
 }
@@ -45,7 +32,7 @@ static bool make_room(struct iser_portal *portal)
 	spin_lock(&iser_lock);
 	while (portal->nr_pending >= limit &&
 	       (silent = oldest(portal, ISER_SILENT))) {
-		iser_portal_remove(silent);
+		iser_conn_set_state(silent, ISER_ENDED);
 		strait_channel_fail(
 			silent->ch,
 			"it is the oldest of max_pending (%u) that have sent nothing",
@@ -110,7 +97,7 @@ static int connect(void *context, const struct strait_offer *offer)
 	return 0;
 }
 
-int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address)
+struct iser_portal *iser_portal_create(const struct sockaddr_storage *address)
 {
 	struct iser_portal *portal = kzalloc(sizeof(*portal), GFP_KERNEL);
 	struct strait_listener_params params = {
@@ -122,7 +109,7 @@ int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address)
 	int err;
 
 	if (!portal)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 	INIT_LIST_HEAD(&portal->pending);
 	init_waitqueue_head(&portal->wait);
 
@@ -132,11 +119,9 @@ int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address)
 		pr_warn("cannot listen on %pISpc (%pe): it must be free, and a wildcard or an RDMA port's address\n",
 			address, portal->listener);
 		kfree(portal);
-		return err;
+		return ERR_PTR(err);
 	}
-	np->np_sockaddr = *address;
-	np->np_context = portal;
-	return 0;
+	return portal;
 }
 
 /*
@@ -144,76 +129,68 @@ int iser_setup_np(struct iscsi_np *np, struct sockaddr_storage *address)
  * the login work could free it meanwhile. So that starts only now, when the
  * thread is back for the next.
  */
-static void let_go(struct iser_portal *portal)
+static void pass_to_login_work(struct iser_portal *portal)
 {
 	struct iser_conn *conn;
 
 	spin_lock(&iser_lock);
-	conn = portal->in_hand;
-	portal->in_hand = NULL;
-	if (conn && conn->phase == ISER_IN_HAND) {
-		conn->phase = ISER_NEGOTIATING;
-		if (conn->inbox || conn->closing)
-			iser_conn_wake_lio(conn);
-	}
+	conn = portal->accepted;
+	portal->accepted = NULL;
+	if (conn && iser_conn_set_state(conn, ISER_NEGOTIATING) &&
+	    (conn->delivered || conn->closing))
+		iser_conn_wake_lio(conn);
 	spin_unlock(&iser_lock);
 
 	if (conn)
 		iser_conn_put(conn);
 }
 
-static bool take(struct iser_portal *portal, struct iscsit_conn *lio)
+static struct iser_conn *take(struct iser_portal *portal,
+			      struct iscsit_conn *lio)
 {
 	struct iser_conn *conn;
 
 	spin_lock(&iser_lock);
 	conn = oldest(portal, ISER_QUEUED);
 	if (conn) {
-		iser_portal_remove(conn);
-		conn->phase = ISER_IN_HAND;
+		iser_conn_set_state(conn, ISER_ACCEPTED);
 		kref_get(&conn->kref);
 		conn->lio = lio;
-		lio->context = conn;
 		kref_get(&conn->kref);
-		portal->in_hand = conn;
+		portal->accepted = conn;
 	}
 	spin_unlock(&iser_lock);
 	return conn;
 }
 
-/* In the portal's login thread, which LIO interrupts with a signal. */
-int iser_accept_np(struct iscsi_np *np, struct iscsit_conn *lio)
+/*
+ * In the portal's login thread. Returns a connection with a reference for @lio,
+ * or NULL if LIO has interrupted the thread with a signal.
+ */
+struct iser_conn *iser_portal_accept(struct iser_portal *portal,
+				     struct iscsit_conn *lio)
 {
-	struct iser_portal *portal = np->np_context;
 	struct iser_conn *conn;
 
-	let_go(portal);
-	if (wait_event_interruptible(portal->wait, take(portal, lio)))
-		return -EINTR;
-
-	conn = lio->context;
-	lio->login_family = np->np_sockaddr.ss_family;
-	lio->login_sockaddr = conn->peer;
-	lio->local_sockaddr = conn->local;
-	return 0;
+	pass_to_login_work(portal);
+	if (wait_event_interruptible(portal->wait, (conn = take(portal, lio))))
+		return NULL;
+	return conn;
 }
 
 /* The login thread has ended. Sessions do not depend on their portal. */
-void iser_free_np(struct iscsi_np *np)
+void iser_portal_destroy(struct iser_portal *portal)
 {
-	struct iser_portal *portal = np->np_context;
 	struct iser_conn *conn, *next;
 
 	strait_listener_destroy(portal->listener);
-	let_go(portal);
+	pass_to_login_work(portal);
 
 	spin_lock(&iser_lock);
 	list_for_each_entry_safe(conn, next, &portal->pending, link) {
-		iser_portal_remove(conn);
+		iser_conn_set_state(conn, ISER_ENDED);
 		strait_channel_close(conn->ch);
 	}
 	spin_unlock(&iser_lock);
-
-	np->np_context = NULL;
 	kfree(portal);
 }

@@ -9,52 +9,30 @@
 #define MAX_DATA_OUT_BYTES SZ_4M
 
 /* The most data that a PDU will carry. */
-static u32 segment_size(const struct iser_conn *conn)
+static u32 segment_size(const struct iser_agreement *agreed)
 {
-	u32 agreed = conn->lio->conn_ops->TargetRecvDataSegmentLength;
 	u32 useful = ISER_MAX_TEXT;
 
-	if (conn->terms.immediate_data || conn->terms.data_out)
-		useful = max(useful, conn->terms.first_burst);
-	return ALIGN(min(agreed ?: ISER_MAX_TEXT, useful), 4);
+	if (agreed->terms.immediate_data || agreed->terms.data_out)
+		useful = max(useful, agreed->terms.first_burst);
+	return ALIGN(min(agreed->max_segment ?: ISER_MAX_TEXT, useful), 4);
 }
 
-static struct strait_capacity capacity_for(const struct iser_conn *conn,
+static struct strait_capacity capacity_for(const struct iser_agreement *agreed,
 					   u32 window, u32 segment)
 {
 	struct strait_capacity capacity = {
 		.depth = window + ISER_IMMEDIATE_PDUS,
 		.message_size = ISER_HEAD_SIZE + segment,
+		.data_seconds = agreed->data_seconds,
 	};
-	u32 per_burst = DIV_ROUND_UP(conn->terms.first_burst, segment);
+	u32 per_burst = DIV_ROUND_UP(agreed->terms.first_burst, segment);
 
-	if (conn->terms.data_out)
+	if (agreed->terms.data_out)
 		capacity.data_messages = min3(window * per_burst,
 					      MAX_DATA_OUT_BYTES / segment,
 					      ISER_MAX_DATA_OUTS);
 	return capacity;
-}
-
-/* The names are those of the two SCSI ports. */
-static int open_in_core(struct iser_conn *conn)
-{
-	struct iscsi_portal_group *tpg = conn->lio->tpg;
-	struct se_session *se_sess = conn->sess->se_sess;
-	struct strait_session_params params = {
-		.se_sess = se_sess,
-		.initiator = kasprintf(GFP_KERNEL, "%s,i,0x%6phN",
-				       se_sess->se_node_acl->initiatorname,
-				       conn->sess->isid),
-		.target = kasprintf(GFP_KERNEL, "%s,t,0x%04x",
-				    tpg->tpg_tiqn->tiqn, tpg->tpgt),
-	};
-	int err = -ENOMEM;
-
-	if (params.initiator && params.target)
-		err = strait_session_open(conn->session, &params);
-	kfree(params.initiator);
-	kfree(params.target);
-	return err;
 }
 
 static __printf(4, 5) int refuse(struct iser_conn *conn, u8 class, u8 detail,
@@ -70,44 +48,43 @@ static __printf(4, 5) int refuse(struct iser_conn *conn, u8 class, u8 detail,
 	va_end(args);
 
 	conn->serving = false;
-	iser_login_encode_refusal(conn->answer, conn->lio->login_itt, class,
-				  detail);
+	iser_login_encode_refusal(conn->answer, conn->answer->login_rsp.itt,
+				  class, detail);
 	iser_login_send(conn, true);
 	return -ECONNREFUSED;
 }
 
-static int start_normal_session(struct iser_conn *conn)
+/* For a normal session. After an error the initiator has been refused. */
+int iser_session_start(struct iser_conn *conn,
+		       const struct iser_agreement *agreed)
 {
-	struct iscsit_session *sess = conn->sess;
-	const struct iscsi_sess_ops *agreed = sess->sess_ops;
-	const struct iscsi_node_attrib *acl =
-		&to_iscsi_nacl(sess->se_sess->se_node_acl)->node_attrib;
-	u32 window = clamp(sess->cmdsn_window, 1U, ISER_MAX_WINDOW), segment;
+	u32 window = clamp(agreed->window, 1U, ISER_MAX_WINDOW);
+	u32 max_cmd_sn = *conn->numbers.exp_cmd_sn + window - 1;
+	u32 segment = segment_size(agreed);
+	struct strait_session_params params = {
+		.se_sess = agreed->se_sess,
+		.initiator = agreed->initiator,
+		.target = agreed->target,
+	};
 	struct strait_capacity capacity;
-	int err;
+	int err = -ENOMEM;
 
-	if (!agreed->RDMAExtensions)
+	if (!agreed->rdma_extensions)
 		return refuse(conn, ISCSI_STATUS_CLS_INITIATOR_ERR,
 			      ISCSI_LOGIN_STATUS_INIT_ERR,
 			      "it has not agreed to RDMAExtensions=Yes");
-
-	conn->terms.immediate_data = agreed->ImmediateData;
-	conn->terms.data_out = !agreed->InitialR2T;
-	conn->terms.first_burst = agreed->FirstBurstLength;
-	segment = segment_size(conn);
 	if (segment > ISER_MAX_SEGMENT)
 		return refuse(conn, ISCSI_STATUS_CLS_TARGET_ERR,
 			      ISCSI_LOGIN_STATUS_NO_RESOURCES,
 			      "it may send PDUs with %u bytes of data, and the limit is %u; lower FirstBurstLength, or the initiator's MaxXmitDataSegmentLength",
 			      segment, ISER_MAX_SEGMENT);
 
-	atomic_set(&sess->max_cmd_sn, sess->exp_cmd_sn + window - 1);
-	conn->answer->login_rsp.max_cmdsn =
-		cpu_to_be32(atomic_read(&sess->max_cmd_sn));
-	capacity = capacity_for(conn, window, segment);
-	capacity.data_seconds =
-		acl->dataout_timeout * acl->dataout_timeout_retries;
-	err = open_in_core(conn);
+	conn->terms = agreed->terms;
+	atomic_set(conn->numbers.max_cmd_sn, max_cmd_sn);
+	conn->answer->login_rsp.max_cmdsn = cpu_to_be32(max_cmd_sn);
+	capacity = capacity_for(agreed, window, segment);
+	if (params.initiator && params.target)
+		err = strait_session_open(conn->session, &params);
 	if (!err)
 		err = strait_channel_grow(conn->answering, &capacity);
 	if (err)
@@ -115,31 +92,20 @@ static int start_normal_session(struct iser_conn *conn)
 			      ISCSI_LOGIN_STATUS_NO_RESOURCES,
 			      "cannot set up its channel (%pe)", ERR_PTR(err));
 
-	iser_conn_start_pings(conn, acl->nopin_timeout,
-			      acl->nopin_response_timeout);
+	iser_conn_start_pings(conn, agreed->ping_interval,
+			      agreed->ping_patience);
 	return 0;
 }
 
-/* Returning ends the connection. LIO asks for that with a signal. */
-void iser_get_rx_pdu(struct iscsit_conn *lio)
+/* Returns when the connection is to end. LIO asks for that with a signal. */
+void iser_session_serve(struct iser_conn *conn)
 {
-	struct iser_conn *conn = lio->context;
 	struct strait_request *req;
 
-	/* No receive is posted, so the poller is not looking. */
-	conn->sess = lio->sess;
-	conn->stat_sn = lio->stat_sn;
-	conn->discovery = lio->sess->sess_ops->SessionType;
-	conn->serving = true;
-
-	/* A discovery session takes one request at a time, in the lobby. */
-	if (!conn->discovery && start_normal_session(conn))
-		return;
 	iser_login_send(conn, false);
-
 	do {
 		if (wait_event_interruptible(conn->wait,
-					     READ_ONCE(conn->inbox) ||
+					     READ_ONCE(conn->delivered) ||
 						     READ_ONCE(conn->closing)))
 			return;
 		req = iser_conn_collect(conn);

@@ -33,48 +33,18 @@ void iser_text_receive(struct strait_request *req)
 static int start_query(struct iser_conn *conn, const struct strait_message *msg)
 {
 	u32 length = iser_wire_data_length(iser_pdu_of(msg)) - KEY_LENGTH;
-	const struct iscsi_tiqn *own = conn->lio->tpg->tpg_tiqn;
+	const char *own = iser_lio_target_name(conn->lio);
 	const char *value = (const char *)msg->tail + KEY_LENGTH;
 
 	if (own && !strnlen(value, length)) {
-		value = own->tiqn;
+		value = own;
 		length = strlen(value);
 	}
 	kfree(conn->query);
 	conn->query = kasprintf(GFP_KERNEL, KEY "%.*s",
-				min_t(int, length, ISCSI_IQN_LEN), value);
+				min_t(int, length, ISER_NAME_SIZE), value);
 	conn->query_offset = 0;
 	return conn->query ? 0 : -ENOMEM;
-}
-
-/* LIO lists only for a command of its own, which never gets on its queues. */
-static int list_targets(struct iser_conn *conn, struct iser_pdu *reply)
-{
-	u32 *limit = &conn->lio->conn_ops->MaxRecvDataSegmentLength;
-	struct iscsit_cmd *cmd = iscsit_allocate_cmd(conn->lio, TASK_RUNNING);
-	int ret;
-
-	if (!cmd)
-		return -ENOMEM;
-	cmd->immediate_cmd = true; /* leaves the window to the poller */
-	cmd->init_task_tag = reply->hdr.itt;
-	cmd->targ_xfer_tag = ISCSI_RESERVED_TAG;
-	cmd->cmd_flags = strcmp(conn->query, KEY "All") ?
-				 ICF_SENDTARGETS_SINGLE :
-				 ICF_SENDTARGETS_ALL;
-	cmd->text_in_ptr = conn->query;
-	cmd->read_data_done = conn->query_offset;
-	*limit = min(*limit ?: ISER_MAX_TEXT, ISER_MAX_TEXT);
-
-	ret = iscsit_build_text_rsp(cmd, conn->lio, &reply->text_rsp,
-				    ISCSI_INFINIBAND);
-	if (ret >= 0)
-		iser_wire_add_data(reply, cmd->buf_ptr,
-				   iser_wire_data_length(reply));
-	conn->query_offset = cmd->read_data_done;
-	cmd->text_in_ptr = NULL;
-	iscsit_release_cmd(cmd);
-	return min(ret, 0);
 }
 
 static int fill_reply(struct iser_conn *conn, struct strait_request *req)
@@ -92,7 +62,10 @@ static int fill_reply(struct iser_conn *conn, struct strait_request *req)
 		err = start_query(conn, &req->message);
 	else
 		err = conn->query ? 0 : -EPROTO;
-	return err ?: list_targets(conn, reply);
+	return err   ?:
+		       iser_lio_list_targets(conn->lio, conn->query,
+					     !strcmp(conn->query, KEY "All"),
+					     &conn->query_offset, reply);
 }
 
 /* In LIO's receive thread. Releases the request. An error ends the connection. */

@@ -47,7 +47,7 @@ module_param_call(srpt_service_guid, set_guid, get_guid, &srp_service_guid,
 MODULE_PARM_DESC(srpt_service_guid,
 		 "Initiators' id_ext and ioc_guid (default: the first node GUID)");
 
-static struct strait_rival rival = {
+static struct strait_conflict conflict = {
 	.name = "ib_srpt",
 	.replacement = KBUILD_MODNAME,
 };
@@ -74,12 +74,12 @@ static int __init strait_srp_init(void)
 	err = check_parameters();
 	if (err)
 		return err;
-	err = strait_rival_exclude(&rival);
+	err = strait_conflict_block(&conflict);
 	if (err)
 		return err;
 	err = srp_devices_init();
 	if (err)
-		goto readmit_rival;
+		goto unblock_conflict;
 	err = srp_configfs_init();
 	if (err)
 		goto exit_devices;
@@ -87,8 +87,8 @@ static int __init strait_srp_init(void)
 
 exit_devices:
 	srp_devices_exit();
-readmit_rival:
-	strait_rival_readmit(&rival);
+unblock_conflict:
+	strait_conflict_unblock(&conflict);
 	return err;
 }
 
@@ -98,7 +98,7 @@ static void __exit strait_srp_exit(void)
 	srp_devices_exit();
 	srp_sessions_exit();
 	srp_configfs_exit();
-	strait_rival_readmit(&rival);
+	strait_conflict_unblock(&conflict);
 }
 
 module_init(strait_srp_init);

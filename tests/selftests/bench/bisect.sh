@@ -7,7 +7,7 @@
 
 export KERNEL=$LAB_SERIES
 TREE=$WORK/tree
-LANE=drivers/strait/core/express.c
+LANE=drivers/strait/core/express/admission.c
 
 in_tree() {
 	git -C "$TREE" -c user.name=Test -c user.email=test@example.org "$@"
@@ -15,7 +15,7 @@ in_tree() {
 
 # plant STATEMENT: on the path of every command.
 plant() {
-	sed -i "s/^\tverdict = check_request(cmd, &io);/\t$1\n&/" "$TREE/$LANE"
+	sed -i "s/^\tverdict = check_request(task, &rw);/\t$1\n&/" "$TREE/$LANE"
 	! in_tree diff --quiet
 }
 
@@ -30,8 +30,8 @@ write_history() {
 	for ((i = 0; i <= 16; i++)); do
 		case $i in
 		8) plant 'this does not build;' ;;
-		9) sed -i '/this does not build/d' "$TREE/$LANE" && plant 'BUG_ON(cmd);' ;;
-		10) sed -i '/BUG_ON(cmd)/d' "$TREE/$LANE" ;;
+		9) sed -i '/this does not build/d' "$TREE/$LANE" && plant 'BUG_ON(task);' ;;
+		10) sed -i '/BUG_ON(task)/d' "$TREE/$LANE" ;;
 		12) plant 'asm volatile(".rept 525; nop; .endr");' ;;
 		esac
 		echo "$i" >"$TREE/number"

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The lowest layer: plain types and module-wide objects that all the others use.
+ *
+ * The settings and the workqueues last as long as the module. Everything else
+ * here belongs to whoever embeds it, and has no lock of its own.
+ */
+#ifndef STRAIT_BASE_H
+#define STRAIT_BASE_H
+
+#undef pr_fmt
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/workqueue.h>
+
+#include "buffer.h"
+#include "queue.h"
+#include "settings.h"
+#include "stats.h"
+
+/* For what blocks on behalf of a poller, on the poller's CPU. */
+extern struct workqueue_struct *strait_io_wq;
+/* For a poller's rounds, which must not queue behind what blocks. */
+extern struct workqueue_struct *strait_poll_wq;
+/* For what blocks and is rare: teardown and growing a pool. */
+extern struct workqueue_struct *strait_control_wq;
+
+int strait_workqueues_init(void);
+void strait_workqueues_exit(void);
+
+#endif /* STRAIT_BASE_H */

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The defaults of the module's parameters. sysfs/parameters.c changes them. */
+#include "base.h"
+
+struct strait_settings strait_settings __read_mostly = {
+	.express = STRAIT_KERNEL_TESTED,
+	.batch = true,
+	.inline_sends = true,
+	.unsignalled_sends = true,
+	.pool_mib = 256,
+	.min_free_mib = 128,
+	.max_send_queue = STRAIT_MAX_SEND_QUEUE,
+	.tuning = STRAIT_TUNING_BALANCED,
+};

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the block device behind an iblock backstore, and what it can do. */
+#include <linux/blk-mq.h>
+
+#include "compat-kernel.h"
+#include "internal.h"
+
+/* Never by path, which may have come to name another disk. */
+static int open_disk(struct se_device *dev, struct compat_bdev *handle)
+{
+	dev_t devt;
+	int err = strait_lio_iblock_number(dev, &devt);
+
+	return err ?: compat_bdev_open(handle, devt);
+}
+
+/*
+ * REQ_NOWAIT does not stop a driver such as nbd from sleeping in queue_rq().
+ * A stacked disk sleeps if a member does, and md's mirrors can come to differ
+ * when one leg refuses a REQ_NOWAIT write that the other has taken.
+ */
+static bool honours_nowait(struct block_device *bdev)
+{
+	struct request_queue *q = bdev_get_queue(bdev);
+
+	return queue_is_mq(q) && bdev_nowait(bdev) &&
+	       !(q->tag_set->flags & BLK_MQ_F_BLOCKING);
+}
+
+static bool has_poll_queues(struct block_device *bdev)
+{
+	const struct blk_mq_tag_set *set = bdev_get_queue(bdev)->tag_set;
+
+	return set->nr_maps > HCTX_TYPE_POLL &&
+	       set->map[HCTX_TYPE_POLL].nr_queues;
+}
+
+/* Sets @disk->bdev if the backstore can have a lane. Errors are passing ones. */
+static int identify(struct strait_disk *disk, struct se_device *dev)
+{
+	struct compat_bdev handle;
+	int err;
+
+	if (!strait_lio_is_iblock(dev))
+		return 0;
+	err = open_disk(dev, &handle);
+	if (err)
+		return err == -ENOMEM ? err : 0;
+
+	/* A zoned disk needs its writes in order, and deferring reorders them. */
+	if (strait_lio_iblock_holds(dev, handle.bdev) &&
+	    !bdev_is_zoned(handle.bdev)) {
+		disk->bdev = handle.bdev;
+		disk->nowait = honours_nowait(handle.bdev);
+		disk->pollable = disk->nowait && has_poll_queues(handle.bdev);
+	}
+	compat_bdev_close(&handle);
+	return 0;
+}
+
+static struct strait_backstore *examine(struct se_device *dev)
+{
+	struct strait_disk *disk = kzalloc(sizeof(*disk), GFP_KERNEL);
+
+	if (!disk)
+		return NULL;
+	if (identify(disk, dev)) {
+		kfree(disk);
+		return NULL;
+	}
+	disk->backstore.has_lane = disk->bdev;
+	INIT_WORK(&disk->submit_work, strait_express_submit_deferred);
+	return &disk->backstore;
+}
+
+static void release(struct strait_backstore *backstore)
+{
+	struct strait_disk *disk = to_disk(backstore);
+
+	cancel_work_sync(&disk->submit_work);
+	kfree(disk);
+}
+
+static int flush_unless_fua(struct block_device *bdev)
+{
+	if (!bdev_write_cache(bdev) || bdev_fua(bdev))
+		return 0;
+	return blkdev_issue_flush(bdev);
+}
+
+/* iblock drops FUA for a disk that has a write cache but no FUA of its own. */
+static int complete_fua(struct se_device *dev, struct strait_backstore *known)
+{
+	struct compat_bdev handle;
+	int err;
+
+	if (known && known->has_lane)
+		return flush_unless_fua(to_disk(known)->bdev);
+	if (!strait_lio_is_iblock(dev))
+		return 0;
+
+	err = open_disk(dev, &handle);
+	if (err)
+		return err;
+	err = flush_unless_fua(handle.bdev);
+	compat_bdev_close(&handle);
+	return err;
+}
+
+const struct strait_store_ops strait_express_stores = {
+	.examine = examine,
+	.release = release,
+	.complete_fua = complete_fua,
+};

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The ordinary way to run a command: through LIO's interface for fabrics.
+ *
+ * Submitting can block for as long as a disk or another initiator likes, so it
+ * is done by the channel's worker. fabric.c gets the outcome.
+ */
+#include <linux/blkdev.h>
+
+#include "compat-kernel.h"
+#include "internal.h"
+
+/* Return: 0, after which the se_cmd must be put, or -ESHUTDOWN. */
+static int init_for_lio(struct strait_task *task, bool is_tmf)
+{
+	struct se_session *sess = task->queue->se_sess;
+	struct strait_request *req = &task->req;
+
+	task->is_tmf = is_tmf;
+	task->se_ready = false;
+	memset(&task->se, 0, sizeof(task->se));
+	memset(req->sense, 0, sizeof(req->sense));
+	__target_init_cmd(&task->se, &strait_task_ops, sess, req->length,
+			  req->dir, req->task_attr, req->sense, req->lun,
+			  sess->cmd_cnt);
+	task->se.tag = req->tag;
+	return target_get_sess_cmd(&task->se, false);
+}
+
+/*
+ * Done after parsing, since target_submit_prep() takes no buffer that is
+ * shorter than the CDB asks for. One page to an entry, as LIO's emulations
+ * expect, and zeroed for those that fill only some of it.
+ */
+static sense_reason_t attach_buffer(struct strait_task *task)
+{
+	struct se_cmd *se = &task->se;
+	u32 i, left = se->data_length, count = DIV_ROUND_UP(left, PAGE_SIZE);
+	bool clear = se->data_direction == DMA_FROM_DEVICE &&
+		     !(se->se_cmd_flags & SCF_SCSI_DATA_CDB);
+	struct strait_buffer *buf = task->data;
+	u32 offset = 0;
+
+	if (left > task->req.length)
+		return TCM_INVALID_CDB_FIELD;
+	if (!left)
+		return TCM_NO_SENSE;
+
+	task->sg = count <= ARRAY_SIZE(task->inline_sg) ?
+			   task->inline_sg :
+			   kmalloc_array(count, sizeof(*task->sg),
+					 GFP_KERNEL | __GFP_RETRY_MAYFAIL |
+						 __GFP_NOWARN);
+	if (!task->sg)
+		return TCM_OUT_OF_RESOURCES;
+
+	sg_init_table(task->sg, count);
+	for (i = 0; i < count; i++, offset += PAGE_SIZE) {
+		u32 bytes = min_t(u32, left, PAGE_SIZE);
+
+		if (offset == buf->size) {
+			buf = buf->next;
+			offset = 0;
+		}
+		if (clear)
+			memset(buf->vaddr + offset, 0, bytes);
+		sg_set_buf(&task->sg[i], buf->vaddr + offset, bytes);
+		left -= bytes;
+	}
+
+	se->t_data_sg = task->sg;
+	se->t_data_nents = count;
+	se->se_cmd_flags |= SCF_PASSTHROUGH_SG_TO_MEM_NOALLOC;
+	return TCM_NO_SENSE;
+}
+
+static void submit(struct strait_task *task)
+{
+	struct se_cmd *se = &task->se;
+	sense_reason_t reason;
+
+	if (READ_ONCE(task->cancelled) || init_for_lio(task, false))
+		return strait_task_hand_back(task);
+
+	/* On failure LIO has answered and released the command. */
+	if (target_submit_prep(se, task->req.cdb, NULL, 0, NULL, 0, NULL, 0,
+			       GFP_KERNEL))
+		return;
+
+	reason = attach_buffer(task);
+	if (reason)
+		return transport_generic_request_failure(se, reason);
+
+	task->backstore = strait_lio_examine(task->queue, se->se_dev);
+	target_submit(se);
+}
+
+static void submit_all(struct strait_lio_queue *queue)
+{
+	struct llist_node *list = llist_del_all(&queue->submitted), *node;
+	struct strait_task *task, *next;
+	struct blk_plug plug;
+	u32 count = 0;
+
+	list = llist_reverse_order(list);
+	llist_for_each(node, list)
+		count++;
+
+	blk_start_plug(&plug);
+	compat_plug_expect(&plug, count);
+	llist_for_each_entry_safe(task, next, list, node) {
+		submit(task);
+		if (!READ_ONCE(strait_settings.batch)) {
+			blk_finish_plug(&plug);
+			blk_start_plug(&plug);
+		}
+		cond_resched();
+	}
+	blk_finish_plug(&plug);
+}
+
+static void run_worker(struct work_struct *work)
+{
+	struct strait_lio_queue *queue =
+		container_of(work, struct strait_lio_queue, worker.work);
+
+	strait_worker_begin(&queue->worker);
+	while (!llist_empty(&queue->submitted))
+		submit_all(queue);
+	strait_worker_end(&queue->worker);
+}
+
+/* In the poller, after a batch of strait_lio_submit(). */
+void strait_lio_wake_worker(struct strait_lio_queue *queue)
+{
+	queue->worker_due = false;
+	/* As a stand-in, the worker is about to look by itself. */
+	if (current_work() != &queue->worker.work)
+		strait_worker_queue(&queue->worker);
+}
+
+void strait_lio_queue_init(struct strait_lio_queue *queue,
+			   struct strait_poller *poller)
+{
+	strait_worker_init(&queue->worker, poller, run_worker);
+	xa_init(&queue->backstores);
+}
+
+/* Every task has come back. Sleeps. */
+void strait_lio_queue_destroy(struct strait_lio_queue *queue)
+{
+	struct strait_backstore *backstore;
+	unsigned long index;
+
+	strait_worker_finish(&queue->worker);
+	xa_for_each(&queue->backstores, index, backstore)
+		queue->stores->release(backstore);
+	xa_destroy(&queue->backstores);
+}
+
+/*
+ * Called by the poller, so that it need not wait behind the worker; LIO does
+ * the waiting in a work item of its own. Ends in the queue's @tmf_done.
+ */
+void strait_lio_submit_tmf(struct strait_task *task, u8 function, u64 task_tag)
+{
+	struct se_cmd *se = &task->se;
+
+	task->req.length = 0;
+	task->req.dir = DMA_NONE;
+	task->req.task_attr = TCM_SIMPLE_TAG;
+	if (init_for_lio(task, true))
+		return task->queue->tmf_done(task);
+
+	if (core_tmr_alloc_req(se, NULL, function, GFP_ATOMIC)) {
+		target_put_sess_cmd(se);
+		return;
+	}
+	se->se_tmr_req->ref_task_tag = task_tag;
+
+	if (transport_lookup_tmr_lun(se)) {
+		task->req.status = TMR_LUN_DOES_NOT_EXIST;
+		target_put_sess_cmd(se);
+		return;
+	}
+	transport_generic_handle_tmr(se);
+}

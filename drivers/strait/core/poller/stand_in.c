@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Work items that run a round in place of the poller's thread.
+ *
+ * A command that LIO runs is submitted by one work item and completed by
+ * another. If the thread received it and sent its reply, there would be two more
+ * wake-ups than LIO needs by itself. So a work item stands in at each end:
+ *
+ *  - A worker may be named as the stand-in of a completion queue's wake-up.
+ *    While the worker is idle, an interrupt then queues it instead of waking
+ *    the thread. It runs one round, and submits what that round has received.
+ *  - A command that ends in a work item queues @round_work, which runs next in
+ *    the same thread, and sends the replies.
+ *
+ * A stand-in runs a single round, and only if nobody else is the poller just
+ * then. Whatever is left over goes to the thread.
+ */
+#include <linux/sched/mm.h>
+
+#include "internal.h"
+
+enum worker_state {
+	WORKER_IDLE,
+	WORKER_NOTIFIED, /* queued, and has to see to its wake-up */
+	WORKER_BUSY, /* may be blocked, so it must not take a wake-up */
+};
+
+/* The caller has acquired the poller. */
+static void run_round_and_release(struct strait_poller *poller)
+{
+	unsigned int noio = memalloc_noio_save();
+
+	poller->round(poller);
+	memalloc_noio_restore(noio);
+
+	strait_poller_release(poller);
+	if (strait_poller_has_work(poller))
+		wake_up_process(poller->task);
+}
+
+void strait_stand_in_round_work(struct work_struct *work)
+{
+	struct strait_poller *poller =
+		container_of(work, struct strait_poller, round_work);
+
+	if (strait_poller_try_acquire(poller))
+		run_round_and_release(poller);
+}
+
+/*
+ * Adds to the poller's done_in_work. Our work item runs after those that are
+ * queued on this CPU already, and so takes all their commands in one batch.
+ */
+void strait_poller_deliver_from_work(struct strait_poller *poller,
+				     struct llist_node *node)
+{
+	rcu_read_lock();
+	if (llist_add(node, &poller->done_in_work))
+		queue_work(strait_poll_wq, &poller->round_work);
+	rcu_read_unlock();
+}
+
+/* Return: whether a worker will see to @wakeup. Any context. */
+bool strait_stand_in_take(struct strait_wakeup *wakeup)
+{
+	struct strait_worker *worker;
+	bool taken;
+
+	rcu_read_lock();
+	worker = rcu_dereference(wakeup->stand_in);
+	taken = worker && atomic_cmpxchg(&worker->state, WORKER_IDLE,
+					 WORKER_NOTIFIED) == WORKER_IDLE;
+	if (taken)
+		strait_worker_queue(worker);
+	rcu_read_unlock();
+	return taken;
+}
+
+/* In the poller. @worker may be NULL, and never stands in for another wake-up. */
+void strait_stand_in_set(struct strait_wakeup *wakeup,
+			 struct strait_worker *worker)
+{
+	if (worker)
+		WRITE_ONCE(worker->wakeup, wakeup);
+	rcu_assign_pointer(wakeup->stand_in, worker);
+}
+
+void strait_worker_init(struct strait_worker *worker,
+			struct strait_poller *poller, work_func_t function)
+{
+	INIT_WORK(&worker->work, function);
+	worker->poller = poller;
+}
+
+void strait_worker_queue(struct strait_worker *worker)
+{
+	queue_work_on(READ_ONCE(worker->poller->cpu), strait_io_wq,
+		      &worker->work);
+}
+
+/* Starts the worker's function. It may run a round, which may give it work. */
+void strait_worker_begin(struct strait_worker *worker)
+{
+	bool acquired;
+
+	if (atomic_xchg(&worker->state, WORKER_BUSY) != WORKER_NOTIFIED)
+		return;
+
+	acquired = strait_poller_try_acquire(worker->poller);
+	strait_wakeup_raise(READ_ONCE(worker->wakeup), 0);
+	if (acquired)
+		run_round_and_release(worker->poller);
+}
+
+void strait_worker_end(struct strait_worker *worker)
+{
+	atomic_set(&worker->state, WORKER_IDLE);
+}
+
+/* In the poller. A grace period later, no interrupt queues the worker. */
+void strait_worker_stop_standing_in(struct strait_worker *worker)
+{
+	struct strait_wakeup *wakeup = worker->wakeup;
+
+	if (wakeup && rcu_access_pointer(wakeup->stand_in) == worker)
+		RCU_INIT_POINTER(wakeup->stand_in, NULL);
+}
+
+/* Not cancelled, since other channels may depend on a wake-up that it took. */
+void strait_worker_finish(struct strait_worker *worker)
+{
+	if (worker->wakeup)
+		synchronize_rcu();
+	flush_work(&worker->work);
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Putting a channel together, and taking it apart. state.c has what is between.
+ *
+ * A channel that has yet to negotiate its capacity starts with a few commands and
+ * one receive, and grows later. Whoever makes it grow only allocates; its poller
+ * then publishes what is new, so that neither needs a lock.
+ */
+#include "internal.h"
+#include "trace.h"
+
+/* Commands beyond the depth: replied to, but not yet known to have been sent. */
+#define SPARE_CMDS 64
+/* Enough for one message at a time, and for replies that are being sent. */
+#define LOGIN_CMDS 4
+/* About what a driver takes for a queue pair, and perhaps for a new CQ. */
+#define QUEUES_MEMORY SZ_2M
+
+static void release_channel(struct kobject *kobj)
+{
+	kfree(container_of(kobj, struct strait_channel, kobj));
+}
+
+static struct kobj_type channel_type __ro_after_init = {
+	.release = release_channel,
+	.sysfs_ops = &kobj_sysfs_ops,
+};
+
+void strait_channels_init(const struct attribute_group **files)
+{
+	channel_type.default_groups = files;
+}
+
+static int add_dir(struct strait_channel *ch)
+{
+	int err = kobject_add(&ch->kobj, &ch->session->kobj, "channel%u",
+			      ch->index);
+
+	return err ?: sysfs_create_link(&ch->kobj, &ch->qp.cq->kobj, "cq");
+}
+
+static u32 messages_for(const struct strait_capacity *capacity)
+{
+	return capacity->depth + capacity->data_messages;
+}
+
+/* Gives a channel of an open session what it needs for SCSI commands. */
+static int alloc_capacity(struct strait_channel *ch,
+			  const struct strait_capacity *capacity)
+{
+	u32 nr_cmds = capacity->depth + SPARE_CMDS;
+	u32 messages = messages_for(capacity);
+	int err;
+
+	ch->lio.se_sess = ch->session->se_sess;
+	ch->data_out.seconds = capacity->data_seconds;
+	ch->memory =
+		strait_cmds_memory(ch, nr_cmds) +
+		strait_recv_memory(&ch->qp, messages, capacity->message_size);
+	err = strait_memory_check(ch->memory);
+	if (!err)
+		err = strait_cmds_alloc(ch, nr_cmds);
+	if (!err)
+		err = strait_recv_alloc(&ch->qp, messages,
+					capacity->message_size);
+	return err ?: add_dir(ch);
+}
+
+/* Puts what alloc_capacity() has made to use. In the poller, once it has one. */
+void strait_channel_publish(struct strait_channel *ch)
+{
+	strait_cmds_publish(ch);
+	strait_recv_publish(&ch->qp);
+}
+
+int strait_channel_grow(struct strait_request *held,
+			const struct strait_capacity *capacity)
+{
+	struct strait_cmd *cmd = to_cmd(held);
+	struct strait_channel *ch = cmd->ch;
+	int err = alloc_capacity(ch, capacity);
+
+	if (err)
+		return err;
+
+	/* The login receive may be too short for what follows. */
+	cmd->receive = NULL;
+	strait_channel_kick(ch, STRAIT_EVENT_GROWN);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(strait_channel_grow);
+
+static int set_up_cmds(struct strait_channel *ch,
+		       const struct strait_channel_params *params)
+{
+	int err;
+
+	ch->cmds.all = kcalloc_node(params->capacity.depth + SPARE_CMDS,
+				    sizeof(*ch->cmds.all), GFP_KERNEL,
+				    ch->qp.node);
+	if (!ch->cmds.all)
+		return -ENOMEM;
+
+	if (params->login_size) {
+		err = strait_cmds_alloc(ch, LOGIN_CMDS);
+		strait_cmds_publish(ch);
+		return err;
+	}
+
+	err = alloc_capacity(ch, &params->capacity);
+	if (!err)
+		strait_channel_publish(ch);
+	return err;
+}
+
+/* After an error, release_parts() is still due. */
+static int set_up_parts(struct strait_channel *ch,
+			const struct strait_channel_params *params)
+{
+	struct strait_poller *poller = ch->placement.poller;
+	struct strait_qp_params shape = {
+		.messages = messages_for(&params->capacity),
+		.head_size = params->head_size,
+		.message_size = params->capacity.message_size,
+		.login_size = params->login_size,
+		.shared_receives = params->shared_receives,
+		.shared_size = params->shared_size,
+		.inline_size = params->inline_size,
+		.max_send_wr = params->max_send_wr,
+	};
+	int err;
+
+	/* Events pile up until the channel is whole. */
+	strait_wakeup_init(&ch->wakeup, poller, &poller->kicked);
+	strait_wakeup_block(&ch->wakeup, 0);
+	strait_lio_queue_init(&ch->lio, poller);
+	ch->cache.pool = &ch->qp.adapter->pool;
+	strait_cache_init(&ch->cache);
+
+	err = strait_qp_create(&ch->qp, poller, &shape);
+	if (!err)
+		err = set_up_cmds(ch, params);
+	return err ?: strait_recv_post(&ch->qp);
+}
+
+static void release_parts(struct strait_channel *ch)
+{
+	strait_remove_dir(&ch->kobj);
+	cancel_delayed_work_sync(&ch->data_out.timer);
+	strait_cache_destroy(&ch->cache);
+	/* Before the queue pair, whose CQ the worker may stand in for. */
+	strait_lio_queue_destroy(&ch->lio);
+	strait_qp_destroy(&ch->qp);
+	strait_cmds_free(ch);
+	strait_placement_remove(&ch->placement);
+}
+
+static void drain(struct work_struct *work)
+{
+	struct strait_channel *ch =
+		container_of(work, struct strait_channel, drain_work);
+
+	strait_qp_drain(&ch->qp);
+	strait_channel_kick(ch, STRAIT_EVENT_DRAINED);
+}
+
+static void free_channel(struct work_struct *work)
+{
+	struct strait_channel *ch =
+		container_of(work, struct strait_channel, free_work);
+
+	flush_work(&ch->drain_work);
+	strait_adapter_remove_qp(&ch->qp);
+	release_parts(ch);
+	strait_qp_destroy_link(&ch->qp);
+	strait_session_remove_channel(ch);
+
+	strait_adapter_put(ch->qp.adapter);
+	ch->protocol->closed(ch->conn);
+	kobject_put(&ch->kobj);
+}
+
+void strait_channels_sync(void)
+{
+	flush_workqueue(strait_control_wq);
+}
+EXPORT_SYMBOL_GPL(strait_channels_sync);
+
+static void probe_others(struct strait_qp *qp)
+{
+	strait_session_probe(channel_of(qp)->session);
+}
+
+static const struct strait_qp_ops qp_ops = {
+	.received = strait_intake_received,
+	.encode = strait_reply_encode,
+	.done = strait_transfers_done,
+	.broken = strait_channel_broken,
+	.timed_out = probe_others,
+};
+
+/* All that cannot fail, and needs no undoing. */
+static void init_channel(struct strait_channel *ch,
+			 struct strait_session *session,
+			 const struct strait_channel_params *params)
+{
+	ch->protocol = session->protocol;
+	ch->conn = params->conn;
+	ch->session = session;
+	ch->index = atomic_fetch_inc(&session->next_channel);
+	ch->cmds.reply_size = params->reply_size;
+	INIT_LIST_HEAD(&ch->intake.backlog);
+	strait_queue_init(&ch->start.waiting);
+	strait_data_out_init(ch);
+	INIT_LIST_HEAD(&ch->barriers);
+	INIT_LIST_HEAD(&ch->new_barriers);
+	INIT_WORK(&ch->drain_work, drain);
+	INIT_WORK(&ch->free_work, free_channel);
+	kobject_init(&ch->kobj, &channel_type);
+
+	strait_lane_init(&ch->lane);
+	ch->lio.stores = &strait_express_stores;
+	ch->lio.tmf_done = strait_tmf_put;
+	ch->qp.ops = &qp_ops;
+	ch->qp.stats = &ch->stats;
+	ch->qp.link = params->offer->link;
+	ch->cache.account = &session->account;
+	ch->cache.wakeup = &ch->wakeup;
+	ch->cache.stats = &ch->stats;
+	ch->placement.session = session;
+	ch->placement.host = &ch->qp.link.peer;
+}
+
+struct strait_channel *
+strait_channel_create(struct strait_session *session,
+		      const struct strait_channel_params *params)
+{
+	struct ib_device *ibdev = params->offer->link.ibdev;
+	int node = ibdev_to_node(ibdev), err;
+	struct strait_channel *ch;
+
+	ch = kzalloc_node(sizeof(*ch), GFP_KERNEL, node);
+	if (!ch)
+		return ERR_PTR(-ENOMEM);
+	init_channel(ch, session, params);
+
+	ch->qp.adapter = strait_adapter_get(ibdev);
+	err = PTR_ERR_OR_ZERO(ch->qp.adapter);
+	if (err)
+		goto put_channel;
+	err = strait_memory_check(QUEUES_MEMORY);
+	if (!err)
+		err = strait_placement_add(&ch->placement, node);
+	if (err)
+		goto put_adapter;
+	err = set_up_parts(ch, params);
+	if (err)
+		goto release;
+
+	trace_strait_channel(ch);
+	strait_session_add_channel(ch);
+	strait_adapter_add_qp(&ch->qp);
+	strait_wakeup_unblock(&ch->wakeup);
+	return ch;
+
+release:
+	/* For the handlers of whatever the queue pair still reports. */
+	strait_channel_close(ch);
+	release_parts(ch);
+put_adapter:
+	strait_adapter_put(ch->qp.adapter);
+put_channel:
+	kobject_put(&ch->kobj);
+	return ERR_PTR(err);
+}
+EXPORT_SYMBOL_GPL(strait_channel_create);
+
+void strait_channel_accept(struct strait_channel *ch,
+			   const struct strait_offer *offer,
+			   const void *private_data, u8 length)
+{
+	strait_qp_accept(&ch->qp, offer, private_data, length);
+}
+EXPORT_SYMBOL_GPL(strait_channel_accept);

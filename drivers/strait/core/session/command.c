@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A command's way through the poller:
+ *
+ *   FREE -> WAITING -> [FETCHING] -> RUNNING -> REPLYING -> FREE
+ *
+ * intake.c takes the first step, and reply.c the last.
+ *
+ * A write is judged only when its data is in. Until then it is as good as still
+ * on the wire, so a slow or dead initiator holds up nobody else's reset, and
+ * the express lane and LIO start from the same place.
+ */
+#include <scsi/scsi_common.h>
+#include <scsi/scsi_proto.h>
+
+#include "internal.h"
+#include "trace.h"
+
+#define ASC_INVALID_IU 0x0e
+#define ASCQ_INVALID_FIELD_IN_COMMAND_IU 0x03
+#define ASC_INVALID_FIELD_IN_CDB 0x24
+
+static __always_inline void count_outcome(struct strait_cmd *cmd)
+{
+	struct strait_request *req = &cmd->task.req;
+	struct strait_channel *ch = cmd->ch;
+
+	if (req->outcome == STRAIT_OUTCOME_SILENT ||
+	    req->status == SAM_STAT_TASK_ABORTED)
+		strait_count(&ch->stats, STRAIT_COUNT_ABORTED, 1);
+	else if (req->status != SAM_STAT_GOOD)
+		strait_count(&ch->stats, STRAIT_COUNT_ERRORS, 1);
+	else if (req->dir == DMA_TO_DEVICE)
+		strait_count(&ch->stats, STRAIT_COUNT_WRITE_BYTES, req->length);
+	else
+		strait_count(&ch->stats, STRAIT_COUNT_READ_BYTES,
+			     cmd->task.data_in_length);
+}
+
+static __always_inline void complete_cmd(struct strait_cmd *cmd)
+{
+	trace_strait_complete(cmd);
+	if (cmd->kind == STRAIT_KIND_SCSI)
+		count_outcome(cmd);
+	if (unlikely(cmd->data_out.total))
+		strait_data_out_forget(cmd);
+	if (!cmd->task.data_in_length)
+		strait_cmd_release_data(cmd);
+	cmd->stage = STRAIT_STAGE_REPLYING;
+
+	/* An aborted command must not keep its abort waiting behind others' data. */
+	if (likely(cmd->task.req.outcome == STRAIT_OUTCOME_STATUS))
+		strait_send_reply(&cmd->ch->qp, &cmd->transfer, cmd->task.data,
+				  cmd->task.data_in_length);
+	else
+		strait_send_urgent(&cmd->ch->qp, &cmd->transfer);
+}
+
+static void accept_as_command(struct strait_cmd *cmd)
+{
+	if (cmd->kind == STRAIT_KIND_SCSI)
+		return;
+	cmd->kind = STRAIT_KIND_SCSI;
+	strait_count(&cmd->ch->stats, STRAIT_COUNT_COMMANDS, 1);
+}
+
+void strait_request_reject(struct strait_request *req, enum strait_rejection why)
+{
+	struct strait_cmd *cmd = to_cmd(req);
+
+	accept_as_command(cmd);
+	req->outcome = STRAIT_OUTCOME_STATUS;
+	switch (why) {
+	case STRAIT_REJECT_BUSY:
+		req->status = SAM_STAT_BUSY;
+		break;
+	case STRAIT_REJECT_CDB:
+		strait_task_set_sense(&cmd->task, false, ILLEGAL_REQUEST,
+				      ASC_INVALID_FIELD_IN_CDB, 0);
+		break;
+	case STRAIT_REJECT_BUFFER:
+		strait_task_set_sense(&cmd->task, false, ILLEGAL_REQUEST,
+				      ASC_INVALID_IU,
+				      ASCQ_INVALID_FIELD_IN_COMMAND_IU);
+		break;
+	}
+	complete_cmd(cmd);
+}
+EXPORT_SYMBOL_GPL(strait_request_reject);
+
+void strait_request_discard(struct strait_request *req)
+{
+	complete_cmd(to_cmd(req));
+}
+EXPORT_SYMBOL_GPL(strait_request_discard);
+
+void strait_request_fail(struct strait_request *req, const char *fault)
+{
+	strait_channel_fail(to_cmd(req)->ch, "%s (%u bytes received)", fault,
+			    req->message.length);
+	strait_request_discard(req);
+}
+EXPORT_SYMBOL_GPL(strait_request_fail);
+
+void strait_request_answer(struct strait_request *req)
+{
+	req->outcome = STRAIT_OUTCOME_OWN;
+	complete_cmd(to_cmd(req));
+}
+EXPORT_SYMBOL_GPL(strait_request_answer);
+
+void strait_request_hold(struct strait_request *req)
+{
+	req->outcome = STRAIT_OUTCOME_OWN;
+	to_cmd(req)->stage = STRAIT_STAGE_RUNNING;
+}
+EXPORT_SYMBOL_GPL(strait_request_hold);
+
+void strait_request_release(struct strait_request *req)
+{
+	strait_task_hand_back(&to_cmd(req)->task);
+}
+EXPORT_SYMBOL_GPL(strait_request_release);
+
+struct strait_extent *strait_request_extents(struct strait_request *req,
+					     u32 count)
+{
+	struct strait_cmd *cmd = to_cmd(req);
+	struct strait_extent *extents;
+
+	if (likely(count <= STRAIT_INLINE_EXTENTS))
+		return cmd->task.req.extents;
+
+	extents = kmalloc_array(count, sizeof(*extents),
+				GFP_NOWAIT | __GFP_NOWARN);
+	if (extents)
+		cmd->transfer.extents = extents;
+	return extents;
+}
+EXPORT_SYMBOL_GPL(strait_request_extents);
+
+void strait_request_submit(struct strait_request *req)
+{
+	struct strait_cmd *cmd = to_cmd(req);
+	struct strait_channel *ch = cmd->ch;
+
+	if (unlikely(req->length > STRAIT_MAX_TRANSFER))
+		return strait_request_reject(req, STRAIT_REJECT_BUFFER);
+	if (unlikely(req->cdb[0] == VARIABLE_LENGTH_CMD &&
+		     scsi_command_size(req->cdb) > STRAIT_MAX_CDB))
+		return strait_request_reject(req, STRAIT_REJECT_CDB);
+
+	if (unlikely(cmd->stage == STRAIT_STAGE_FETCHING)) {
+		/* Back with its table, it is older than all that wait. */
+		strait_cmd_release_data(cmd);
+		strait_queue_prepend(&ch->start.waiting, &cmd->node);
+	} else {
+		accept_as_command(cmd);
+		strait_queue_append(&ch->start.waiting, &cmd->node);
+	}
+	cmd->stage = STRAIT_STAGE_WAITING;
+	ch->start.nr_arrived++;
+}
+EXPORT_SYMBOL_GPL(strait_request_submit);
+
+void strait_request_fetch_table(struct strait_request *req,
+				const struct strait_extent *table)
+{
+	struct strait_cmd *cmd = to_cmd(req);
+
+	if (table->length > STRAIT_MAX_TABLE)
+		return strait_request_reject(req, STRAIT_REJECT_BUFFER);
+
+	cmd->task.req.extents[0] = *table;
+	cmd->table_length = table->length;
+	strait_count(&cmd->ch->stats, STRAIT_COUNT_TABLES_FETCHED, 1);
+	strait_request_submit(req);
+}
+EXPORT_SYMBOL_GPL(strait_request_fetch_table);
+
+static noinline void defer(struct strait_cmd *cmd)
+{
+	trace_strait_defer(cmd, cmd->task.req.length);
+	strait_count(&cmd->ch->stats, STRAIT_COUNT_EXPRESS_DEFERRED, 1);
+	strait_cq_yield(cmd->ch->qp.cq);
+	strait_express_defer(&cmd->io);
+}
+
+/* Goes on with a command that has run. @next will follow it at once, or is NULL. */
+static __always_inline void returned(struct strait_cmd *cmd,
+				     const struct strait_cmd *next)
+{
+	if (cmd->task.tracked) {
+		if (unlikely(cmd->io.would_block))
+			return defer(cmd);
+		/* Unless an aborter still has it, and will hand it back. */
+		if (unlikely(!strait_lio_untrack(&cmd->task, cmd->io.error,
+						 next && !next->io.would_block ?
+							 &next->task :
+							 NULL)))
+			return;
+	} else if (cmd->kind == STRAIT_KIND_SCSI) {
+		strait_lio_returned(&cmd->task);
+	}
+	complete_cmd(cmd);
+}
+
+static noinline void returned_alone(struct strait_cmd *cmd)
+{
+	returned(cmd, NULL);
+}
+
+static __always_inline void run_express(struct strait_cmd *cmd)
+{
+	struct strait_channel *ch = cmd->ch;
+	enum strait_submission submission;
+
+	strait_count(&ch->stats, STRAIT_COUNT_EXPRESS, 1);
+	ch->start.lio_streak = 0;
+	submission = strait_express_submit(&ch->lane, &cmd->io);
+	if (likely(submission == STRAIT_SUBMITTED))
+		return;
+	if (submission == STRAIT_WOULD_BLOCK)
+		return defer(cmd);
+
+	strait_count(&ch->stats, STRAIT_COUNT_EXPRESS_POLLED, 1);
+	strait_channel_kick(ch, 0);
+}
+
+static __always_inline void run(struct strait_cmd *cmd)
+{
+	struct strait_channel *ch = cmd->ch;
+	enum strait_verdict verdict;
+
+	cmd->stage = STRAIT_STAGE_RUNNING;
+	verdict = strait_express_admit(&cmd->io);
+	trace_strait_start(cmd, verdict);
+	if (likely(verdict == STRAIT_ADMITTED))
+		return run_express(cmd);
+
+	strait_stat_add(ch->stats.refused[verdict], 1);
+	/* A reset caught it while it was being judged. */
+	if (unlikely(cmd->task.tracked))
+		return returned_alone(cmd);
+
+	ch->start.lio_streak++;
+	strait_lio_submit(&cmd->task);
+}
+
+static bool get_data(struct strait_cmd *cmd)
+{
+	u32 bytes = cmd->table_length ?: cmd->task.req.length;
+
+	if (cmd->task.req.immediate) {
+		strait_count(&cmd->ch->stats, STRAIT_COUNT_IMMEDIATE, 1);
+		cmd->task.data = &cmd->receive->tail;
+	} else if (bytes <= PAGE_SIZE) {
+		cmd->task.data = &cmd->page;
+	} else {
+		cmd->task.data = strait_cache_get(&cmd->ch->cache, bytes);
+		cmd->task.pooled = cmd->task.data;
+	}
+	return cmd->task.data;
+}
+
+/* Reads @bytes, not 0, to @offset in its data. Ends in strait_cmd_fetched(). */
+void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
+{
+	trace_strait_fetch(cmd, bytes);
+	strait_send_fetch(&cmd->ch->qp, &cmd->transfer, cmd->task.data, offset,
+			  bytes);
+}
+
+static void start(struct strait_cmd *cmd)
+{
+	struct strait_request *req = &cmd->task.req;
+	u32 to_fetch = cmd->table_length;
+
+	if (!to_fetch && req->dir == DMA_TO_DEVICE && !req->immediate)
+		to_fetch = req->length;
+	if (!to_fetch)
+		return run(cmd);
+
+	cmd->stage = STRAIT_STAGE_FETCHING;
+	cmd->ch->start.nr_fetching++;
+	cmd->ch->start.nr_ordered_fetching += strait_task_is_ordered(&cmd->task);
+	if (cmd->data_out.total)
+		strait_data_out_start(cmd);
+	else
+		strait_cmd_fetch(cmd, 0, to_fetch);
+}
+
+/* Starts waiting commands in order, as far as buffers and ordering allow. */
+void strait_cmds_start(struct strait_channel *ch)
+{
+	u64 held_luns = READ_ONCE(ch->session->held_luns);
+	struct strait_node **at = &ch->start.waiting.first;
+
+	if (unlikely(!strait_channel_is_open(ch)))
+		return;
+
+	ch->start.nr_arrived = 0;
+	while (*at) {
+		struct strait_cmd *cmd =
+			container_of(*at, struct strait_cmd, node);
+
+		if (unlikely(held_luns) &&
+		    held_luns & strait_lun_bit(cmd->task.req.lun)) {
+			at = &cmd->node.next;
+			continue;
+		}
+		/* Nothing may pass an ORDERED command, nor be passed by it. */
+		if (unlikely(ch->start.nr_ordered_fetching ||
+			     (strait_task_is_ordered(&cmd->task) &&
+			      ch->start.nr_fetching)))
+			break;
+		if (unlikely(!get_data(cmd)))
+			return;
+		strait_queue_remove(&ch->start.waiting, at);
+		start(cmd);
+	}
+
+	if (unlikely(ch->cache.wanted))
+		strait_cache_stop_waiting(&ch->cache);
+}
+
+void strait_cmd_fetched(struct strait_cmd *cmd)
+{
+	struct strait_channel *ch = cmd->ch;
+	struct strait_message table;
+
+	ch->start.nr_fetching--;
+	ch->start.nr_ordered_fetching -= strait_task_is_ordered(&cmd->task);
+
+	if (unlikely(cmd->task.cancelled))
+		return complete_cmd(cmd);
+	if (likely(!cmd->table_length))
+		return run(cmd);
+
+	table = (struct strait_message){
+		.head = cmd->task.data->vaddr,
+		.head_size = cmd->table_length,
+		.length = cmd->table_length,
+	};
+	cmd->table_length = 0;
+	ch->protocol->table_fetched(&cmd->task.req, &table);
+}
+
+/* Goes on with the commands that have been handed back to @list. */
+void strait_cmds_take_back(struct llist_head *list)
+{
+	struct llist_node *node = llist_reverse_order(llist_del_all(list));
+
+	while (node) {
+		struct strait_cmd *cmd, *next = NULL;
+		struct strait_channel *ch;
+
+		cmd = llist_entry(node, struct strait_cmd, task.node);
+		ch = cmd->ch;
+		node = node->next;
+		if (node)
+			next = llist_entry(node, struct strait_cmd, task.node);
+
+		returned(cmd, next);
+		if (ch->due)
+			continue;
+		strait_channel_mark_due(ch);
+		/* They may be waiting for this command's buffer. */
+		if (unlikely(ch->start.waiting.first))
+			strait_channel_kick(ch, 0);
+	}
+}
+
+/*
+ * A command in a disk's poll queue ends only if somebody polls. So its channel
+ * keeps kicking itself until then, whatever its state and whatever the settings.
+ */
+void strait_cmds_poll_disks(struct strait_channel *ch)
+{
+	struct strait_node *node = strait_express_poll(&ch->lane);
+
+	while (node) {
+		struct strait_cmd *cmd =
+			container_of(node, struct strait_cmd, io.polled_node);
+
+		node = node->next;
+		returned_alone(cmd);
+	}
+	if (strait_lane_needs_polling(&ch->lane))
+		strait_channel_kick(ch, 0);
+}
+
+void strait_cmds_drop_cancelled(struct strait_channel *ch)
+{
+	struct strait_node **at = &ch->start.waiting.first;
+
+	while (*at) {
+		struct strait_cmd *cmd =
+			container_of(*at, struct strait_cmd, node);
+
+		if (!cmd->task.cancelled) {
+			at = &cmd->node.next;
+			continue;
+		}
+		strait_queue_remove(&ch->start.waiting, at);
+		complete_cmd(cmd);
+	}
+	strait_data_out_drop_cancelled(ch);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A poller's round, which does each step for all of its channels at once:
+ *
+ *  1. It takes back the commands that have ended, and queues their replies.
+ *  2. It takes in events and completions, and starts what can start, all under
+ *     one block-layer plug.
+ *  3. It gives a turn to each channel that something has happened to: to post,
+ *     or to go on with closing.
+ */
+#include <linux/blkdev.h>
+
+#include "compat-kernel.h"
+#include "internal.h"
+
+/* After this many commands in a row, the next is likely to be for LIO too. */
+#define LIKELY_STREAK 8
+
+static struct strait_channel *to_channel(struct strait_node *due_node)
+{
+	return container_of(due_node, struct strait_channel, due_node);
+}
+
+static void start_draining(struct strait_channel *ch)
+{
+	u32 i;
+
+	strait_channel_set_state(ch, STRAIT_CHANNEL_DRAINING);
+	strait_worker_stop_standing_in(&ch->lio.worker);
+	strait_intake_drop_backlog(ch);
+	for (i = 0; i < ch->cmds.count; i++)
+		strait_cmd_cancel(ch->cmds.all[i]);
+	strait_cmds_drop_cancelled(ch);
+	strait_cache_stop_waiting(&ch->cache);
+	if (ch->protocol->closing)
+		ch->protocol->closing(ch->conn);
+	queue_work(strait_control_wq, &ch->drain_work);
+}
+
+static void handle_events(struct strait_channel *ch)
+{
+	int events = strait_wakeup_take(&ch->wakeup);
+
+	strait_channel_mark_due(ch);
+	if (events & STRAIT_EVENT_CLOSE)
+		start_draining(ch);
+	if (events & STRAIT_EVENT_DRAINED)
+		strait_channel_set_state(ch, STRAIT_CHANNEL_DRAINED);
+	if ((events & STRAIT_EVENT_GROWN) && strait_channel_is_open(ch)) {
+		strait_channel_publish(ch);
+		strait_recv_top_up(&ch->qp);
+	}
+	if (events & STRAIT_EVENT_BARRIER)
+		strait_barriers_collect(ch);
+	if (events & STRAIT_EVENT_PROMPT)
+		ch->intake.prompt_due = true;
+	if (events & STRAIT_EVENT_PROBE)
+		strait_send_probe(&ch->qp);
+	if (strait_lane_needs_polling(&ch->lane))
+		strait_cmds_poll_disks(ch);
+}
+
+static noinline void handle_kicks(struct strait_poller *poller)
+{
+	struct llist_node *list = llist_del_all(&poller->kicked);
+	struct strait_channel *ch, *next;
+
+	list = llist_reverse_order(list);
+	llist_for_each_entry_safe(ch, next, list, wakeup.node)
+		handle_events(ch);
+}
+
+static void start_commands(struct strait_channel *ch, struct blk_plug *plug)
+{
+	if (unlikely(!list_empty(&ch->intake.backlog)))
+		strait_intake_resume(ch);
+	if (unlikely(!list_empty(&ch->barriers)))
+		strait_barriers_cancel(ch);
+	compat_plug_expect(plug, ch->start.nr_arrived);
+	strait_cmds_start(ch);
+}
+
+static void take_in(struct strait_poller *poller)
+{
+	bool batch = READ_ONCE(strait_settings.batch);
+	struct strait_node *node;
+	struct blk_plug plug;
+
+	if (batch)
+		blk_start_plug(&plug);
+	if (unlikely(!llist_empty(&poller->kicked)))
+		handle_kicks(poller);
+	strait_cqs_run(poller);
+	for (node = poller->due.first; node; node = node->next)
+		if (likely(strait_channel_is_open(to_channel(node))))
+			start_commands(to_channel(node), &plug);
+	if (batch)
+		blk_finish_plug(&plug);
+}
+
+/*
+ * On a channel whose commands all go to LIO, the worker may as well take the
+ * CQ's notifications. Not if the CQ is shared, since a worker can queue behind
+ * others that are stuck.
+ */
+static noinline void choose_stand_in(struct strait_channel *ch, bool busy_poll)
+{
+	struct strait_cq *cq = ch->qp.cq;
+	bool pays = ch->start.lio_streak >= LIKELY_STREAK &&
+		    READ_ONCE(cq->users) == 1 && !busy_poll;
+
+	strait_stand_in_set(&cq->wakeup, pays ? &ch->lio.worker : NULL);
+}
+
+/* Whether something waits for commands whose replies are posted to be freed. */
+static bool awaits_report(const struct strait_channel *ch)
+{
+	return !list_empty(&ch->barriers) || !list_empty(&ch->intake.backlog);
+}
+
+static void turn_open(struct strait_channel *ch)
+{
+	unsigned int busy_us = READ_ONCE(strait_settings.tuning.busy_poll_us);
+
+	if (unlikely(ch->intake.prompt_due))
+		strait_intake_prompt(ch);
+	strait_send_flush(&ch->qp, awaits_report(ch));
+
+	/* A silent reply frees its command without a completion to say so. */
+	if (unlikely(!list_empty(&ch->intake.backlog)) && ch->cmds.free)
+		strait_channel_kick(ch, 0);
+	if (unlikely(ch->start.lio_streak ||
+		     strait_wakeup_has_stand_in(&ch->qp.cq->wakeup)))
+		choose_stand_in(ch, busy_us);
+	if (unlikely(busy_us))
+		strait_cq_keep_polling(ch->qp.cq, busy_us);
+}
+
+static u64 busy_luns(const struct strait_channel *ch)
+{
+	u64 luns = 0;
+	u32 i;
+
+	for (i = 0; i < ch->cmds.count; i++) {
+		const struct strait_cmd *cmd = ch->cmds.all[i];
+
+		if (cmd->stage == STRAIT_STAGE_RUNNING &&
+		    cmd->kind != STRAIT_KIND_OTHER)
+			luns |= strait_lun_bit(cmd->task.req.lun);
+	}
+	return luns;
+}
+
+/* For a channel that starts no more commands. */
+static noinline void turn_draining(struct strait_channel *ch)
+{
+	u64 luns;
+
+	if (ch->state == STRAIT_CHANNEL_DRAINED)
+		strait_send_abandon(&ch->qp);
+
+	luns = busy_luns(ch);
+	spin_lock_irq(&strait_sessions_lock);
+	strait_session_set_busy_luns(ch, luns);
+	spin_unlock_irq(&strait_sessions_lock);
+
+	if (!ch->cmds.nr_active)
+		strait_channel_set_state(ch, STRAIT_CHANNEL_FINISHED);
+}
+
+static void turn(struct strait_channel *ch)
+{
+	enum strait_channel_state state = READ_ONCE(ch->state);
+
+	if (unlikely(ch->lio.worker_due)) {
+		strait_cq_yield(ch->qp.cq);
+		strait_lio_wake_worker(&ch->lio);
+	}
+	if (likely(state == STRAIT_CHANNEL_OPEN))
+		turn_open(ch);
+	else if (state != STRAIT_CHANNEL_CLOSING)
+		turn_draining(ch);
+
+	if (unlikely(!list_empty(&ch->barriers)))
+		strait_barriers_review(ch);
+	if (ch->cache.count)
+		strait_cache_trim(&ch->cache);
+
+	/* If it has been kicked meanwhile, it gets another turn first. */
+	if (unlikely(READ_ONCE(ch->state) == STRAIT_CHANNEL_FINISHED) &&
+	    strait_wakeup_block(&ch->wakeup, 0))
+		queue_work(strait_control_wq, &ch->free_work);
+}
+
+void strait_round(struct strait_poller *poller)
+{
+	struct strait_node *node;
+
+	if (!llist_empty(&poller->done))
+		strait_cmds_take_back(&poller->done);
+	if (unlikely(!llist_empty(&poller->done_in_work)))
+		strait_cmds_take_back(&poller->done_in_work);
+	if (!llist_empty(&poller->notified) || !llist_empty(&poller->kicked))
+		take_in(poller);
+
+	node = poller->due.first;
+	strait_queue_init(&poller->due);
+	while (node) {
+		struct strait_channel *ch = to_channel(node);
+
+		node = node->next;
+		ch->due = false;
+		turn(ch);
+	}
+}

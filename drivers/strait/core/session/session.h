@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The session layer: sessions, their channels, and a command's way from its
+ * message to its reply. It is what the protocols call, through include/strait/,
+ * and it joins the layers below: a channel and a command embed a part for each.
+ *
+ * Unless a comment says otherwise, a channel and its commands belong to the
+ * channel's poller and need no lock. Other contexts reach it in two ways only:
+ * by raising the channel's wake-up, and by handing a command back. What the
+ * channels of a session share is under strait_sessions_lock.
+ */
+#ifndef STRAIT_SESSION_H
+#define STRAIT_SESSION_H
+
+#include <linux/kobject.h>
+#include <strait/channel.h>
+
+#include "../base/base.h"
+#include "../express/express.h"
+#include "../lio/lio.h"
+#include "../poller/poller.h"
+#include "../rdma/rdma.h"
+
+struct strait_cmd;
+
+/* An initiator port at a target port. */
+struct strait_session {
+	/* Constant; the names and @se_sess from when it is opened. */
+	const struct strait_protocol *protocol;
+	struct se_session *se_sess;
+	u64 id; /* never reused, and never 0 */
+	char *initiator;
+	char *target;
+	char *acl;
+
+	atomic_t next_channel;
+	struct strait_pool_account account; /* under its pool's lock */
+
+	/* Under strait_sessions_lock. */
+	struct list_head link;
+	struct list_head channels;
+	struct strait_stats departed; /* of channels that are gone */
+	u64 held_luns; /* see session.c; pollers read it without the lock */
+
+	struct kobject kobj; /* owns this memory */
+};
+
+/* state.c describes these. Their numbers show in traces, so they stay. */
+enum strait_channel_state {
+	STRAIT_CHANNEL_OPEN,
+	STRAIT_CHANNEL_DRAINING,
+	STRAIT_CHANNEL_DRAINED,
+	STRAIT_CHANNEL_CLOSING,
+	STRAIT_CHANNEL_FINISHED,
+};
+
+/* The commands that a channel has; see cmd_memory.c. */
+struct strait_cmd_set {
+	/* The poller's up to @count. Those beyond have yet to be published. */
+	struct strait_cmd **all;
+	u32 count;
+	u32 nr_allocated;
+	u32 reply_size;
+
+	struct strait_node *free; /* the most recently used first */
+	u32 nr_active;
+};
+
+/* Messages that have yet to get a command; see intake.c. */
+struct strait_intake {
+	struct list_head backlog; /* of receives */
+	u64 next_serial; /* numbers messages as they arrive */
+	bool prompt_due; /* the protocol wants a command for a message of its own */
+};
+
+/* Commands that have yet to run; see command.c. */
+struct strait_start_queue {
+	struct strait_queue waiting;
+	u32 nr_arrived; /* since the last start */
+	u32 nr_fetching;
+	u32 nr_ordered_fetching;
+	u32 lio_streak; /* commands for LIO since the last express one */
+};
+
+/* Writes whose unsolicited data is still coming; see data_out.c. */
+struct strait_data_out_queue {
+	struct list_head writes;
+	u32 nr_with_buffer;
+	u32 seconds;
+	unsigned long deadline; /* for the next message, or 0; @timer reads it */
+	struct delayed_work timer;
+};
+
+/* One connection of a session. */
+struct strait_channel {
+	/* Constant. */
+	const struct strait_protocol *protocol;
+	void *conn;
+	struct strait_session *session;
+	u32 index;
+	size_t memory; /* in its commands and receives, from when it has them */
+
+	/* Changed under strait_sessions_lock, and also read without it. */
+	enum strait_channel_state state;
+
+	bool due; /* for a turn in this round */
+	struct strait_node due_node;
+	struct strait_cmd_set cmds;
+	struct strait_intake intake;
+	struct strait_start_queue start;
+	struct strait_data_out_queue data_out;
+	struct list_head barriers; /* see barrier.c */
+	struct strait_stats stats;
+
+	/* The parts of the layers below. */
+	struct strait_lane lane;
+	struct strait_lio_queue lio;
+	struct strait_qp qp;
+	struct strait_cache cache;
+	struct strait_wakeup wakeup;
+	struct strait_placement placement;
+
+	/* Under strait_sessions_lock. */
+	struct list_head session_link;
+	struct list_head new_barriers;
+	u64 busy_luns; /* once it is closing; see session.c */
+
+	struct work_struct drain_work;
+	struct work_struct free_work;
+	struct kobject kobj; /* owns this memory */
+};
+
+/**
+ * struct strait_session_dirs - how sessions appear in sysfs
+ * @parent: where the folder of each goes
+ * @session: the files of a &struct strait_session
+ * @channel: the files of a &struct strait_channel
+ */
+struct strait_session_dirs {
+	struct kobject *parent;
+	const struct attribute_group **session;
+	const struct attribute_group **channel;
+};
+
+/* round.c */
+void strait_round(struct strait_poller *poller);
+
+/* session.c */
+void strait_sessions_init(const struct strait_session_dirs *dirs);
+void strait_session_stats(struct strait_session *session,
+			  struct strait_stats *sum);
+
+/* timing.c; one at a time. */
+int strait_timing_start(void);
+void strait_timing_stop(void);
+
+/* Any context. */
+static inline bool strait_channel_is_open(const struct strait_channel *ch)
+{
+	return READ_ONCE(ch->state) == STRAIT_CHANNEL_OPEN;
+}
+
+#endif /* STRAIT_SESSION_H */
