@@ -66,7 +66,7 @@ enum strait_rejection {
  * @residual: bytes
  * @sense_length: bytes in @sense
  * @sense: sense data
- * @invalidate: the reply invalidates the key of @extents[0]; set by the protocol
+ * @invalidate: the reply invalidates the first extent's key; set by the protocol
  * @last: with %STRAIT_OUTCOME_OWN, the channel closes once the reply has gone
  */
 struct strait_request {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The core module: starts the layers from the bottom, and stops them again. */
+/* The core module: starts the layers, gives each its callbacks, and stops them. */
 #include <linux/module.h>
 
 #include "base/base.h"

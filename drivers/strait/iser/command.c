@@ -15,7 +15,7 @@ static void count(atomic_long_t *counter, long amount)
 	atomic_long_set(counter, atomic_long_read(counter) + amount);
 }
 
-static noinline void out_of_turn(struct strait_request *req, u32 cmd_sn)
+static noinline void bad_cmd_sn(struct strait_request *req, u32 cmd_sn)
 {
 	struct iser_conn *conn = req->conn;
 
@@ -34,7 +34,7 @@ static __always_inline bool take_number(struct strait_request *req)
 
 	if (unlikely(cmd_sn != *conn->numbers.exp_cmd_sn ||
 		     (s32)(cmd_sn - atomic_read(conn->numbers.max_cmd_sn)) > 0)) {
-		out_of_turn(req, cmd_sn);
+		bad_cmd_sn(req, cmd_sn);
 		return false;
 	}
 	WRITE_ONCE(*conn->numbers.exp_cmd_sn, cmd_sn + 1);
@@ -43,7 +43,7 @@ static __always_inline bool take_number(struct strait_request *req)
 }
 
 /* Return: false, having taken the request, if its CmdSN forbids carrying it out. */
-bool iser_take_turn(struct strait_request *req)
+bool iser_accept_cmd_sn(struct strait_request *req)
 {
 	return (iser_pdu_of(&req->message)->hdr.opcode & ISCSI_OP_IMMEDIATE) ||
 	       take_number(req);
@@ -145,7 +145,7 @@ static void receive(struct strait_request *req)
 	if (unlikely(!conn->serving))
 		return iser_login_receive(req);
 
-	WRITE_ONCE(conn->heard, true);
+	WRITE_ONCE(conn->pdu_received, true);
 	if (likely(pdu->hdr.opcode == ISCSI_OP_SCSI_CMD && !conn->discovery &&
 		   !conn->logout))
 		receive_command(req);

@@ -78,22 +78,21 @@ static void set_timer(struct iser_conn *conn, unsigned long delay)
 }
 
 /* Any PDU is a sign of life, so a busy initiator is never pinged. */
-static void check_for_life(struct iser_conn *conn)
+static void check_keepalive(struct iser_conn *conn)
 {
-	if (READ_ONCE(conn->heard)) {
-		WRITE_ONCE(conn->heard, false);
+	if (READ_ONCE(conn->pdu_received)) {
+		WRITE_ONCE(conn->pdu_received, false);
 		conn->pinged = false;
 	} else if (conn->pinged) {
 		atomic_long_inc(conn->numbers.timeouts);
 		strait_channel_fail(conn->ch,
 				    "it has not answered a ping in %lu s",
-				    conn->ping_patience / HZ);
+				    conn->ping_timeout / HZ);
 	} else {
-		conn->pinged = conn->ping_patience;
+		conn->pinged = conn->ping_timeout;
 		strait_channel_prompt(conn->ch);
 	}
-	set_timer(conn,
-		  conn->pinged ? conn->ping_patience : conn->ping_interval);
+	set_timer(conn, conn->pinged ? conn->ping_timeout : conn->ping_interval);
 }
 
 static void timer_expired(struct work_struct *work)
@@ -103,7 +102,7 @@ static void timer_expired(struct work_struct *work)
 
 	spin_lock(&iser_lock);
 	if (!conn->closing && conn->ping_interval)
-		check_for_life(conn);
+		check_keepalive(conn);
 	else if (!conn->closing)
 		strait_channel_fail(
 			conn->ch,
@@ -119,12 +118,12 @@ void iser_conn_await_peer(struct iser_conn *conn, unsigned long deadline)
 	spin_unlock(&iser_lock);
 }
 
-/* In seconds. Without @interval there are no pings, and without @patience no end. */
-void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience)
+/* In seconds. Without @interval there are no pings, and without @timeout no end. */
+void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 timeout)
 {
 	spin_lock(&iser_lock);
 	conn->ping_interval = interval * HZ;
-	conn->ping_patience = patience * HZ;
+	conn->ping_timeout = timeout * HZ;
 	if (interval)
 		set_timer(conn, conn->ping_interval);
 	spin_unlock(&iser_lock);
@@ -202,6 +201,7 @@ bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req)
 		conn->delivered = req;
 		if (!conn->ping_interval)
 			cancel_delayed_work(&conn->timer);
+		/* Only its first request changes its state. */
 		iser_conn_set_state(conn, ISER_QUEUED);
 		iser_conn_wake_lio(conn);
 	}

@@ -66,7 +66,7 @@ static void receive_tmf(struct strait_request *req, const struct iscsi_tm *tmf)
 	struct iser_conn *conn = req->conn;
 	u8 function = ISCSI_TM_FUNC_VALUE(tmf);
 
-	if (!iser_take_turn(req))
+	if (!iser_accept_cmd_sn(req))
 		return;
 	if (function == ISCSI_TM_FUNC_TASK_REASSIGN)
 		return answer(req, ISER_ANSWER_TMF, ISCSI_TMF_RSP_NO_FAILOVER);
@@ -86,7 +86,7 @@ static void receive_nop(struct strait_request *req,
 	/* It wants no answer: hearing it was the point. */
 	if (nop->itt == RESERVED_ITT)
 		strait_request_discard(req);
-	else if (iser_take_turn(req))
+	else if (iser_accept_cmd_sn(req))
 		answer(req, ISER_ANSWER_NOP, 0);
 }
 
@@ -106,7 +106,7 @@ static void receive_logout(struct strait_request *req,
 
 	if (reason > ISCSI_LOGOUT_REASON_RECOVERY)
 		return iser_reject(req, ISCSI_REASON_BOOKMARK_INVALID);
-	if (!iser_take_turn(req))
+	if (!iser_accept_cmd_sn(req))
 		return;
 	if (reason == ISCSI_LOGOUT_REASON_RECOVERY)
 		return answer(req, ISER_ANSWER_LOGOUT,

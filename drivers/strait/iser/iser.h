@@ -98,7 +98,7 @@ struct iser_numbers {
  * @window: the ACL's depth
  * @data_seconds: how long a Data-Out may take
  * @ping_interval: seconds, or 0 for no pings
- * @ping_patience: seconds, or 0 for no end
+ * @ping_timeout: seconds, or 0 for no end
  */
 struct iser_agreement {
 	struct se_session *se_sess;
@@ -110,7 +110,7 @@ struct iser_agreement {
 	u32 window;
 	u32 data_seconds;
 	u32 ping_interval;
-	u32 ping_patience;
+	u32 ping_timeout;
 };
 
 /* One reference is the channel's, and one is LIO's. */
@@ -119,7 +119,7 @@ struct iser_conn {
 	bool serving;
 	bool discovery;
 	bool invalidates;
-	bool heard; /* from the initiator; the timer clears it */
+	bool pdu_received; /* since the timer last cleared it */
 	struct iser_wire_terms terms;
 	struct iser_wire_buffer buffer; /* of the command being decoded */
 	struct iser_numbers numbers;
@@ -129,8 +129,8 @@ struct iser_conn {
 
 	/* Under iser_lock. The poller may also use @ch, and @lio if serving. */
 	enum iser_state state;
-	bool closing; /* the channel is, whatever the state */
-	bool refused; /* the channel closes by itself, once it has said so */
+	bool closing; /* its channel is closing, which can be in any state */
+	bool refused; /* its channel closes once the refusal has been sent */
 	struct strait_channel *ch; /* NULL once it is gone */
 	struct iscsit_conn *lio;
 	struct iser_portal *portal; /* while it is pending */
@@ -148,7 +148,7 @@ struct iser_conn {
 
 	/* The timer's, once the session has started it. */
 	unsigned long ping_interval;
-	unsigned long ping_patience;
+	unsigned long ping_timeout;
 	bool pinged;
 
 	struct delayed_work timer;
@@ -178,14 +178,14 @@ enum iser_answer {
 
 /* command.c */
 extern const struct strait_protocol iser_protocol;
-bool iser_take_turn(struct strait_request *req);
+bool iser_accept_cmd_sn(struct strait_request *req);
 
 /* conn.c */
 struct iser_conn *iser_conn_create(const struct strait_offer *offer);
 void iser_conn_put(struct iser_conn *conn);
 bool iser_conn_set_state(struct iser_conn *conn, enum iser_state to);
 void iser_conn_await_peer(struct iser_conn *conn, unsigned long deadline);
-void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 patience);
+void iser_conn_start_pings(struct iser_conn *conn, u32 interval, u32 timeout);
 bool iser_conn_deliver(struct iser_conn *conn, struct strait_request *req);
 struct strait_request *iser_conn_collect(struct iser_conn *conn);
 void iser_conn_wake_lio(struct iser_conn *conn);

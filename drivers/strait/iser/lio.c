@@ -95,7 +95,7 @@ static int get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 static int put_login_tx(struct iscsit_conn *lio, struct iscsi_login *login,
 			u32 length)
 {
-	/* Not @login->login_failed, which LIO's timer sets behind its back. */
+	/* The header tells a refusal. LIO's timer can set @login_failed any time. */
 	int kept = iser_login_answer(lio->context, login->rsp, login->rsp_buf,
 				     length, login->login_complete);
 
@@ -155,7 +155,7 @@ static int start_normal_session(struct iscsit_conn *lio)
 		.data_seconds = attrib->dataout_timeout *
 				attrib->dataout_timeout_retries,
 		.ping_interval = attrib->nopin_timeout,
-		.ping_patience = attrib->nopin_response_timeout,
+		.ping_timeout = attrib->nopin_response_timeout,
 	};
 	int err = iser_session_start(lio->context, &agreed);
 

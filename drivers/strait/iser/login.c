@@ -8,7 +8,7 @@
 #include "iser.h"
 
 /* For a peer to take its refusal. It counts against no cap meanwhile. */
-#define REFUSAL_PATIENCE (2 * HZ)
+#define REFUSAL_TIMEOUT (2 * HZ)
 
 void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
 			       u8 detail)
@@ -118,7 +118,7 @@ void iser_login_send(struct iser_conn *conn, bool last)
 	req->note = ISER_ANSWER_LOGIN;
 	req->last = last;
 	if (last)
-		iser_conn_await_peer(conn, jiffies + REFUSAL_PATIENCE);
+		iser_conn_await_peer(conn, jiffies + REFUSAL_TIMEOUT);
 	else if (!conn->serving)
 		iser_conn_await_peer(conn, conn->login_deadline);
 	else if (conn->discovery)

@@ -64,10 +64,10 @@ static int refuse(const struct strait_offer *offer, const char *cause, int err)
 
 static bool can_invalidate(const struct strait_offer *offer)
 {
-	const struct iser_cm_hdr *wishes = offer->private_data;
+	const struct iser_cm_hdr *peer_hdr = offer->private_data;
 
-	return offer->private_data_len >= sizeof(*wishes) &&
-	       !(wishes->flags & ISER_SEND_W_INV_NOT_SUP) &&
+	return offer->private_data_len >= sizeof(*peer_hdr) &&
+	       !(peer_hdr->flags & ISER_SEND_W_INV_NOT_SUP) &&
 	       (offer->link.ibdev->attrs.device_cap_flags &
 		IB_DEVICE_MEM_MGT_EXTENSIONS);
 }
@@ -145,8 +145,7 @@ static void pass_to_login_work(struct iser_portal *portal)
 		iser_conn_put(conn);
 }
 
-static struct iser_conn *take(struct iser_portal *portal,
-			      struct iscsit_conn *lio)
+static bool take(struct iser_portal *portal, struct iscsit_conn *lio)
 {
 	struct iser_conn *conn;
 
@@ -170,12 +169,11 @@ static struct iser_conn *take(struct iser_portal *portal,
 struct iser_conn *iser_portal_accept(struct iser_portal *portal,
 				     struct iscsit_conn *lio)
 {
-	struct iser_conn *conn;
-
 	pass_to_login_work(portal);
-	if (wait_event_interruptible(portal->wait, (conn = take(portal, lio))))
+	if (wait_event_interruptible(portal->wait, take(portal, lio)))
 		return NULL;
-	return conn;
+	/* Only this thread changes it. */
+	return portal->accepted;
 }
 
 /* The login thread has ended. Sessions do not depend on their portal. */

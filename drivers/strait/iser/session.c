@@ -92,8 +92,7 @@ int iser_session_start(struct iser_conn *conn,
 			      ISCSI_LOGIN_STATUS_NO_RESOURCES,
 			      "cannot set up its channel (%pe)", ERR_PTR(err));
 
-	iser_conn_start_pings(conn, agreed->ping_interval,
-			      agreed->ping_patience);
+	iser_conn_start_pings(conn, agreed->ping_interval, agreed->ping_timeout);
 	return 0;
 }
 

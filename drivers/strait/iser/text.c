@@ -22,7 +22,7 @@ void iser_text_receive(struct strait_request *req)
 
 	if (pdu->text.flags != ISCSI_FLAG_CMD_FINAL || (is_new(pdu) && !known))
 		return iser_reject(req, ISCSI_REASON_CMD_NOT_SUPPORTED);
-	if (!iser_take_turn(req))
+	if (!iser_accept_cmd_sn(req))
 		return;
 	if (!iser_conn_deliver(req->conn, req))
 		strait_request_fail(
@@ -62,10 +62,11 @@ static int fill_reply(struct iser_conn *conn, struct strait_request *req)
 		err = start_query(conn, &req->message);
 	else
 		err = conn->query ? 0 : -EPROTO;
-	return err   ?:
-		       iser_lio_list_targets(conn->lio, conn->query,
-					     !strcmp(conn->query, KEY "All"),
-					     &conn->query_offset, reply);
+	if (err)
+		return err;
+	return iser_lio_list_targets(conn->lio, conn->query,
+				     !strcmp(conn->query, KEY "All"),
+				     &conn->query_offset, reply);
 }
 
 /* In LIO's receive thread. Releases the request. An error ends the connection. */

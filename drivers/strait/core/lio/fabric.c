@@ -109,10 +109,10 @@ static void release_cmd(struct se_cmd *se)
 	strait_poller_deliver_from_work(task->queue->worker.poller, &task->node);
 }
 
-/* LIO only prints this, beside its own state. */
+/* LIO only prints this. To us, every command that it can see is running. */
 static int get_cmd_state(struct se_cmd *se)
 {
-	return 0;
+	return TRANSPORT_PROCESSING;
 }
 
 /* Commands carry these whichever fabric their session belongs to. */

@@ -389,7 +389,7 @@ static void count_for_port(struct strait_task *task,
 /**
  * strait_lio_untrack() - give a tracked command its outcome, and hide it again
  * @task: a command whose bios have all ended
- * @error: how they have
+ * @error: the status of those bios
  * @next: the command that the poller will pass next if it is tracked, or NULL
  *
  * Return: true if the command is the poller's again. If it was aborted, the

@@ -142,8 +142,8 @@ static inline int strait_wakeup_take(struct strait_wakeup *wakeup)
 }
 
 /*
- * Keeps it off its list from now on, while @events pile up. Returns false if it
- * is on the list already, and the poller has yet to take it.
+ * Adds @events, and marks it as queued without queueing it, so that nobody else
+ * can. Returns false if it has that mark already: it is on its list, or blocked.
  */
 static inline bool strait_wakeup_block(struct strait_wakeup *wakeup, int events)
 {

@@ -9,13 +9,14 @@
 static DEFINE_MUTEX(adapters_mutex);
 static LIST_HEAD(adapters);
 
+const struct strait_adapter_dirs *strait_adapter_dirs __ro_after_init;
+
 static void release_dir(struct kobject *kobj)
 {
 	kfree(container_of(kobj, struct strait_adapter_dir, kobj));
 }
 
-static struct kobject *parent_dir __ro_after_init;
-static struct kobj_type dir_type __ro_after_init = {
+static const struct kobj_type dir_type = {
 	.release = release_dir,
 	.sysfs_ops = &kobj_sysfs_ops,
 };
@@ -30,8 +31,12 @@ static int add_dir(struct strait_adapter *adapter)
 	dir->pool = &adapter->pool;
 	adapter->dir = dir;
 
-	err = kobject_init_and_add(&dir->kobj, &dir_type, parent_dir, "%s",
+	err = kobject_init_and_add(&dir->kobj, &dir_type,
+				   strait_adapter_dirs->parent, "%s",
 				   dev_name(&adapter->ibdev->dev));
+	if (!err)
+		err = sysfs_create_groups(&dir->kobj,
+					  strait_adapter_dirs->adapter);
 	if (err)
 		kobject_put(&dir->kobj);
 	return err;
@@ -193,9 +198,7 @@ static struct ib_client client = {
 
 int strait_adapters_init(const struct strait_adapter_dirs *dirs)
 {
-	parent_dir = dirs->parent;
-	dir_type.default_groups = dirs->adapter;
-	strait_cqs_init(dirs->cq);
+	strait_adapter_dirs = dirs;
 	return ib_register_client(&client);
 }
 

@@ -80,7 +80,7 @@ struct strait_cq {
 	enum strait_moderation moderation; /* in force; the poller reads it too */
 	u16 moderation_count;
 	u16 moderation_us;
-	bool retiring;
+	bool destroying;
 	struct completion flushed;
 
 	/* Under the adapter's queues_mutex. */

@@ -89,11 +89,11 @@ static noinline bool spin(struct strait_cq *cq, int done, unsigned int us)
 	return true;
 }
 
-/* The waiter may free a retiring queue, which must be on no list by then. */
+/* A waiter that is destroying the queue frees it, so it must be on no list. */
 static noinline void flush_for_waiter(struct strait_cq *cq)
 {
 	strait_cq_poll_all(cq);
-	if (!cq->retiring)
+	if (!cq->destroying)
 		arm(cq);
 	else if (!strait_wakeup_block(&cq->wakeup, EVENT_FLUSH))
 		return;
@@ -130,10 +130,10 @@ void strait_cqs_run(struct strait_poller *poller)
 		run(cq);
 }
 
-static void flush(struct strait_cq *cq, bool retiring)
+static void flush(struct strait_cq *cq, bool destroying)
 {
 	mutex_lock(&cq->mutex);
-	cq->retiring = retiring;
+	cq->destroying = destroying;
 	strait_wakeup_raise(&cq->wakeup, EVENT_FLUSH);
 	wait_for_completion(&cq->flushed);
 	mutex_unlock(&cq->mutex);
@@ -205,15 +205,10 @@ static void release_cq(struct kobject *kobj)
 	kfree(cq);
 }
 
-static struct kobj_type cq_type __ro_after_init = {
+static const struct kobj_type cq_type = {
 	.release = release_cq,
 	.sysfs_ops = &kobj_sysfs_ops,
 };
-
-void strait_cqs_init(const struct attribute_group **files)
-{
-	cq_type.default_groups = files;
-}
 
 static struct strait_cq *create(struct strait_adapter *adapter,
 				struct strait_poller *poller, u32 entries)
@@ -241,6 +236,9 @@ static struct strait_cq *create(struct strait_adapter *adapter,
 	err = kobject_add(&cq->kobj, &adapter->dir->kobj, "cq%u", cq->index);
 	if (err)
 		goto free_ibcq;
+	err = sysfs_create_groups(&cq->kobj, strait_adapter_dirs->cq);
+	if (err)
+		goto remove_dir;
 
 	strait_moderation_apply(cq);
 	cq->ibcq->comp_handler = notified;
@@ -248,6 +246,8 @@ static struct strait_cq *create(struct strait_adapter *adapter,
 	list_add_tail(&cq->link, &adapter->cqs);
 	return cq;
 
+remove_dir:
+	kobject_del(&cq->kobj);
 free_ibcq:
 	ib_free_cq(cq->ibcq);
 put_cq:

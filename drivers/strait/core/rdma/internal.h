@@ -39,8 +39,10 @@ struct strait_srq {
 	unsigned int users; /* under the adapter's queues_mutex */
 };
 
+/* adapter.c */
+extern const struct strait_adapter_dirs *strait_adapter_dirs;
+
 /* cq.c */
-void strait_cqs_init(const struct attribute_group **files);
 struct strait_cq *strait_cq_get(struct strait_adapter *adapter,
 				struct strait_poller *poller, u32 entries,
 				u32 shared);

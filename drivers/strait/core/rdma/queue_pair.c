@@ -8,7 +8,7 @@
 #include "internal.h"
 
 /* Soft-RoCE in Linux 6.1 never reports the last shared receive. */
-#define LAST_WQE_PATIENCE (2 * HZ)
+#define LAST_WQE_TIMEOUT (2 * HZ)
 
 /* The connection has ended in the normal way. Any context. */
 void strait_qp_close(struct strait_qp *qp)
@@ -169,7 +169,7 @@ void strait_qp_drain(struct strait_qp *qp)
 	};
 
 	wait_for_completion(&qp->answered);
-	qp->drained = true;
+	qp->drain_started = true;
 	/* Should this fail, the last work request still ends after the others. */
 	ib_modify_qp(qp->ibqp, &attr, IB_QP_STATE);
 	qp->link.cm->disconnect(qp->link.id);
@@ -186,8 +186,8 @@ void strait_qp_drain(struct strait_qp *qp)
 static void destroy_in_adapter(struct strait_qp *qp)
 {
 	/* Destroying it may discard completions, and their receives with them. */
-	if (qp->rq.shared && qp->drained) {
-		wait_for_completion_timeout(&qp->rq.last_wqe, LAST_WQE_PATIENCE);
+	if (qp->rq.shared && qp->drain_started) {
+		wait_for_completion_timeout(&qp->rq.last_wqe, LAST_WQE_TIMEOUT);
 		strait_cq_flush(qp->cq);
 	}
 	qp->link.cm->destroy_qp(qp);
@@ -205,7 +205,7 @@ void strait_qp_destroy(struct strait_qp *qp)
 	strait_recv_destroy(qp);
 }
 
-/* Follows that, if the link was accepted. Afterwards no event leads to it. */
+/* Ends an accepted connection whose queue pair is gone, and waits for its events. */
 void strait_qp_destroy_link(struct strait_qp *qp)
 {
 	qp->link.cm->destroy(qp->link.id);

@@ -115,7 +115,7 @@ struct strait_recv_queue {
 
 	/* In place of @slots. */
 	struct strait_srq *shared;
-	u32 nr_borrowed; /* of its receives */
+	u32 nr_held; /* of its receives */
 	struct completion last_wqe;
 };
 
@@ -166,11 +166,11 @@ struct strait_qp {
 	int node; /* its poller's */
 
 	bool stopped; /* see strait_qp_stop() */
-	bool drained;
+	bool drain_started;
 	struct strait_recv_queue rq;
 	struct strait_send_queue sq;
 
-	struct completion answered; /* the connect request has been */
+	struct completion answered; /* completes when accepting has been tried */
 	struct list_head adapter_link; /* under adapter.c's mutex */
 };
 
@@ -183,7 +183,7 @@ void strait_qp_drain(struct strait_qp *qp);
 void strait_qp_destroy(struct strait_qp *qp);
 void strait_qp_destroy_link(struct strait_qp *qp);
 
-/* receive.c and srq.c; all but the first two in the poller. */
+/* receive.c and srq.c. Only the first two may run beside the poller. */
 size_t strait_recv_memory(const struct strait_qp *qp, u32 messages,
 			  u32 message_size);
 int strait_recv_alloc(struct strait_qp *qp, u32 messages, u32 message_size);

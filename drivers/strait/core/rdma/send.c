@@ -281,15 +281,15 @@ void strait_send_urgent(struct strait_qp *qp, struct strait_transfer *transfer)
 /**
  * strait_send_withdraw() - take back a reply whose data is still queued
  * @qp: the queue pair
- * @transfer: has been given to strait_send_reply() with some data
+ * @transfer: a reply that this layer has
  *
- * Return: false if some of the data has been posted.
+ * Return: false if it has no data, or if some of that has been posted.
  */
 bool strait_send_withdraw(struct strait_qp *qp, struct strait_transfer *transfer)
 {
 	struct strait_node **at = &qp->sq.queued.first;
 
-	if (transfer->cursor.left != transfer->synced)
+	if (!transfer->synced || transfer->cursor.left != transfer->synced)
 		return false;
 
 	while (*at != &transfer->node)

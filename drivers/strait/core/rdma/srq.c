@@ -21,7 +21,7 @@ static void post_again(struct strait_qp *qp, struct strait_receive *receive)
 /* Takes back a receive whose message has been read, and posts it. */
 void strait_srq_release(struct strait_qp *qp, struct strait_receive *receive)
 {
-	qp->rq.nr_borrowed--;
+	qp->rq.nr_held--;
 	strait_receive_sync_for_device(receive, qp->link.ibdev);
 	post_again(qp, receive);
 }
@@ -32,7 +32,7 @@ static bool is_within_limits(struct strait_qp *qp, u32 length)
 	if (length > qp->rq.message_size)
 		strait_qp_fail(qp, "a message has exceeded the agreed %u bytes",
 			       qp->rq.message_size);
-	else if (qp->rq.nr_borrowed > qp->rq.size)
+	else if (qp->rq.nr_held > qp->rq.size)
 		strait_qp_fail(qp, "it has sent more than it has credit for");
 	else
 		return true;
@@ -48,7 +48,7 @@ static void received(struct ib_cq *cq, struct ib_wc *wc)
 	if (unlikely(!strait_receive_accept(qp, receive, wc)))
 		return post_again(qp, receive);
 
-	qp->rq.nr_borrowed++;
+	qp->rq.nr_held++;
 	if (unlikely(!is_within_limits(qp, receive->length)))
 		strait_srq_release(qp, receive);
 	else

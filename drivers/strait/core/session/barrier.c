@@ -42,7 +42,7 @@ void strait_tmf_put(struct strait_task *task)
 	if (!atomic_dec_and_test(&cmd->tmf.pending))
 		return;
 	/* LIO knows nothing of a command that had yet to reach it. */
-	if (cmd->tmf.found_victim &&
+	if (cmd->tmf.found_task &&
 	    cmd->task.req.status == TMR_TASK_DOES_NOT_EXIST)
 		cmd->task.req.status = TMR_FUNCTION_COMPLETE;
 	kfree(cmd->tmf.barriers);
@@ -93,7 +93,7 @@ void strait_request_manage(struct strait_request *req, u8 function, u64 task_tag
 	cmd->stage = STRAIT_STAGE_RUNNING;
 	req->outcome = STRAIT_OUTCOME_TMF;
 	req->status = TMR_FUNCTION_FAILED;
-	cmd->tmf.found_victim = false;
+	cmd->tmf.found_task = false;
 	atomic_set(&cmd->tmf.pending, 1);
 
 	/* LIO supports no other function that aborts. */
@@ -158,14 +158,14 @@ void strait_barriers_cancel(struct strait_channel *ch)
 			/* Unless its answer is on the way out already. */
 			if (ch->cmds.all[i]->stage != STRAIT_STAGE_REPLYING ||
 			    strait_reply_withdraw(ch->cmds.all[i]))
-				WRITE_ONCE(barrier->cmd->tmf.found_victim, true);
+				WRITE_ONCE(barrier->cmd->tmf.found_task, true);
 			strait_cmd_cancel(ch->cmds.all[i]);
 		}
 	}
 	strait_cmds_drop_cancelled(ch);
 }
 
-static bool must_stand(struct strait_channel *ch,
+static bool is_pending(struct strait_channel *ch,
 		       const struct strait_barrier *barrier)
 {
 	struct strait_receive *oldest;
@@ -189,7 +189,7 @@ void strait_barriers_review(struct strait_channel *ch)
 	struct strait_barrier *barrier, *next;
 
 	list_for_each_entry_safe(barrier, next, &ch->barriers, link) {
-		if (must_stand(ch, barrier))
+		if (is_pending(ch, barrier))
 			continue;
 		list_del(&barrier->link);
 		strait_tmf_put(&barrier->cmd->task);

@@ -21,21 +21,19 @@ static void release_channel(struct kobject *kobj)
 	kfree(container_of(kobj, struct strait_channel, kobj));
 }
 
-static struct kobj_type channel_type __ro_after_init = {
+static const struct kobj_type channel_type = {
 	.release = release_channel,
 	.sysfs_ops = &kobj_sysfs_ops,
 };
-
-void strait_channels_init(const struct attribute_group **files)
-{
-	channel_type.default_groups = files;
-}
 
 static int add_dir(struct strait_channel *ch)
 {
 	int err = kobject_add(&ch->kobj, &ch->session->kobj, "channel%u",
 			      ch->index);
 
+	if (!err)
+		err = sysfs_create_groups(&ch->kobj,
+					  strait_session_dirs->channel);
 	return err ?: sysfs_create_link(&ch->kobj, &ch->qp.cq->kobj, "cq");
 }
 
@@ -66,7 +64,7 @@ static int alloc_capacity(struct strait_channel *ch,
 	return err ?: add_dir(ch);
 }
 
-/* Puts what alloc_capacity() has made to use. In the poller, once it has one. */
+/* Puts what alloc_capacity() has made to use. In the poller, or before it looks. */
 void strait_channel_publish(struct strait_channel *ch)
 {
 	strait_cmds_publish(ch);
@@ -253,11 +251,11 @@ strait_channel_create(struct strait_session *session,
 		err = strait_placement_add(&ch->placement, node);
 	if (err)
 		goto put_adapter;
+	trace_strait_channel(ch);
 	err = set_up_parts(ch, params);
 	if (err)
 		goto release;
 
-	trace_strait_channel(ch);
 	strait_session_add_channel(ch);
 	strait_adapter_add_qp(&ch->qp);
 	strait_wakeup_unblock(&ch->wakeup);

@@ -139,9 +139,9 @@ static struct strait_cmd *find_write(struct strait_channel *ch, u64 tag)
 bool strait_request_data_out(struct strait_request *req, u32 position,
 			     u32 length)
 {
-	struct strait_cmd *carrier = to_cmd(req);
-	struct strait_receive *receive = carrier->receive;
-	struct strait_channel *ch = carrier->ch;
+	struct strait_cmd *data_cmd = to_cmd(req);
+	struct strait_receive *receive = data_cmd->receive;
+	struct strait_channel *ch = data_cmd->ch;
 	struct strait_cmd *cmd = find_write(ch, req->tag);
 
 	if (cmd && (position != cmd->data_out.arrived ||
@@ -149,7 +149,7 @@ bool strait_request_data_out(struct strait_request *req, u32 position,
 		return false;
 
 	strait_count(&ch->stats, STRAIT_COUNT_DATA_OUTS, 1);
-	strait_cmd_free(carrier);
+	strait_cmd_free(data_cmd);
 	if (!cmd) {
 		post_again(ch, receive);
 		return true;

@@ -6,6 +6,7 @@
 #include "session.h"
 
 extern spinlock_t strait_sessions_lock;
+extern const struct strait_session_dirs *strait_session_dirs;
 
 /* Events of a channel's wake-up. With any, or with none, it gets a turn. */
 enum strait_event {
@@ -46,7 +47,7 @@ struct strait_data_out {
 struct strait_tmf {
 	struct strait_barrier *barriers; /* one for each channel of its session */
 	atomic_t pending; /* its barriers that stand, and LIO */
-	bool found_victim; /* any channel's poller may set it */
+	bool found_task; /* any channel's poller may set it */
 };
 
 /* One request of a channel, from its message until its reply has been sent. */
@@ -78,7 +79,6 @@ void strait_barriers_review(struct strait_channel *ch);
 void strait_tmf_put(struct strait_task *task);
 
 /* channel.c */
-void strait_channels_init(const struct attribute_group **files);
 void strait_channel_publish(struct strait_channel *ch);
 
 /* cmd_memory.c */

@@ -65,7 +65,10 @@ void strait_transfers_done(struct strait_qp *qp, struct strait_node *transfers)
 {
 	struct strait_channel *ch = channel_of(qp);
 
-	/* A drained channel gets here within its turn, which may be its last. */
+	/*
+	 * A drained channel gets here within its turn. It may be freed after that
+	 * turn, and so must not go on the poller's list again.
+	 */
 	if (likely(strait_channel_is_open(ch)))
 		strait_channel_mark_due(ch);
 

@@ -70,6 +70,7 @@ static noinline void handle_kicks(struct strait_poller *poller)
 		handle_events(ch);
 }
 
+/* On a channel that is not open, this only lets barriers find their commands. */
 static void start_commands(struct strait_channel *ch, struct blk_plug *plug)
 {
 	if (unlikely(!list_empty(&ch->intake.backlog)))
@@ -92,8 +93,7 @@ static void take_in(struct strait_poller *poller)
 		handle_kicks(poller);
 	strait_cqs_run(poller);
 	for (node = poller->due.first; node; node = node->next)
-		if (likely(strait_channel_is_open(to_channel(node))))
-			start_commands(to_channel(node), &plug);
+		start_commands(to_channel(node), &plug);
 	if (batch)
 		blk_finish_plug(&plug);
 }
@@ -106,10 +106,10 @@ static void take_in(struct strait_poller *poller)
 static noinline void choose_stand_in(struct strait_channel *ch, bool busy_poll)
 {
 	struct strait_cq *cq = ch->qp.cq;
-	bool pays = ch->start.lio_streak >= LIKELY_STREAK &&
-		    READ_ONCE(cq->users) == 1 && !busy_poll;
+	bool use_worker = ch->start.lio_streak >= LIKELY_STREAK &&
+			  READ_ONCE(cq->users) == 1 && !busy_poll;
 
-	strait_stand_in_set(&cq->wakeup, pays ? &ch->lio.worker : NULL);
+	strait_stand_in_set(&cq->wakeup, use_worker ? &ch->lio.worker : NULL);
 }
 
 /* Whether something waits for commands whose replies are posted to be freed. */

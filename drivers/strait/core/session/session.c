@@ -14,7 +14,9 @@
 /* Protects the list, and what struct strait_session and _channel say. */
 DEFINE_SPINLOCK(strait_sessions_lock);
 static LIST_HEAD(sessions);
+
 static atomic64_t last_session_id;
+const struct strait_session_dirs *strait_session_dirs __ro_after_init;
 
 static bool is_open(const struct strait_session *session)
 {
@@ -96,7 +98,7 @@ void strait_session_stats(struct strait_session *session,
 	struct strait_channel *ch;
 
 	spin_lock_irq(&strait_sessions_lock);
-	*sum = session->departed;
+	*sum = session->closed_stats;
 	list_for_each_entry(ch, &session->channels, session_link)
 		add_stats(sum, &ch->stats);
 	spin_unlock_irq(&strait_sessions_lock);
@@ -113,7 +115,7 @@ void strait_session_remove_channel(struct strait_channel *ch)
 {
 	spin_lock_irq(&strait_sessions_lock);
 	list_del(&ch->session_link);
-	add_stats(&ch->session->departed, &ch->stats);
+	add_stats(&ch->session->closed_stats, &ch->stats);
 	spin_unlock_irq(&strait_sessions_lock);
 }
 
@@ -128,17 +130,14 @@ static void release_session(struct kobject *kobj)
 	kfree(session);
 }
 
-static struct kobject *parent_dir __ro_after_init;
-static struct kobj_type session_type __ro_after_init = {
+static const struct kobj_type session_type = {
 	.release = release_session,
 	.sysfs_ops = &kobj_sysfs_ops,
 };
 
 void strait_sessions_init(const struct strait_session_dirs *dirs)
 {
-	parent_dir = dirs->parent;
-	session_type.default_groups = dirs->session;
-	strait_channels_init(dirs->channel);
+	strait_session_dirs = dirs;
 }
 
 struct strait_session *
@@ -177,7 +176,11 @@ int strait_session_open(struct strait_session *session,
 	if (!session->initiator || !session->target || !session->acl)
 		return -ENOMEM;
 
-	err = kobject_add(&session->kobj, parent_dir, "%llu", session->id);
+	err = kobject_add(&session->kobj, strait_session_dirs->parent, "%llu",
+			  session->id);
+	if (!err)
+		err = sysfs_create_groups(&session->kobj,
+					  strait_session_dirs->session);
 	if (err)
 		return err;
 

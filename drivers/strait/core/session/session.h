@@ -5,9 +5,10 @@
  * and it joins the layers below: a channel and a command embed a part for each.
  *
  * Unless a comment says otherwise, a channel and its commands belong to the
- * channel's poller and need no lock. Other contexts reach it in two ways only:
- * by raising the channel's wake-up, and by handing a command back. What the
- * channels of a session share is under strait_sessions_lock.
+ * channel's poller and need no lock. Other contexts get the poller's attention
+ * by raising the channel's wake-up, or by handing a command back. A channel's
+ * state, and what the channels of a session share, are under
+ * strait_sessions_lock.
  */
 #ifndef STRAIT_SESSION_H
 #define STRAIT_SESSION_H
@@ -39,7 +40,7 @@ struct strait_session {
 	/* Under strait_sessions_lock. */
 	struct list_head link;
 	struct list_head channels;
-	struct strait_stats departed; /* of channels that are gone */
+	struct strait_stats closed_stats; /* of channels that are gone */
 	u64 held_luns; /* see session.c; pollers read it without the lock */
 
 	struct kobject kobj; /* owns this memory */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A channel's states. It goes through all of them, in this order:
+ * A channel's states. It goes through them in this order:
  *
  *   OPEN      The poller gives it a turn whenever it is due; see round.c.
  *   CLOSING   Somebody has closed it, from any context. It posts and starts
@@ -12,7 +12,8 @@
  *   FINISHED  No command is left, and it takes no more barriers. The poller
  *             blocks its wake-up, and free_work takes it apart.
  *
- * Only the poller makes the transitions after CLOSING.
+ * Only the poller makes the transitions after CLOSING. A channel whose creation
+ * fails gets no further than that.
  */
 #include "internal.h"
 #include "trace.h"

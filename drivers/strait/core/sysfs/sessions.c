@@ -19,6 +19,7 @@ struct stat_attribute {
 	size_t offset; /* in struct strait_stats */
 };
 
+/* A kobject keeps its parent until the last reader of its files has gone. */
 static const struct strait_stats *stats_of(struct kobject *kobj,
 					   struct strait_stats *scratch)
 {
