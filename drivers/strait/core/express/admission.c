@@ -20,7 +20,7 @@ struct read_write {
 
 static enum strait_verdict parse_cdb(const u8 *cdb, struct read_write *rw)
 {
-	const u8 *group_and_control[2];
+	u8 group_and_control;
 
 	switch (cdb[0]) {
 	case READ_10:
@@ -28,31 +28,28 @@ static enum strait_verdict parse_cdb(const u8 *cdb, struct read_write *rw)
 		rw->write = cdb[0] == WRITE_10;
 		rw->lba = get_unaligned_be32(cdb + 2);
 		rw->blocks = get_unaligned_be16(cdb + 7);
-		group_and_control[0] = cdb + 6;
-		group_and_control[1] = cdb + 9;
+		group_and_control = cdb[6] | cdb[9];
 		break;
 	case READ_12:
 	case WRITE_12:
 		rw->write = cdb[0] == WRITE_12;
 		rw->lba = get_unaligned_be32(cdb + 2);
 		rw->blocks = get_unaligned_be32(cdb + 6);
-		group_and_control[0] = cdb + 10;
-		group_and_control[1] = cdb + 11;
+		group_and_control = cdb[10] | cdb[11];
 		break;
 	case READ_16:
 	case WRITE_16:
 		rw->write = cdb[0] == WRITE_16;
 		rw->lba = get_unaligned_be64(cdb + 2);
 		rw->blocks = get_unaligned_be32(cdb + 10);
-		group_and_control[0] = cdb + 14;
-		group_and_control[1] = cdb + 15;
+		group_and_control = cdb[14] | cdb[15];
 		break;
 	default:
 		return STRAIT_REFUSED_OPCODE;
 	}
 
 	rw->fua = cdb[1] & CDB_FUA;
-	if ((cdb[1] & ~CDB_FUA) | *group_and_control[0] | *group_and_control[1])
+	if ((cdb[1] & ~CDB_FUA) | group_and_control)
 		return STRAIT_REFUSED_CDB_FLAGS;
 	return STRAIT_ADMITTED;
 }

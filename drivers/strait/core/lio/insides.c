@@ -347,9 +347,9 @@ static void set_outcome(struct strait_task *task, blk_status_t error)
 	if (unlikely(error))
 		req->status = SAM_STAT_RESERVATION_CONFLICT;
 	if (is_write(task)) {
-		backstore->uncounted_received += req->length;
+		backstore->run_received += req->length;
 	} else if (likely(!error)) {
-		backstore->uncounted_sent += req->length;
+		backstore->run_sent += req->length;
 		task->data_in_length = req->length;
 	}
 }
@@ -365,25 +365,26 @@ static void set_aborted_outcome(struct strait_task *task)
 }
 
 /*
- * All CPUs may share the port's counters, so a run of commands for one LUN adds
- * to them once. @next keeps the LUN pinned until then.
+ * Counts the command for its port, and unpins its LUN. All CPUs may share both,
+ * so a run of commands for one LUN leaves that to its last.
  */
-static void count_for_port(struct strait_task *task,
-			   const struct strait_task *next)
+static void release_lun(struct strait_task *task, const struct strait_task *next)
 {
 	struct strait_backstore *backstore = task->backstore;
+	struct se_lun *lun = task->se.se_lun;
 
-	backstore->uncounted_tasks++;
+	task->se.se_lun = NULL;
+	backstore->run_tasks++;
 	if (next && next->tracked && next->backstore == backstore &&
-	    next->se.se_lun == task->se.se_lun)
+	    next->se.se_lun == lun)
 		return;
 
-	compat_count_port(task->se.se_lun, backstore->uncounted_tasks,
-			  backstore->uncounted_sent,
-			  backstore->uncounted_received);
-	backstore->uncounted_tasks = 0;
-	backstore->uncounted_sent = 0;
-	backstore->uncounted_received = 0;
+	compat_count_port(lun, backstore->run_tasks, backstore->run_sent,
+			  backstore->run_received);
+	percpu_ref_put_many(&lun->lun_ref, backstore->run_tasks);
+	backstore->run_tasks = 0;
+	backstore->run_sent = 0;
+	backstore->run_received = 0;
 }
 
 /**
@@ -405,9 +406,8 @@ bool strait_lio_untrack(struct strait_task *task, blk_status_t error,
 	else
 		set_outcome(task, error);
 
-	count_for_port(task, next);
 	put_ordering(task->backstore);
-	strait_lio_unpin_lun(task);
+	release_lun(task, next);
 
 	task->tracked = false;
 	if (unlikely(aborted))

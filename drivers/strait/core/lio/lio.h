@@ -36,10 +36,10 @@ struct strait_backstore {
 	bool nonrotational;
 
 	u32 nr_tracked; /* while there are any, ORDERED commands are held back */
-	/* What a run of tracked tasks has yet to add to its port's statistics. */
-	u32 uncounted_tasks;
-	u64 uncounted_sent;
-	u64 uncounted_received;
+	/* Tasks of one LUN that have ended in a row, and have yet to release it. */
+	u32 run_tasks;
+	u64 run_sent;
+	u64 run_received;
 };
 
 /**

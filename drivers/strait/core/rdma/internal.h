@@ -69,8 +69,6 @@ void strait_receive_free(struct strait_receive *receive,
 			 struct ib_device *ibdev);
 bool strait_receive_accept(struct strait_qp *qp, struct strait_receive *receive,
 			   struct ib_wc *wc);
-void strait_receive_sync_for_device(struct strait_receive *receive,
-				    struct ib_device *ibdev);
 size_t strait_receives_memory(u32 count, u32 head_size, u32 message_size);
 int strait_recv_init(struct strait_qp *qp,
 		     const struct strait_qp_params *params);
@@ -85,5 +83,12 @@ void strait_send_destroy(struct strait_qp *qp);
 /* srq.c */
 int strait_srq_join(struct strait_qp *qp, const struct strait_qp_params *params);
 void strait_srq_leave(struct strait_qp *qp);
+
+/* Whether the initiator may send more than there are receives posted for. */
+static inline bool strait_recv_needs_post(const struct strait_qp *qp)
+{
+	return qp->rq.nr_unposted >
+	       (READ_ONCE(strait_settings.batch) ? qp->rq.spare : 0);
+}
 
 #endif /* STRAIT_RDMA_INTERNAL_H */

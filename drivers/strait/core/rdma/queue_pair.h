@@ -188,7 +188,8 @@ size_t strait_recv_memory(const struct strait_qp *qp, u32 messages,
 			  u32 message_size);
 int strait_recv_alloc(struct strait_qp *qp, u32 messages, u32 message_size);
 void strait_recv_publish(struct strait_qp *qp);
-void strait_recv_release(struct strait_qp *qp, struct strait_receive *receive);
+void strait_receive_sync_for_device(struct strait_receive *receive,
+				    struct ib_device *ibdev);
 int strait_recv_post(struct strait_qp *qp);
 void strait_recv_top_up(struct strait_qp *qp);
 void strait_srq_release(struct strait_qp *qp, struct strait_receive *receive);
@@ -201,7 +202,7 @@ void strait_send_reply(struct strait_qp *qp, struct strait_transfer *transfer,
 void strait_send_urgent(struct strait_qp *qp, struct strait_transfer *transfer);
 bool strait_send_withdraw(struct strait_qp *qp,
 			  struct strait_transfer *transfer);
-void strait_send_flush(struct strait_qp *qp, bool report);
+void strait_send_post(struct strait_qp *qp, bool report);
 void strait_send_probe(struct strait_qp *qp);
 void strait_send_abandon(struct strait_qp *qp);
 
@@ -215,6 +216,27 @@ static inline void strait_qp_stop(struct strait_qp *qp)
 static inline bool strait_qp_shares_receives(const struct strait_qp *qp)
 {
 	return qp->rq.shared;
+}
+
+/* The reply to its message is posted only after the receive has been. */
+static inline void strait_recv_release(struct strait_qp *qp,
+				       struct strait_receive *receive)
+{
+	receive->wr.next = qp->rq.unposted;
+	qp->rq.unposted = &receive->wr;
+	qp->rq.nr_unposted++;
+	if (!ib_uses_virt_dma(qp->link.ibdev))
+		strait_receive_sync_for_device(receive, qp->link.ibdev);
+}
+
+/*
+ * Posts as much as there is room for. With @report, something waits for the
+ * transfers that are posted, so the adapter is asked to report them.
+ */
+static inline void strait_send_flush(struct strait_qp *qp, bool report)
+{
+	if (qp->sq.queued.first || qp->sq.urgent.first || report)
+		strait_send_post(qp, report);
 }
 
 static inline struct strait_message

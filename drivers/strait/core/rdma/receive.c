@@ -80,24 +80,13 @@ void strait_receive_sync_for_device(struct strait_receive *receive,
 					      DMA_FROM_DEVICE);
 }
 
-/* The reply to its message must be posted only after strait_recv_post(). */
-void strait_recv_release(struct strait_qp *qp, struct strait_receive *receive)
-{
-	receive->wr.next = qp->rq.unposted;
-	qp->rq.unposted = &receive->wr;
-	qp->rq.nr_unposted++;
-	if (!ib_uses_virt_dma(qp->link.ibdev))
-		strait_receive_sync_for_device(receive, qp->link.ibdev);
-}
-
 /* Makes sure that there is a receive for all that the initiator may send. */
 int strait_recv_post(struct strait_qp *qp)
 {
 	struct strait_recv_queue *rq = &qp->rq;
 	struct ib_recv_wr *first = rq->unposted;
-	u32 spare = READ_ONCE(strait_settings.batch) ? rq->spare : 0;
 
-	if (rq->nr_unposted <= spare)
+	if (!strait_recv_needs_post(qp))
 		return 0;
 
 	rq->unposted = NULL;

@@ -33,7 +33,7 @@ static noinline void keep_behind_reads(struct ib_send_wr *wr)
 void strait_batch_post(struct strait_batch *b)
 {
 	/* Receives first: the replies invite the initiator to use them. */
-	if (!b->err)
+	if (!b->err && strait_recv_needs_post(b->qp))
 		b->err = strait_recv_post(b->qp);
 	if (is_empty(b))
 		return;
@@ -193,20 +193,14 @@ static __always_inline void finish_batch(struct strait_batch *b)
 			       ERR_PTR(b->err));
 }
 
-/*
- * Posts as much as there is room for. With @report, something waits for the
- * transfers that are posted, so the adapter is asked to report them.
- */
-void strait_send_flush(struct strait_qp *qp, bool report)
+/* See strait_send_flush(). */
+void strait_send_post(struct strait_qp *qp, bool report)
 {
 	struct strait_send_queue *sq = &qp->sq;
 	struct strait_batch b;
 
 	/* After a failed post the cursors are ahead of the wire. */
 	if (unlikely(READ_ONCE(qp->stopped)))
-		return;
-
-	if (!sq->queued.first && !sq->urgent.first && !report)
 		return;
 
 	start_batch(&b, qp);

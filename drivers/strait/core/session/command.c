@@ -346,11 +346,13 @@ void strait_cmd_fetched(struct strait_cmd *cmd)
 	ch->protocol->table_fetched(&cmd->task.req, &table);
 }
 
-/* Goes on with the commands that have been handed back to @list. */
+/* Goes on with the commands that have been handed back to @list: at least one. */
 void strait_cmds_take_back(struct llist_head *list)
 {
-	struct llist_node *node = llist_reverse_order(llist_del_all(list));
+	struct llist_node *node = llist_del_all(list);
 
+	if (node->next)
+		node = llist_reverse_order(node);
 	while (node) {
 		struct strait_cmd *cmd, *next = NULL;
 		struct strait_channel *ch;

@@ -59,6 +59,12 @@ static __always_inline void deliver(struct strait_channel *ch,
 		decode(ch, receive, true);
 }
 
+static noinline void add_to_backlog(struct strait_channel *ch,
+				    struct strait_receive *receive)
+{
+	list_add_tail(&receive->link, &ch->intake.backlog);
+}
+
 /* See &strait_qp_ops.received. */
 void strait_intake_received(struct strait_qp *qp, struct strait_receive *receive)
 {
@@ -69,7 +75,7 @@ void strait_intake_received(struct strait_qp *qp, struct strait_receive *receive
 	if (likely(list_empty(&ch->intake.backlog) && ch->cmds.free))
 		deliver(ch, receive);
 	else
-		list_add_tail(&receive->link, &ch->intake.backlog);
+		add_to_backlog(ch, receive);
 }
 
 /* Passes on the messages that were waiting for a free command. */

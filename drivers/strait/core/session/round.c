@@ -151,11 +151,22 @@ static u64 busy_luns(const struct strait_channel *ch)
 	return luns;
 }
 
-/* For a channel that starts no more commands. */
-static noinline void turn_draining(struct strait_channel *ch)
+/* What follows a turn in any state. */
+static __always_inline void end_turn(struct strait_channel *ch)
+{
+	if (unlikely(!list_empty(&ch->barriers)))
+		strait_barriers_review(ch);
+	if (ch->cache.count)
+		strait_cache_trim(&ch->cache);
+}
+
+static noinline void turn_closing(struct strait_channel *ch)
 {
 	u64 luns;
 
+	/* The event that starts the draining is on its way. */
+	if (ch->state == STRAIT_CHANNEL_CLOSING)
+		return;
 	if (ch->state == STRAIT_CHANNEL_DRAINED)
 		strait_send_abandon(&ch->qp);
 
@@ -163,33 +174,26 @@ static noinline void turn_draining(struct strait_channel *ch)
 	spin_lock_irq(&strait_sessions_lock);
 	strait_session_set_busy_luns(ch, luns);
 	spin_unlock_irq(&strait_sessions_lock);
-
 	if (!ch->cmds.nr_active)
 		strait_channel_set_state(ch, STRAIT_CHANNEL_FINISHED);
+	end_turn(ch);
+
+	/* If it has been kicked meanwhile, it gets another turn first. */
+	if (ch->state == STRAIT_CHANNEL_FINISHED &&
+	    strait_wakeup_block(&ch->wakeup, 0))
+		queue_work(strait_control_wq, &ch->free_work);
 }
 
 static void turn(struct strait_channel *ch)
 {
-	enum strait_channel_state state = READ_ONCE(ch->state);
-
 	if (unlikely(ch->lio.worker_due)) {
 		strait_cq_yield(ch->qp.cq);
 		strait_lio_wake_worker(&ch->lio);
 	}
-	if (likely(state == STRAIT_CHANNEL_OPEN))
-		turn_open(ch);
-	else if (state != STRAIT_CHANNEL_CLOSING)
-		turn_draining(ch);
-
-	if (unlikely(!list_empty(&ch->barriers)))
-		strait_barriers_review(ch);
-	if (ch->cache.count)
-		strait_cache_trim(&ch->cache);
-
-	/* If it has been kicked meanwhile, it gets another turn first. */
-	if (unlikely(READ_ONCE(ch->state) == STRAIT_CHANNEL_FINISHED) &&
-	    strait_wakeup_block(&ch->wakeup, 0))
-		queue_work(strait_control_wq, &ch->free_work);
+	if (unlikely(!strait_channel_is_open(ch)))
+		return turn_closing(ch);
+	turn_open(ch);
+	end_turn(ch);
 }
 
 void strait_round(struct strait_poller *poller)
