@@ -164,7 +164,7 @@ send() {
 }
 
 # Takes the unit attentions that are pending, if any.
-settle() {
+clear_attentions() {
 	local attempts=0
 	while [[ $(send "$1" cdb=000000000000) == 'check 6/'* ]]; do ((++attempts < 10)); done
 }

@@ -41,12 +41,12 @@ adaptive() {
 		return
 	fi
 	expect 'adaptive adaptive' target each_channel cq/moderation
-	target load_test_module waves
+	target load_test_module dim_load
 	initiator job_start fio fio --name=load "--filename=$(disk 1)" --direct=1 --ioengine=libaio \
 		--rw=randread --bs=512 --time_based --runtime=600 --thread
 	target await eval "((\$(<$DRIVER/moderations) > $before))"
 	initiator job_stop fio >/dev/null
-	target rmmod strait_test_waves
+	target rmmod strait_test_dim_load
 }
 
 fixed_and_off() {

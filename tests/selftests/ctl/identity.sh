@@ -46,7 +46,7 @@ freed_number() {
 	before=$(stored_digest "$DISK_512" 0 4194304)
 	ctl unexport vdd --force
 	offer "$DISK_512"
-	settle "$old"
+	clear_attentions "$old"
 	initiator "${write[@]}" 2>/dev/null || true
 	expect "$before" stored_digest "$DISK_512" 0 4194304
 	expect '0 2' json "*[d['lun'] for d in j['disks']]" log_in
@@ -136,7 +136,7 @@ resized_in_use() {
 	target eval "printf '%s\n' $(printf %q "$(ramdisk other 1)") >>$CONFIG"
 	expect 4 target eval 'straitctl apply --wait >/dev/null 2>&1 || echo $?'
 	expect '8388608 1048576' json "*[d['bytes'] for d in j['disks']]" log_in
-	settle "$disk"
+	clear_attentions "$disk"
 	says 'Key=0xabc' initiator sg_persist -n --in --read-reservation "$disk"
 
 	says 'warning: ' target straitctl apply --force
@@ -175,7 +175,7 @@ standby_path() {
 	target put "$TPG/lun/lun_0/alua_tg_pt_gp" remote
 	before=$(configfs)
 	refuses target straitctl unexport vdb --force
-	settle "$disk"
+	clear_attentions "$disk"
 	expect 'check 2/04/0b' send "$disk" "cdb=$(read10 0 1),in=512"
 	diff <(echo "$before") <(configfs)
 	complains 'its ALUA group remote' target straitctl unexport vdb --force

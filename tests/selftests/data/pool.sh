@@ -23,8 +23,8 @@ setup() {
 changes_hands() {
 	target setting express "$1"
 	random_file secret 262144
-	settle "$(disk 1 2)"
-	settle "$(disk 2 2)"
+	clear_attentions "$(disk 1 2)"
+	clear_attentions "$(disk 2 2)"
 	expect good send "$(disk 1 2)" "cdb=$(write10 0 512),out=/tmp/secret"
 	expect good send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144,save=/tmp/own"
 	refuses initiator cmp -n 262144 /tmp/own /dev/zero
@@ -41,7 +41,7 @@ changes_hands() {
 # Each of three sessions wants half of the pool.
 stuck_sessions_starve_nobody() {
 	local ext steps=()
-	settle "$(disk 2 1)"
+	clear_attentions "$(disk 2 1)"
 	target allow "$TPG" "$(acl 4)" "$(acl 5)"
 	for ext in 3 4 5; do steps+=("login,ext=$ext" 'command,cdb=00' wait 'command,cdb=00' wait); done
 	steps+=('pause,name=ready')

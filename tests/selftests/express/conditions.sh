@@ -80,7 +80,7 @@ failing_disk() {
 	device=$(disk 1 0)
 	for lane in N Y; do
 		target setting express "$lane"
-		settle "$device"
+		clear_attentions "$device"
 		start_load "$device"
 		raises stats/errors target remap slow '0 131072 error'
 		load_goes_on
@@ -105,7 +105,7 @@ repointed_path() {
 	target allow "$TPG" "$(acl 3)"
 	connect 3
 	random_file data 4096
-	settle "$(disk 3 3)"
+	clear_attentions "$(disk 3 3)"
 	counts stats/express 1 expect good send "$(disk 3 3)" "cdb=$(write10 8 8),out=/tmp/data"
 	expect "$(file_digest data)" stored_digest /dev/sda 4096 4096
 }

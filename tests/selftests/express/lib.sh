@@ -18,7 +18,7 @@ under_load() {
 	local device=$1 refusal=$2 answers=$3 lane
 	for lane in N Y; do
 		target setting express $lane
-		settle "$device"
+		clear_attentions "$device"
 		if [ $lane = Y ]; then
 			raises stats/express start_load "$device" 100
 			raises "refused/$refusal" eval "$4"
@@ -44,6 +44,6 @@ like_lio() {
 
 # persist DISK ARGUMENT...: PERSISTENT RESERVE OUT.
 persist() {
-	settle "$1"
+	clear_attentions "$1"
 	initiator sg_persist --no-inquiry --out "${@:2}" "$1"
 }

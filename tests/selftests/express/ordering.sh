@@ -31,7 +31,7 @@ same_channel() {
 other_session() {
 	local device
 	device=$(disk 2)
-	settle "$device"
+	clear_attentions "$device"
 	start_probe login "${WARM_UP[@]}" pause,name=ready command,attribute=ordered,cdb=00 \
 		pause,name=delayed peek pause,name=seen wait
 	reach ready

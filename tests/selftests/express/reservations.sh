@@ -29,7 +29,7 @@ keeps_out() {
 
 # in_the_lane INITIATOR
 in_the_lane() {
-	settle "$(disk "$1" 1)"
+	clear_attentions "$(disk "$1" 1)"
 	counts stats/express 2 expect 'good; good' send "$(disk "$1" 1)" \
 		"cdb=$(write10 0 8),out=/tmp/data" "cdb=$(read10 0 8),in=4096"
 }

@@ -29,7 +29,7 @@ record() {
 	connect 1
 
 	for lun in 0 1; do
-		settle "$(disk 1 "$lun")"
+		clear_attentions "$(disk 1 "$lun")"
 		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=300"
 		stored_digest "${backing[lun]}" 0 $((3 << 20))
 		stored_digest "${backing[lun]}" $((255 << 20)) $((1 << 20))

@@ -20,7 +20,7 @@ setup() {
 stick_writes() {
 	local device before
 	device=$(disk 1)
-	settle "$device"
+	clear_attentions "$device"
 	random_file small 4096
 	random_file large 131072
 	before=$(target total stats/express)
@@ -35,13 +35,13 @@ writes_have_landed() {
 	expect "$(file_digest large)" stored_digest "$DISK_512" 131072 131072
 }
 
-# aborts_after_waiting COMMAND...: the rival's request is answered only after the disk resumes.
+# aborts_after_waiting COMMAND...: the other initiator's request is answered only after the disk resumes.
 aborts_after_waiting() {
-	initiator job_start rival "$@"
+	initiator job_start other "$@"
 	target await sleeps_in target_put_cmd_and_wait
-	initiator job_running rival
+	initiator job_running other
 	target resume slow
-	initiator job_wait rival >/dev/null
+	initiator job_wait other >/dev/null
 	writes_have_landed
 	expect aborted initiator job_wait small
 	expect aborted initiator job_wait large
@@ -49,26 +49,26 @@ aborts_after_waiting() {
 
 # lun_reset TRANSPORT INITIATOR, and preempt_and_abort likewise
 lun_reset() {
-	local rival
-	rival=$(initiator disk "$@")
+	local other
+	other=$(initiator disk "$@")
 	stick_writes
-	aborts_after_waiting sg_reset --no-esc --device "$rival"
+	aborts_after_waiting sg_reset --no-esc --device "$other"
 	counts refused/unit_attention 1 expect 'check 6/29/03' send "$(disk 1)" "cdb=$(read10 0 8),in=4096"
 }
 
 preempt_and_abort() {
-	local rival victim
-	rival=$(initiator disk "$@") victim=$(disk 1)
+	local other victim
+	other=$(initiator disk "$@") victim=$(disk 1)
 	persist "$victim" --register --param-sark=1
 	persist "$victim" --reserve --param-rk=1 --prout-type=5
-	persist "$rival" --register --param-sark=2
+	persist "$other" --register --param-sark=2
 	stick_writes
 	aborts_after_waiting sg_persist --no-inquiry --out --preempt-abort --param-rk=2 \
-		--param-sark=1 --prout-type=5 "$rival"
+		--param-sark=1 --prout-type=5 "$other"
 
-	settle "$victim"
+	clear_attentions "$victim"
 	counts refused/reservation 1 expect conflict send "$victim" "cdb=$(write10 0 8),out=/tmp/small"
-	persist "$rival" --clear --param-rk=2
+	persist "$other" --clear --param-rk=2
 }
 
 lun_removal() {

@@ -41,7 +41,7 @@ plan_writes() {
 	steps="for ((i = 0; i < $WRITES; i++)); do
 		printf 'send,cdb=2a%02x%08x00000800,out=/tmp/data ' $flags \$((i * 8));"
 	[ "${WAYS[$1]}" != flush ] || steps+=" ((i % 4 != 3)) || printf 'send,cdb=35000000000000000000 ';"
-	settle "$(disk 1 "$1")"
+	clear_attentions "$(disk 1 "$1")"
 	initiator eval "${steps//$'\n'/} done >/tmp/steps$1"
 }
 

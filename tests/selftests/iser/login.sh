@@ -75,7 +75,7 @@ largest_segment() {
 	target put "$TPG/param/FirstBurstLength" 262144
 	connect 2 'conn[0].iscsi.MaxXmitDataSegmentLength=131072'
 	random_file data 131072
-	settle "$(disk 2)"
+	clear_attentions "$(disk 2)"
 	counts stats/immediate_writes 1 expect good send "$(disk 2)" "cdb=$(write10 0 256),out=/tmp/data"
 	expect "$(file_digest data)" stored_digest "$DISK_512" 0 131072
 	disconnect 2

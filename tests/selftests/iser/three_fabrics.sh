@@ -28,7 +28,7 @@ path() {
 observe() {
 	local pair awaited answer
 	for pair in "${@:3}"; do
-		settle "$(path "${pair%=*}")"
+		clear_attentions "$(path "${pair%=*}")"
 		initiator job_start "${pair%=*}" scsi-tool "$(path "${pair%=*}")" \
 			"load,slot=$((NUMBER[${pair%=*}] * 10))"
 	done
@@ -61,7 +61,7 @@ act() {
 	observe "$1 preempts $2" \
 		"persist $actor --preempt-abort --param-rk=1 --param-sark=2 --prout-type=3" \
 		"$2=read conflict,write conflict" "$3=read conflict"
-	settle "$holder"
+	clear_attentions "$holder"
 	expect conflict send "$holder" "cdb=$(write10 0 1),out=/tmp/block"
 	persist "$actor" --clear --param-rk=1
 }

@@ -47,7 +47,7 @@ writes_wait_for_buffers() {
 }
 
 # Its initiator never sends the data, and later sends some that nobody wants.
-aborted_while_unfed() {
+aborted_before_data_out() {
 	local before
 	random_file data 65536
 	before=$(stored_digest "$DISK_512" 0 65536)
@@ -79,7 +79,7 @@ add_case "within one page, in three ways" stores 4096 TargetRecvDataSegmentLengt
 add_case "no immediate data" stores 16384 ImmediateData=No 2
 add_case "more PDUs than receives" stores 393216 TargetRecvDataSegmentLength=512 767
 add_case "writes wait for their buffers" writes_wait_for_buffers
-add_case "a write is aborted before its data comes" aborted_while_unfed
+add_case "a write is aborted before its data comes" aborted_before_data_out
 add_case "a connection whose data never comes is closed" data_never_comes
 add_case "the data of a write that is too large is dropped" too_large
 run_cases setup

@@ -10,7 +10,7 @@ setup() {
 	serve disk
 }
 
-# after_login LOGIN_OPTIONS STEP...: what follows the login and a first, settling command.
+# after_login LOGIN_OPTIONS STEP...: what follows the login and a first command, which takes the unit attention.
 after_login() {
 	probe "login,$1" command,cdb=00 wait "${@:2}" | tail -n +3
 }
@@ -47,7 +47,7 @@ short_sense() {
 stock_partial_list() {
 	initiator reload_initiator ib_srp register_always=N never_register=Y
 	connect 2 allow_ext_sg=1 cmd_sg_entries=4
-	settle "$(disk 2)"
+	clear_attentions "$(disk 2)"
 	random_file data 65536
 	counts stats/tables_fetched 2 expect 'good; good' send "$(disk 2)" \
 		"cdb=$(write10 0 128),out=/tmp/data,scattered=1" \

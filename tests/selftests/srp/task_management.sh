@@ -75,7 +75,7 @@ stock_abort() {
 	local device
 	connect 2
 	device=$(disk 2)
-	settle "$device"
+	clear_attentions "$device"
 	target stall slow
 	initiator job_start write scsi-tool "$device" "send,cdb=$(write10 0 8),out=/tmp/data,timeout=1000"
 	target await sleeps_in target_put_cmd_and_wait
