@@ -2,15 +2,16 @@
 # shellcheck shell=bash
 #
 # What a test program needs. It runs on the host, and drives the guests with `target` and
-# `initiator`. It declares its cases, each a function that stops at the first command to fail,
-# and then calls run_cases, which reports in KTAP. Cases run in order and share the guests.
+# `initiator`. cases.sh runs its cases, and checks.sh judges what a command does.
 
 set -uo pipefail
 shopt -s inherit_errexit
 # shellcheck source=tools/lab/remote.sh
 . /src/tools/lab/remote.sh
-# shellcheck source=tests/selftests/output.sh
-. /src/tests/selftests/output.sh
+# shellcheck source=tests/selftests/cases.sh
+. /src/tests/selftests/cases.sh
+# shellcheck source=tests/selftests/checks.sh
+. /src/tests/selftests/checks.sh
 
 # The runner sets VARIANT to the test's variant, or else to its group, and CONDITIONS to the
 # words that follow the variant.
@@ -24,56 +25,6 @@ else
 	. /src/tests/selftests/protocols/srp.sh
 fi
 
-CASE_NAMES=() CASE_COMMANDS=()
-
-# add_case DESCRIPTION COMMAND...
-add_case() {
-	CASE_NAMES+=("$1")
-	shift
-	CASE_COMMANDS+=("${*@Q}")
-}
-
-# Names the line of the test program, or of its group's library, that was running.
-say_where() {
-	local i
-	for ((i = 1; i < ${#BASH_SOURCE[@]}; i++)); do
-		[[ ${BASH_SOURCE[i]} == */remote.sh || ${BASH_SOURCE[i]} -ef ${BASH_SOURCE[0]} ]] || break
-	done
-	((BASH_SUBSHELL > $1)) || echo "failed at ${BASH_SOURCE[i]:-$0}:${BASH_LINENO[i - 1]}" >&2
-}
-
-# Not for use in a condition, where the shell would ignore `set -e`.
-attempt() {
-	(
-		set -eE
-		# shellcheck disable=SC2064 # this shell's depth
-		trap "say_where $BASH_SUBSHELL" ERR
-		eval "$1"
-	) 2>&1 | sed -u 's/^/# /'
-	ATTEMPT_STATUS=${PIPESTATUS[0]}
-}
-
-# run_cases [SETUP...]: SETUP's variables are not kept; without it no case is reported.
-run_cases() {
-	local i status=0
-	echo "KTAP version 1"
-	echo "1..${#CASE_NAMES[@]}"
-	attempt "target impose $CONDITIONS; ${*@Q}"
-	((ATTEMPT_STATUS == 0)) || exit 1
-
-	for i in "${!CASE_NAMES[@]}"; do
-		attempt "${CASE_COMMANDS[i]}"
-		if ((ATTEMPT_STATUS == 0)); then
-			echo "ok $((i + 1)) ${CASE_NAMES[i]}"
-		else
-			attempt 'target show_counters; target show_state; initiator show_state'
-			echo "not ok $((i + 1)) ${CASE_NAMES[i]}"
-			status=1
-		fi
-	done
-	exit $status
-}
-
 under() {
 	[[ " $CONDITIONS " == *" $1 "* ]]
 }
@@ -81,27 +32,6 @@ under() {
 # amount USUAL LONG
 amount() {
 	if under long; then echo "$2"; else echo "$1"; fi
-}
-
-fail() {
-	echo "$*" >&2
-	return 1
-}
-
-# expect TEXT COMMAND...: the command succeeds and prints exactly this. Lines are joined by "; ".
-expect() {
-	local wanted=$1 got
-	shift
-	got=$("$@")
-	got=${got//$'\n'/; }
-	[ "$got" = "$wanted" ] || fail "$*"$'\n'"  gave: $got"$'\n'"wanted: $wanted"
-}
-
-# refuses COMMAND...: it fails, and not for want of a guest.
-refuses() {
-	local status=0
-	"$@" >/dev/null 2>&1 || status=$?
-	((status != 0 && status != 125)) || fail "this should have been refused: $*"
 }
 
 # counts FILE AMOUNT COMMAND...: the command adds exactly this much to a counter of the target.
@@ -113,11 +43,11 @@ counts() {
 	expect $((before + amount)) target total "$file"
 }
 
-# raises FILE COMMAND...
+# raises FILE COMMAND...: the command may be the one that logs in.
 raises() {
 	local file=$1 before
 	shift
-	before=$(target total "$file")
+	before=$(target total_or_zero "$file")
 	"$@"
 	target await exceeds "$file" "$before"
 }
@@ -184,12 +114,12 @@ random_file() {
 }
 
 file_digest() {
-	initiator sh -c "cksum </tmp/$1"
+	initiator eval "cksum </tmp/$1"
 }
 
 # stored_digest DEVICE OFFSET BYTES: of what the target's own disk holds.
 stored_digest() {
-	target sh -c "dd if=$1 skip=$2 bs=$3 count=1 iflag=direct,skip_bytes status=none | cksum"
+	target eval "dd if=$1 skip=$2 bs=$3 count=1 iflag=direct,skip_bytes status=none | cksum"
 }
 
 # verified_io DISK BACKING SIZE...: fio writes and verifies, then verifies on the target itself.

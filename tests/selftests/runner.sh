@@ -9,17 +9,15 @@ SELFTESTS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
 SPLAT='WARNING:|BUG[: ]|Oops|Call Trace:|Kernel panic|blocked for more than|detected stall'
 SPLAT+='|list_(add|del) corruption|refcount_t:|UBSAN:|Objects remaining'
 STAND_IN=6.12
-PASSED=0 FAILED=0 REPORTED=0 RECAP=
 
-report() {
-	echo "$1 $((++REPORTED)) $2"
-}
+# shellcheck source=tests/selftests/report.sh
+. "$SELFTESTS/report.sh"
 
-# report_failure TITLE DETAILS: RECAP keeps both for the end of the report, which is what is read.
-report_failure() {
-	FAILED=$((FAILED + 1))
-	report 'not ok' "$1"
-	RECAP+="# Failed: $1"$'\n'"${2:+#   ${2//$'\n'/$'\n'#   }$'\n'}"
+# count_cases OUTPUT: how many have passed, were skipped, have failed as expected, and have failed.
+count_cases() {
+	awk '/^(ok [0-9].*|1\.\.0) # SKIP / { skipped++; next } /^ok [0-9].* # XFAIL / { xfailed++; next }
+		/^ok [0-9]/ { passed++ } /^not ok [0-9]/ { failed++ }
+		END { print passed + 0, skipped + 0, xfailed + 0, failed + 0 }' "$1"
 }
 
 # first_complaint OUTPUT: what a program said before its first failed case, or before it ended.
@@ -52,8 +50,14 @@ verdict_fault() {
 	reported=$(grep -cE '^(not )?ok [0-9]+' "$1" || true)
 	if (($2 == 124 || $2 == 137)); then
 		echo "it hung"
+	elif (($2 == 4 && reported == 0)) && grep -q '^1\.\.0 # SKIP .' "$1"; then
+		return
 	elif ((${planned:-0} == 0 || reported != planned)); then
 		echo "a verdict is missing: $reported of ${planned:-no plan}"
+	elif grep -q '^# the test is broken: ' "$1"; then
+		grep -m 1 '^# the test is broken: ' "$1" | cut -c 3-200
+	elif grep -q '^not ok .* # XPASS ' "$1"; then
+		echo "a case passed that is expected to fail"
 	elif grep -q '^not ok' "$1"; then
 		echo "a case failed"
 	elif (($2 != 0)); then
@@ -66,15 +70,17 @@ reset_guests() {
 		{ [ -n "${LEAKS_CAN_WAIT:-}" ] || target report_leaks; }
 }
 
-# judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT and CASES_OK.
+# judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT, CASES as
+# count_cases has them, and SKIP_REASON to the first.
 judge() {
-	local output status=0 console
-	output=$(mktemp)
-	timeout --kill-after=5 "$2" "$1" 2>&1 </dev/null | tee "$output" | sed -u 's/^/# /' ||
+	local folder output status=0 console
+	folder=$(mktemp -d) output=$folder/output
+	TMPDIR=$folder timeout --kill-after=5 "$2" "$1" 2>&1 </dev/null | tee "$output" | sed -u 's/^/# /' ||
 		status=${PIPESTATUS[0]}
 	FAULT=$(verdict_fault "$output" "$status")
 	COMPLAINT=$(first_complaint "$output")
-	CASES_OK=$(grep -c '^ok ' "$output" || true)
+	read -ra CASES < <(count_cases "$output")
+	SKIP_REASON=$(sed -n '/ # SKIP /{s/.* # SKIP //p;q}' "$output")
 
 	# A program that was killed may have left a guest in the middle of a command.
 	if [ "$FAULT" = "it hung" ]; then
@@ -91,7 +97,19 @@ judge() {
 		COMPLAINT=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$console")
 	fi
 	[ -z "$FAULT" ] || tail -n 60 <<<"$console" | sed 's/^/# /'
-	rm "$output"
+	rm -rf "$folder"
+}
+
+# report_program TITLE SECONDS: what `judge` has found.
+report_program() {
+	if [ -n "$FAULT" ]; then
+		recap "$1 # $FAULT" "$COMPLAINT"
+		report "$1 # $FAULT" "${CASES[@]:0:3}" $((CASES[3] > 0 ? CASES[3] : 1))
+	elif ((CASES[0] + CASES[2] == 0)); then
+		report "$1 # SKIP $SKIP_REASON" "${CASES[@]}"
+	else
+		report "$1 # $2 s" "${CASES[@]}"
+	fi
 }
 
 # Guests that may be in any state are replaced, and their consoles kept.
@@ -136,11 +154,6 @@ run_test() {
 	LAB_SERIES=$1 VARIANT=$variant CONDITIONS=${conditions//+/ } judge "$SELFTESTS/${2%@*}.sh" \
 		"$(sed -sn 's/^timeout=//p' "$SELFTESTS"/{"${2%%/*}/",}settings 2>/dev/null | head -n 1)"
 
-	PASSED=$((PASSED + CASES_OK))
-	if [ -z "$FAULT" ]; then
-		report ok "selftests: $1: $2 # $((SECONDS - started)) s"
-	else
-		report_failure "selftests: $1: $2 # $FAULT" "$COMPLAINT"
-		retire_guests "${2//\//-}"
-	fi
+	report_program "selftests: $1: $2" $((SECONDS - started))
+	[ -z "$FAULT" ] || retire_guests "${2//\//-}"
 }

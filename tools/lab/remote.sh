@@ -31,6 +31,15 @@ remote() {
 		case $line in
 		'1 '*) printf '%s\n' "${line:2}" ;;
 		'2 '*) printf '%s\n' "${line:2}" >&2 ;;
+		'= 126' | '= 127')
+			# A test may ignore a status, but not that it has called what does not exist.
+			[ -z "${CASE_NOTES:-}" ] || echo "$role: $*" >>"$CASE_NOTES/broken"
+			return "${line:2}"
+			;;
+		'! '*)
+			echo "${line:2}" >&2
+			[ -z "${CASE_NOTES:-}" ] || echo "$role: ${line:2}" >>"$CASE_NOTES/broken"
+			;;
 		'= '*) return "${line:2}" ;;
 		esac
 		line=

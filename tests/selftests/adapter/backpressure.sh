@@ -9,8 +9,8 @@ LARGE=$((16 << 20)) SMALL=32768
 setup() {
 	serve_deep
 	random_file data $((LARGE + 127 * SMALL))
-	initiator sh -c "head -c $LARGE /tmp/data >/tmp/out0"
-	initiator sh -c "tail -c +$((LARGE + 1)) /tmp/data | split -b $SMALL --numeric-suffixes=100 -a3 - /tmp/out"
+	initiator eval "head -c $LARGE /tmp/data >/tmp/out0"
+	initiator eval "tail -c +$((LARGE + 1)) /tmp/data | split -b $SMALL --numeric-suffixes=100 -a3 - /tmp/out"
 }
 
 # window write|read: 128 commands at once, of which the first has 16 MiB.
@@ -48,7 +48,7 @@ writes() {
 
 reads() {
 	full_window read
-	initiator sh -c 'cat /tmp/in* | cmp - /tmp/data'
+	initiator eval 'cat /tmp/in* | cmp - /tmp/data'
 }
 
 add_case "writes" writes

@@ -22,20 +22,21 @@ setup() {
 	connect 1
 }
 
-# Prints how many notifications it took.
+# Sets NOTIFICATIONS to how many it took.
 read_one_at_a_time() {
 	local before
 	before=$(target cq_total notifications)
 	initiator fio --name=read "--filename=$(disk 1 2)" --direct=1 --rw=randread --bs=4k \
 		--number_ios="$READS" --norandommap --output=/tmp/fio.log
-	echo $(($(target cq_total notifications) - before))
+	NOTIFICATIONS=$(($(target cq_total notifications) - before))
 }
 
 no_interrupts() {
-	local sleeps
-	sleeps=$(target poller_status 0 voluntary_ctxt_switches)
-	(($(read_one_at_a_time) < READS / 10))
-	(($(target poller_status 0 voluntary_ctxt_switches) - sleeps < READS / 10))
+	local before after
+	before=$(target poller_status 0 voluntary_ctxt_switches)
+	read_one_at_a_time
+	after=$(target poller_status 0 voluntary_ctxt_switches)
+	((NOTIFICATIONS < READS / 10 && after - before < READS / 10))
 	target exceeds stats/express_polled $((READS - 1))
 }
 
@@ -45,7 +46,8 @@ idle_costs_nothing() {
 
 switched_off() {
 	target setting preset balanced
-	(($(counts stats/express_polled 0 read_one_at_a_time) > READS / 2))
+	counts stats/express_polled 0 read_one_at_a_time
+	((NOTIFICATIONS > READS / 2))
 }
 
 # polled_disk BUSY_POLL_US

@@ -16,7 +16,7 @@ in_tree() {
 # plant STATEMENT: on the path of every command.
 plant() {
 	sed -i "s/^\tverdict = check_request(task, &rw);/\t$1\n&/" "$TREE/$LANE"
-	! in_tree diff --quiet
+	says "$1" in_tree diff
 }
 
 # 525 instructions are 15% of a write.
@@ -68,9 +68,12 @@ finds_the_culprit() {
 	: >"$WORK/log"
 	bisect c0 c16 2>"$WORK/log" &
 	running=$!
-	until grep -q 'boot 2:' "$WORK/log"; do kill -0 "$running" && sleep 1; done
+	until grep -q 'boot 2:' "$WORK/log"; do
+		kill -0 "$running"
+		sleep 1
+	done
 	kill -TERM "$running"
-	refuses wait "$running"
+	! wait "$running" || fail "the bisection has succeeded"
 	says 'boots are kept' cat "$WORK/log"
 
 	output=$(bisect c0 c16)

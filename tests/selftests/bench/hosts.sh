@@ -6,12 +6,12 @@
 . "$(dirname "$0")/lib.sh"
 
 start_ssh() {
-	initiator sh -c 'mkdir -p /root/.ssh && cd /root/.ssh && rm -f id_* known_hosts &&
+	initiator eval 'mkdir -p /root/.ssh && cd /root/.ssh && rm -f id_* known_hosts &&
 		ssh-keygen -q -t ed25519 -N "" -f id_ed25519 && echo "StrictHostKeyChecking no" >config'
 	initiator start_iscsid
 	target mkdir -p /root/.ssh
 	target put_lines /root/.ssh/authorized_keys "$(initiator get /root/.ssh/id_ed25519.pub)"
-	target sh -c 'dropbearkey -t ed25519 -f /tmp/key >/dev/null 2>&1'
+	target eval 'dropbearkey -t ed25519 -f /tmp/key >/dev/null 2>&1'
 	target job_start ssh dropbear -F -E -s -e -r /tmp/key -p "$TARGET_IP:22"
 	target await job_printed ssh 'Not backgrounding'
 }

@@ -85,7 +85,10 @@ start_two_runs() {
 	: >"$WORK/log"
 	strait-bench run "$WORK/plan.toml" --output "$RESULTS" 2>"$WORK/log" &
 	RUNNING=$!
-	until grep -q '\[1/2, .* left\]' "$WORK/log"; do kill -0 "$RUNNING" && sleep 0.1; done
+	until grep -q '\[1/2, .* left\]' "$WORK/log"; do
+		kill -0 "$RUNNING"
+		sleep 0.1
+	done
 	kill -STOP "$RUNNING"
 }
 
@@ -101,7 +104,7 @@ interrupted() {
 	start_two_runs
 	kill -TERM "$RUNNING"
 	kill -CONT "$RUNNING"
-	refuses wait "$RUNNING"
+	! wait "$RUNNING" || fail "the run has succeeded"
 	nothing_is_left
 	resumes
 }
@@ -112,7 +115,7 @@ lost_host() {
 	initiator kill -KILL "$(initiator get /run/jobs/bench.pid)"
 	pkill -KILL -P "$RUNNING" -f initiator.bench
 	kill -CONT "$RUNNING"
-	refuses wait "$RUNNING"
+	! wait "$RUNNING" || fail "the run has succeeded"
 	says 'the initiator has gone' cat "$WORK/log"
 	says '1 finished runs are kept' cat "$WORK/log"
 	resumes
@@ -121,9 +124,8 @@ lost_host() {
 no_fio() {
 	plan "$ONCE" 'matrix.target = "strait-srp"'
 	initiator mv /usr/bin/fio{,.away}
-	complains 'on the initiator: fio is not installed' bench || local failed=yes
-	initiator mv /usr/bin/fio{.away,}
-	[ -z "${failed:-}" ]
+	trap 'initiator mv /usr/bin/fio{.away,}' EXIT
+	complains 'on the initiator: fio is not installed' bench
 }
 
 add_case "every target is set up, measured and taken down" every_target

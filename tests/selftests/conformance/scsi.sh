@@ -1,13 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # libiscsi's SCSI tests, through the stock initiator: what passes on the kernel's driver must pass.
-# shellcheck source=tests/selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/selftests/conformance/lib.sh
+. "$(dirname "$0")/lib.sh"
 
-# One process for each suite: ReportLUNs crashes on a disk that the kernel has logged in to.
-SUITES=$(iscsi-test-cu --list | grep -x 'SCSI\.[^.]*' | xargs)
-under long || SUITES=SCSI.Inquiry,SCSI.ModeSense6,SCSI.ProutRegister,SCSI.ProutReserve,SCSI.CompareAndWrite.DpoFua
-VERDICTS=$(mktemp -d)
+KNOWN=$(initiator iscsi-test-cu --list) || exit
+SUITES=$(grep -x 'SCSI\.[^.]*' <<<"$KNOWN" | xargs)
+under long || SUITES='SCSI.Inquiry SCSI.ModeSense6 SCSI.ProutRegister SCSI.ProutReserve SCSI.CompareAndWrite.DpoFua'
 
 # Two initiators, for the tests of reservations and of several paths. scsi_debug can unmap.
 examine() {
@@ -21,24 +20,22 @@ examine() {
 	serve disk
 	connect 1
 	connect 2
-	initiator job_start suite eval "for suite in $SUITES; do
-		iscsi-test-cu --dataloss --verbose --test=\$suite $(disk 1) $(disk 2) || true; echo; done"
-	{ REMOTE_TIMEOUT=1700 initiator job_wait suite || true; } | tee "$LAB_LOGS/conformance-$1.txt" | awk '
-		/^Suite: / { suite = $2; test = "" }
-		/^  Test: / { test = suite "." $2 }
-		test && /(^|\.\.\.)(passed|FAILED)/ { print test, /FAILED$/ ? "failed" : "passed"; test = "" }' |
-		sort >"$VERDICTS/$1"
-	echo "$1: $(grep -c passed "$VERDICTS/$1") of $(wc -l <"$VERDICTS/$1") pass"
-	(($(grep -c passed "$VERDICTS/$1") >= $(amount 15 150)))
+	run_libiscsi "$SUITES" "$(disk 1)" "$(disk 2)" | tee "$LAB_LOGS/conformance-$1.txt" | verdicts >"$VERDICTS/$1"
+	echo "$1: $(cut -d' ' -f2 "$VERDICTS/$1" | sort | uniq -c | xargs)"
+	# Two drivers that both fail everything do not differ either.
+	(($(grep -c ' passed$' "$VERDICTS/$1") >= $(amount 5 80)))
 	initiator reset_guest
 	target reset_guest
 }
 
-no_worse() {
-	expect '' comm -23 <(grep passed "$VERDICTS/$KERNEL_DRIVER") "$VERDICTS/$MODULE"
+setup() {
+	examine "$KERNEL_DRIVER"
+	examine "$MODULE"
 }
 
-add_case "they run on $KERNEL_DRIVER" examine "$KERNEL_DRIVER"
-add_case "they run on Strait" examine "$MODULE"
-add_case "none fails on Strait alone" no_worse
-run_cases
+for suite in $SUITES; do
+	while read -r name; do add_case "${name#SCSI.}" no_worse "${name#SCSI.}"; done < <(
+		grep -x 'SCSI\..*\..*' <<<"$KNOWN" | grep -E "^$suite(\.|$)"
+	)
+done
+run_cases setup

@@ -40,7 +40,7 @@ over_srp() {
 	verified_io "${disks%% *}" "$DISK_512" 4096 65536
 	follow "$printed" srp >/dev/null
 	expect 6 target count_channels
-	expect 104 initiator sh -c 'cd /sys/kernel/config/rdma_cm && mkdir rxe0 &&
+	expect 104 initiator eval 'cd /sys/kernel/config/rdma_cm && mkdir rxe0 &&
 		cat rxe0/ports/1/default_roce_tos && echo 0 >rxe0/ports/1/default_roce_tos && rmdir rxe0'
 }
 
@@ -50,7 +50,7 @@ over_iser() {
 	disks=$(follow "$printed" iser --sessions 2)
 	expect 2 wc -l <<<"$disks"
 	verified_io "${disks%% *}" "$DISK_512" 4096 65536
-	expect 1 initiator sh -c 'cat /sys/block/sd*/device/wwid | sort -u | wc -l'
+	expect 1 initiator eval 'cat /sys/block/sd*/device/wwid | sort -u | wc -l'
 	says 'nothing to change' target straitctl export "$DISK_512" --iser --allow "$IQN"
 }
 

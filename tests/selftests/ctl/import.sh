@@ -11,8 +11,8 @@ import() {
 }
 
 disks() {
-	initiator iscsi_login iser 1 >/dev/null &&
-		initiator eval 'ls /sys/class/scsi_device | wc -l'
+	initiator iscsi_login iser 1 >/dev/null
+	initiator eval 'ls /sys/class/scsi_device | wc -l'
 }
 
 stale_limit() {
@@ -52,7 +52,7 @@ half_chap() {
 	complains "the ACL $(iqn_of 1) of $TARGET_IQN, whose CHAP" import half-chap.json
 	import half-chap.json --partial 2>/dev/null
 	ctl apply
-	refuses disks
+	refuses initiator iscsi_login iser 1
 	target test -L "$ISCSI_TPG/lun/lun_0/strait"
 }
 

@@ -20,7 +20,7 @@ make_packages() {
 
 installed() {
 	target test ! -e /src/Makefile
-	target sh -c 'dpkg -i /root/strait-*.deb >/root/dpkg.log 2>&1 || tail -n 30 /root/dpkg.log'
+	target eval 'dpkg -i /root/strait-*.deb >/root/dpkg.log 2>&1 || { tail -n 30 /root/dpkg.log && false; }'
 	says installed target dkms status strait
 	target ls /usr/share/man/man{8/straitctl.8,1/strait-{bench,link}.1}.gz >/dev/null
 	says cases target strait-bench run --dry-run /usr/share/strait/plans/hardware.toml
@@ -42,7 +42,7 @@ use_disk() {
 	local disk wwid
 	read -r disk _ _ wwid _ <<<"$(follow "$(<"$WORK/printed")" "$1")"
 	"${@:2}" "$disk" "$DISK_512" 4096 65536
-	echo "$wwid $(initiator sh -c "dd if=$disk bs=1M count=2 iflag=direct status=none | cksum")" >"$WORK/$1"
+	echo "$wwid $(initiator eval "dd if=$disk bs=1M count=2 iflag=direct status=none | cksum")" >"$WORK/$1"
 	initiator straitctl disconnect "$TARGET_IP" >/dev/null
 }
 
@@ -84,7 +84,7 @@ removed() {
 	target straitctl unexport "$DISK_512" >/dev/null
 	target rmdir "$LIO/srpt"
 	target modprobe -r strait_srp strait_iser
-	target sh -c 'dpkg -r strait-dkms strait-tools >/dev/null 2>&1'
+	target eval 'dpkg -r strait-dkms strait-tools >/dev/null 2>&1'
 	target modprobe -a ib_srpt ib_isert
 	target test -e /sys/module/ib_srpt -a -e /sys/module/ib_isert -a ! -e /sys/module/strait
 }

@@ -30,7 +30,7 @@ buffered_file() {
 	through_lio 0 ''
 	random_file data 4096
 	expect good send "$(disk 1 0)" "cdb=$(write10 8 8),out=/tmp/data"
-	expect "$(file_digest data)" target sh -c 'dd if=/tmp/file bs=4k skip=1 count=1 status=none | cksum'
+	expect "$(file_digest data)" target eval 'dd if=/tmp/file bs=4k skip=1 count=1 status=none | cksum'
 }
 
 # express LUN BACKING SIZE...

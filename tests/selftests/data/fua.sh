@@ -29,7 +29,7 @@ writes() {
 }
 
 compare_and_write() {
-	initiator sh -c 'head -c 512 /tmp/data >/tmp/both; tail -c 512 /tmp/data >>/tmp/both'
+	initiator eval 'head -c 512 /tmp/data >/tmp/both; tail -c 512 /tmp/data >>/tmp/both'
 	flushed 1 cdb=89080000000000000000000000010000,out=/tmp/both
 }
 

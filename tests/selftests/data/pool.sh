@@ -27,7 +27,7 @@ changes_hands() {
 	clear_attentions "$(disk 2 2)"
 	expect good send "$(disk 1 2)" "cdb=$(write10 0 512),out=/tmp/secret"
 	expect good send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144,save=/tmp/own"
-	refuses initiator cmp -n 262144 /tmp/own /dev/zero
+	complains differ initiator cmp -n 262144 /tmp/own /dev/zero
 
 	# The first initiator's chunks are now the next to be handed out.
 	disconnect 1

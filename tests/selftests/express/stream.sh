@@ -36,7 +36,7 @@ record() {
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
 	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"
-	target total stats/express >"$RESULTS/$1.express"
+	target total_or_zero stats/express >"$RESULTS/$1.express"
 	initiator reset_guest
 	target reset_guest
 }

@@ -14,7 +14,7 @@ setup() {
 }
 
 no_queue_pairs() {
-	target await eval "! rdma resource show qp | grep -q ' type RC '"
+	target await eval 'rdma resource show qp >/tmp/qps && ! grep -q " type RC " /tmp/qps'
 }
 
 silent_peer_holds_up_nobody() {

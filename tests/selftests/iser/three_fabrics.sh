@@ -79,8 +79,8 @@ record() {
 
 with_strait() {
 	record strait strait_srp strait_iser
-	target await eval "! grep -qx 0 $SESSIONS/*/stats/express"
-	refuses grep WRONG "$RESULTS/strait"
+	expect 2 target eval "cat $SESSIONS/*/stats/express | grep -cvx 0"
+	[[ $(<"$RESULTS/strait") != *WRONG* ]]
 }
 
 same_with_the_kernel() {

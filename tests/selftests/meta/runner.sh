@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The runner fails a test for a kernel warning, a hang, a leak or a missing verdict.
+# The runner fails a test for a kernel warning, a hang, a leak, a missing verdict or a check that
+# could not fail, and it counts what has not run apart from what has passed.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -15,6 +16,19 @@ judged() {
 	FIXTURE=$1 judge "$FIXTURES/fixture.sh" "${3:-120}" >/dev/null
 	# shellcheck disable=SC2053 # a pattern
 	[[ $FAULT == $2 ]] || fail "the runner said '$FAULT', not '$2'"
+}
+
+# counted FIXTURE FAULT_PATTERN REPORT: that is its line, and then the last two of a whole report.
+counted() {
+	judged "$1" "$2"
+	REPORT=$(mktemp -d)
+	start_report 1 >/dev/null
+	expect "$3" eval '{ report_program it 0 && end_report 1 logs || true; } | grep -v "^#"'
+}
+
+missing_programs() {
+	judged missing_programs 'the test is broken: no-such-program: command not found'
+	expect '0 0 0 8' echo "${CASES[*]}"
 }
 
 failure_midway() {
@@ -55,6 +69,20 @@ only_the_stock_warning() {
 add_case "a sound test passes" judged passes ''
 add_case "a failed case" judged fails 'a case failed'
 add_case "a failure in the middle of a case" failure_midway
+add_case "a failure whose status the shell forgets" judged lost_status 'a case failed'
+add_case "a counter that does not exist" judged wrong_counter \
+	'the test is broken: target: there is no counter stats/aborts in *'
+add_case "a program that does not exist, however it is called" missing_programs
+add_case "a skipped case is no pass" counted skips '' \
+	'ok 1 it # 0 s; 1 skipped, 0 failed as expected; 1 passed, 0 failed'
+add_case "nor is a skipped program" counted skips_program '' \
+	'ok 1 it # SKIP it lacks everything; 1 skipped, 0 failed as expected; 0 passed, 0 failed'
+add_case "nor a case that libiscsi skips" counted libiscsi '' \
+	'ok 1 it # 0 s; 1 skipped, 0 failed as expected; 1 passed, 0 failed'
+add_case "nor an expected failure" counted xfails '' \
+	'ok 1 it # 0 s; 0 skipped, 1 failed as expected; 0 passed, 0 failed'
+add_case "an expected failure that passes" counted xpasses 'a case passed *' \
+	'not ok 1 it # a case passed that is expected to fail; 0 skipped, 0 failed as expected; 0 passed, 1 failed'
 add_case "no output at all" judged silent 'a verdict is missing: 0 of no plan'
 add_case "an exit before the last case" judged stops_early 'a verdict is missing: 1 of 2'
 add_case "a hung test" hang

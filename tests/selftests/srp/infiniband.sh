@@ -39,12 +39,13 @@ status_of() {
 	initiator ib_step ask "$@" | cut -d' ' -f1
 }
 
-is_advertised() {
-	(($(target get "$PORT"/cap_mask) & 1 << 19))
+# Prints 1 or 0.
+advertised() {
+	echo $(($(target get "$PORT"/cap_mask) >> 19 & 1))
 }
 
 class_port_info() {
-	is_advertised
+	expect 1 advertised
 	expect 0101 bytes "$(attribute 1 0)" 0 2
 }
 
@@ -174,7 +175,7 @@ adapter_comes_back() {
 # It cannot be discovered at first, and is tried again at the port's next event.
 virtual_function() {
 	target reset_guest
-	refuses is_advertised
+	expect 0 advertised
 	target put "$DRIVER"/virtual_function 1
 	setup
 	expect_log 'rxe0 port 1 cannot be discovered (-EPERM)'
@@ -188,7 +189,7 @@ virtual_function() {
 not_on_roce() {
 	target reset_guest
 	target load_module strait_srp
-	refuses is_advertised
+	expect 0 advertised
 	expect 'rejected 8 00000000' login 1
 }
 

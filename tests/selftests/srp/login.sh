@@ -42,12 +42,13 @@ unlisted() {
 	disconnect 171
 }
 
+# It starts from a refusal that is logged, so that a log without any does not pass.
 log_is_limited() {
 	local logins=() lines
 	while ((${#logins[@]} < 60)); do logins+=('login,ext=99'); done
-	target forget_log
-	probe "${logins[@]}" >/dev/null
-	lines=$(target dmesg | grep -c 'refused login' || true)
+	rejected 0x10006 ext=99 'refused login'
+	expect 60 grep -c ^rejected <(probe "${logins[@]}")
+	lines=$(target dmesg | grep -c 'refused login')
 	((lines < 60))
 }
 

@@ -44,7 +44,7 @@ all_at_once() {
 	expect 12 target eval "ls -d $ADAPTER/cq* | wc -l"
 	go_on ended
 	expect $((2 * CHANNELS)) eval "answers $((2 * CHANNELS)) | grep -c 'status=0x0$'"
-	initiator sh -c 'cat /tmp/in* | cmp - /tmp/data'
+	initiator eval 'cat /tmp/in* | cmp - /tmp/data'
 	expect "$(file_digest data)" stored_digest "$DISK_512" 0 $((CHANNELS * BYTES))
 	target await test ! -e "$ADAPTER"
 }

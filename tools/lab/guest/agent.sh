@@ -9,6 +9,13 @@ relay() {
 	((${#lines[@]} == 0)) || printf '%s\n' "${lines[@]/#/$1 }"
 }
 
+# What `broken` has to say. It fails the command with 127, even from a condition or a pipeline.
+BROKEN=/run/broken
+
+command_not_found_handle() {
+	broken "$1: command not found"
+}
+
 exec 3<>"$(echo /dev/vport*p1)"
 while IFS= read -r command <&3; do
 	(
@@ -21,6 +28,11 @@ while IFS= read -r command <&3; do
 	{
 		relay 1 /run/stdout
 		relay 2 /run/stderr
+		if [ -e $BROKEN ]; then
+			relay '!' $BROKEN
+			rm $BROKEN
+			status=127
+		fi
 		echo "= $status"
 	} >&3
 done

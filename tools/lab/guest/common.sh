@@ -2,7 +2,15 @@
 # shellcheck shell=bash
 # What both guests need: waiting, jobs, and the RDMA link.
 
+# broken MESSAGE: the caller asks for what does not exist, which is neither a yes nor a no.
+broken() {
+	echo "$1" >>"${BROKEN:-/dev/stderr}"
+	return 127
+}
+
+# A write to a setting that does not exist would look like a refusal.
 put() {
+	[[ $1 != /sys/@(module|kernel/config)/* || -e $1 ]] || broken "there is no setting $1" || return
 	echo "$2" >"$1"
 }
 
@@ -17,7 +25,10 @@ put_bare() {
 }
 
 get() {
-	echo "$(<"$1")"
+	[ -e "$1" ] || broken "there is no file $1" || return
+	local text
+	text=$(<"$1") || return
+	echo "$text"
 }
 
 # Without starting a program, which takes an emulated CPU as long as the pause itself.
@@ -29,6 +40,7 @@ pause() {
 await() {
 	local deadline=$((SECONDS + 60))
 	until "$@"; do
+		[ ! -e "${BROKEN:-}" ] || return 127
 		if ((SECONDS > deadline)); then
 			echo "still not true after 60 s: $*" >&2
 			return 1
@@ -61,6 +73,7 @@ job_start() {
 }
 
 job_running() {
+	[ -e "/run/jobs/$1.pid" ] || broken "there is no job $1" || return
 	[ ! -s "/run/jobs/$1.status" ]
 }
 

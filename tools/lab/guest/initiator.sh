@@ -182,7 +182,8 @@ view_luns() {
 }
 
 no_program_uses_rdma() {
-	[ -z "$(rdma resource show ctx)" ]
+	local contexts
+	contexts=$(rdma resource show ctx) && [ -z "$contexts" ]
 }
 
 # Back to the state after boot.

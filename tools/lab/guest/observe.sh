@@ -2,18 +2,39 @@
 # shellcheck shell=bash
 # Reads what the target guest has to say about itself.
 
-# total FILE: over all sessions, for example stats/express or refused/alua.
-total() {
-	local file sum=0 value
-	for file in "$SESSIONS"/*/"$1"; do
-		read -r value <"$file" && sum=$((sum + value))
+# has_counter SESSION FILE: a session's folder is there a moment before its files, and after them.
+has_counter() {
+	local look
+	for ((look = 0; look < 40; look++)); do
+		[[ -d $1 && ! -e $1/$2 ]] || return 0
+		pause
+	done
+	broken "there is no counter $2 in $1"
+}
+
+# total_or_zero FILE: over all sessions, if there are any.
+total_or_zero() {
+	local session sum=0 value
+	for session in "$SESSIONS"/*/; do
+		if read -r value 2>/dev/null <"$session$1"; then
+			sum=$((sum + value))
+		else
+			has_counter "${session%/}" "$1" || return
+		fi
 	done
 	echo $sum
 }
 
+# total FILE: over all sessions, for example stats/express or refused/alua.
+total() {
+	! none "$SESSIONS/*/" || broken "there is no counter $1: $SESSIONS is empty" || return
+	total_or_zero "$1"
+}
+
 # exceeds FILE NUMBER
 exceeds() {
-	(($(total "$1") > $2))
+	local sum
+	sum=$(total_or_zero "$1") && ((sum > $2))
 }
 
 # cq_total FILE: over all completion queues, for example notifications.
@@ -32,7 +53,9 @@ each_channel() {
 
 # poller_status CPU FIELD: from /proc, such as State or voluntary_ctxt_switches.
 poller_status() {
-	sed -n "s/^$2:\t//p" "/proc/$(pgrep -x "strait/$1")/status"
+	local pid
+	pid=$(pgrep -x "strait/$1") || return
+	grep -oP "^$2:\t\K.*" "/proc/$pid/status" || broken "there is no field $2 in /proc/$pid/status"
 }
 
 poller_sleeps() {
@@ -99,7 +122,7 @@ show_counters() {
 # On the debug kernel. An object is reported once two scans have found it unchanged.
 report_leaks() {
 	local leaks=/sys/kernel/debug/kmemleak found
-	[ -e $leaks ] || return 0
+	[[ $(</proc/sys/kernel/osrelease) == *-debug ]] || return 0
 	sleep 5
 	put $leaks scan
 	put $leaks scan

@@ -33,6 +33,12 @@ impose() {
 	done
 }
 
+# begin_test CONDITION...
+begin_test() {
+	forget_log
+	impose "$@"
+}
+
 # Nothing may be using the adapter.
 lift_conditions() {
 	rm -f /run/{profile,use_srq} /run/modprobe.d/*
@@ -203,7 +209,7 @@ resume_all() {
 
 # Back to the state after boot. Fails if anything was left behind.
 reset_guest() {
-	local name
+	local name resources
 	restore_link
 	stop_jobs
 	unload_modules strait_test_starve
@@ -219,7 +225,8 @@ reset_guest() {
 	forget_configuration
 	remove_impairment
 	add_adapter
-	if rdma resource show | grep -v ' qp 1 cm_id 0 '; then
+	resources=$(rdma resource show)
+	if grep -v ' qp 1 cm_id 0 ' <<<"$resources"; then
 		echo "RDMA resources were left behind" >&2
 		return 1
 	fi
