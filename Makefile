@@ -11,15 +11,21 @@ DEFAULT_KERNEL := 6.12
 OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
 FULL_KERNELS := $(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS) debug)
+FULL_LISTS := $(subst debug:full,debug,$(LAB_KERNEL):full) $(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug)
+CHECK := unit faults/lifecycle data/fua@srp express/ordering@iser-ny ctl/export
 LAB := tools/lab/lab
 
-.PHONY: help modules modules_install userspace deps install install-tools deb demo test test-full fuzz bench measure bisect shell lint format clean
+.PHONY: help modules modules_install userspace deps install install-tools deb demo check test test-full test-status \
+	fuzz bench measure bisect shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
 	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
-	@echo '  make test        all tests on $(DEFAULT_KERNEL), and the quick ones on $(OTHER_KERNELS)'
-	@echo '  make test-full   all tests, in all their variants, on those and a debug kernel'
+	@echo '  make check       the unit tests and the main paths, before a commit'
+	@echo '  make test        most tests, in one or two variants, on $(DEFAULT_KERNEL); a few on $(OTHER_KERNELS)'
+	@echo '  make test-full   all tests, in all their variants, on those and a debug kernel;'
+	@echo '                   leaves out what has passed on this tree (SHARD=3/8 for a part)'
+	@echo '  make test-status which shards of it have passed on this tree (SHARDS=8)'
 	@echo '  make fuzz        each fuzzer for 10 minutes'
 	@echo '  make bench       every figure in the manual, into build/bench'
 	@echo '  make measure     only those that are not instruction counts'
@@ -28,6 +34,7 @@ help:
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3|debug   only this kernel'
 	@echo '    TEST=srp/login              only these tests or groups'
+	@echo '    LABS=2                      test in two pairs of guests side by side'
 	@echo 'On this machine:'
 	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
 	@echo '  make modules_install   install them for that kernel'
@@ -83,14 +90,21 @@ shell:
 	@$(LAB) prepare $(LAB_KERNEL)
 	@$(LAB) run tools/lab/shell $(LAB_KERNEL) $(or $(GUEST),initiator)
 
+check:
+	@$(MAKE) --no-print-directory test TEST='$(CHECK)'
+
 test:
 	@$(LAB) prepare $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS))
-	@$(LAB) run tests/run $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
+	@$(LAB) run tests/run --labs='$(or $(LABS),1)' $(LAB_KERNEL) \
+		$(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
 
 test-full:
 	@$(LAB) prepare $(FULL_KERNELS)
-	@$(LAB) run tests/run $(subst debug:full,debug,$(LAB_KERNEL):full) \
-		$(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug)
+	@$(LAB) run tests/run --journal --shard='$(or $(SHARD),1/1)' --labs='$(or $(LABS),1)' $(FULL_LISTS)
+
+test-status:
+	@$(LAB) prepare
+	@$(LAB) run tests/run --status='$(or $(SHARDS),1)' $(FULL_LISTS)
 
 fuzz:
 	@STRAIT_FUZZ_SECONDS=$${STRAIT_FUZZ_SECONDS:-600} $(MAKE) --no-print-directory test TEST=fuzz

@@ -71,9 +71,9 @@ reset_guests() {
 }
 
 # judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT, CASES as
-# count_cases has them, and SKIP_REASON to the first.
+# count_cases has them, the first SKIP_REASON, and the DURATION.
 judge() {
-	local folder output status=0 console
+	local folder output status=0 console started=$SECONDS
 	folder=$(mktemp -d) output=$folder/output
 	TMPDIR=$folder timeout --kill-after=5 "$2" "$1" 2>&1 </dev/null | tee "$output" | sed -u 's/^/# /' ||
 		status=${PIPESTATUS[0]}
@@ -98,9 +98,10 @@ judge() {
 	fi
 	[ -z "$FAULT" ] || tail -n 60 <<<"$console" | sed 's/^/# /'
 	rm -rf "$folder"
+	DURATION=$((SECONDS - started))
 }
 
-# report_program TITLE SECONDS: what `judge` has found.
+# report_program TITLE: what `judge` has found.
 report_program() {
 	if [ -n "$FAULT" ]; then
 		recap "$1 # $FAULT" "$COMPLAINT"
@@ -108,7 +109,7 @@ report_program() {
 	elif ((CASES[0] + CASES[2] == 0)); then
 		report "$1 # SKIP $SKIP_REASON" "${CASES[@]}"
 	else
-		report "$1 # $2 s" "${CASES[@]}"
+		report "$1 # $DURATION s" "${CASES[@]}"
 	fi
 }
 
@@ -144,16 +145,14 @@ guests_for() {
 
 # run_test SERIES NAME [NEXT]: a search for leaks is slow, so it waits for the end of the group.
 run_test() {
-	local started variant=${2%%/*} conditions LEAKS_CAN_WAIT=
+	local variant=${2%%/*} conditions LEAKS_CAN_WAIT=
 	[[ ${3:-} != "${2%%/*}"/* ]] || needs_siw "$2" || needs_siw "$3" || LEAKS_CAN_WAIT=yes
 	[[ $2 != *@* ]] || variant=${2#*@}
 	IFS=+ read -r variant conditions <<<"$variant"
 	guests_for "$1" "$2"
-	started=$SECONDS
 	echo "# selftests: $1: $2"
 	LAB_SERIES=$1 VARIANT=$variant CONDITIONS=${conditions//+/ } judge "$SELFTESTS/${2%@*}.sh" \
 		"$(sed -sn 's/^timeout=//p' "$SELFTESTS"/{"${2%%/*}/",}settings 2>/dev/null | head -n 1)"
 
-	report_program "selftests: $1: $2" $((SECONDS - started))
 	[ -z "$FAULT" ] || retire_guests "${2//\//-}"
 }

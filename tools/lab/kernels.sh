@@ -86,19 +86,21 @@ unpack_source() {
 	rm -r "$debs"
 }
 
-# The objects are kept, so a change of debug.config builds only what it must.
+# The objects are kept, so a change of debug.config builds only what it must. The build is long and
+# touches only its own files, so it has its own lock, and the rest of the lab can be used meanwhile.
 build_debug_kernel() {
-	[ -e "$ROOT/usr/src/linux-debug" ] || unpack_source "$ROOT/usr/src/linux-debug" --strip-components=1
-	in_root --bind tools/lab/make-debug-kernel
-}
+	flock 8
+	cmp -s "$LAB_DIR/debug.config" "$ROOT/lab/debug.config" ||
+		step "building the debug kernel (once)" in_root --bind tools/lab/make-debug-kernel
+} 8>"$CACHE/debug.lock"
 
 prepare_kernel() {
 	local fetch=fetch_kernel
 	# Some tests of these two have their initiator on 6.12.
 	[[ $1 != debug && $1 != 6.1 ]] || prepare_kernel 6.12
 	if [ "$1" = debug ]; then
-		cmp -s "$LAB_DIR/debug.config" "$ROOT/lab/debug.config" ||
-			step "building the debug kernel (once)" build_debug_kernel
+		[ -e "$ROOT/usr/src/linux-debug" ] ||
+			step "fetching the kernel's source (once)" unpack_source "$ROOT/usr/src/linux-debug" --strip-components=1
 		return
 	fi
 	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release

@@ -3,5 +3,5 @@ TEST_PROGS := conditions.sh commands.sh reservations.sh stuck.sh ordering.sh str
 BOTH_PROTOCOLS := y
 USUAL := conditions@srp commands@iser-ny reservations@iser-yy stuck@srp \
 	ordering@iser-ny stream@iser-yn
-QUICK := stuck@iser-yy
+QUICK := stuck@iser-yy ordering@srp
 ON_DEBUG = $(usual)

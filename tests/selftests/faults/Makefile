@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-TEST_PROGS := link.sh logins.sh removal.sh device.sh greed.sh power.sh allocations.sh iwarp.sh \
-	soak.sh
+TEST_PROGS := lifecycle.sh link.sh logins.sh removal.sh device.sh greed.sh power.sh \
+	allocations.sh iwarp.sh soak.sh
 TEST_VARIANTS := $(foreach program,link logins removal device greed power allocations soak, \
-	$(program)@srp+long $(program)@iser-yn+long)
+	$(program)@srp+long $(program)@iser-yn+long) lifecycle@srp lifecycle@iser-yn
 USUAL := link@iser-yn logins@srp removal@iser-yn device@srp greed@srp greed@iser-yn power@srp
-FULL_ONLY := allocations iwarp soak
+FULL_ONLY := lifecycle allocations iwarp soak
 ONCE := soak@%
 DEBUG_ONLY := allocations@srp+long allocations@iser-yn+long iwarp
 ON_DEBUG = $(filter-out power@% soak@%,$(TEST_VARIANTS)) iwarp

@@ -23,7 +23,7 @@ counted() {
 	judged "$1" "$2"
 	REPORT=$(mktemp -d)
 	start_report 1 >/dev/null
-	expect "$3" eval '{ report_program it 0 && end_report 1 logs || true; } | grep -v "^#"'
+	expect "$3" eval '{ DURATION=0 report_program it && end_report 1 logs || true; } | grep -v "^#"'
 }
 
 missing_programs() {
