@@ -16,7 +16,7 @@ CHECK := unit faults/lifecycle data/fua@srp express/ordering@iser-ny ctl/export
 LAB := tools/lab/lab
 
 .PHONY: help modules modules_install userspace deps install install-tools deb demo check test test-full test-status \
-	fuzz bench measure bisect shell lint format clean
+	test-programs test-hosts fuzz bench measure bisect shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
@@ -35,6 +35,9 @@ help:
 	@echo '    KERNEL=6.1|6.12|7.3|debug   only this kernel'
 	@echo '    TEST=srp/login              only these tests or groups'
 	@echo '    LABS=2                      test in two pairs of guests side by side'
+	@echo 'On two hosts of your own (see Documentation/testing.md):'
+	@echo '  make test-programs   on each of them: build what the tests need there'
+	@echo '  make test-hosts      run the selftests against them (HOSTS=settings file, TEST)'
 	@echo 'On this machine:'
 	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
 	@echo '  make modules_install   install them for that kernel'
@@ -105,6 +108,16 @@ test-full:
 test-status:
 	@$(LAB) prepare
 	@$(LAB) run tests/run --status='$(or $(SHARDS),1)' $(FULL_LISTS)
+
+test-programs: RELEASE ?= $(shell uname -r)
+test-programs:
+	$(MAKE) userspace USERSPACE_DIR=build/host/userspace \
+		PROGRAM='straitctl strait-link rdma-probe scsi-tool fail-once'
+	$(MAKE) -j $(JOBS) modules KDIR='/lib/modules/$(RELEASE)/build' MODULE_DIR='build/host/$(RELEASE)'
+	PATH="$$PATH:/usr/sbin:/sbin" tools/lab/index-modules '$(RELEASE)' 'build/host/$(RELEASE)'
+
+test-hosts:
+	@tests/run-on-hosts "$${HOSTS:?say HOSTS=FILE, a settings file like tools/lab/lab.conf}"
 
 fuzz:
 	@STRAIT_FUZZ_SECONDS=$${STRAIT_FUZZ_SECONDS:-600} $(MAKE) --no-print-directory test TEST=fuzz

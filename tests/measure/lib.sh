@@ -3,7 +3,7 @@
 # A measurement has the selftests' means, prints figures instead of verdicts, and stops at an error.
 
 # shellcheck source=tests/selftests/lib.sh
-. /src/tests/selftests/lib.sh
+. tests/selftests/lib.sh
 set -e
 
 # Of the numbers on standard input.

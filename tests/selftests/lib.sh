@@ -1,29 +1,43 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# What a test program needs. It runs on the host, and drives the guests with `target` and
+# What a test program needs. It runs in the project's folder, and drives the guests with `target` and
 # `initiator`. cases.sh runs its cases, and checks.sh judges what a command does.
 
 set -uo pipefail
 shopt -s inherit_errexit
 # shellcheck source=tools/lab/remote.sh
-. /src/tools/lab/remote.sh
+. tools/lab/remote.sh
 # shellcheck source=tests/selftests/cases.sh
-. /src/tests/selftests/cases.sh
+. tests/selftests/cases.sh
 # shellcheck source=tests/selftests/checks.sh
-. /src/tests/selftests/checks.sh
+. tests/selftests/checks.sh
 
 # The runner sets VARIANT to the test's variant, or else to its group, and CONDITIONS to the
 # words that follow the variant.
 if [[ $VARIANT == iser* ]]; then
 	PROTOCOL=iser
 	# shellcheck source=tests/selftests/protocols/iser.sh
-	. /src/tests/selftests/protocols/iser.sh
+	. tests/selftests/protocols/iser.sh
 else
 	PROTOCOL=srp
 	# shellcheck source=tests/selftests/protocols/srp.sh
-	. /src/tests/selftests/protocols/srp.sh
+	. tests/selftests/protocols/srp.sh
 fi
+
+# needs_lab WHY: skips the case, or the program, on other hosts.
+needs_lab() {
+	in_lab || skip "needs the lab: $1"
+}
+
+needs_ipv6() {
+	[ -n "$TARGET_IP6" ] || skip 'the settings have no address6'
+}
+
+# disk_property DEVICE FILE: of its queue, on the target.
+disk_property() {
+	target get "$(target whole_disk "$1")/queue/$2"
+}
 
 under() {
 	[[ " $CONDITIONS " == *" $1 "* ]]
@@ -224,6 +238,8 @@ targetcli() {
 	target start_dbus
 	target eval "printf '%s\n' ${*@Q} exit | targetcli 2>&1"
 }
+
+! { under mlx4 || under mlx5; } || needs_lab 'it imposes a profile on Soft-RoCE'
 
 # For the probe: takes any unit attention, and has the lane look at the disk.
 # shellcheck disable=SC2034

@@ -5,6 +5,7 @@
 # srp+mlx4. In other groups, TEST_VARIANTS lists those of single programs. USUAL picks variants
 # for `make test`, which leaves FULL_ONLY out. `make test-full` runs those in ONCE on its first
 # kernel only. ON_DEBUG are those for the debug kernel, and DEBUG_ONLY run on no other.
+# `make test-hosts` adds ON_HOSTS to the usual ones, where those need the lab.
 group := $(notdir $(CURDIR))
 programs := $(basename $(TEST_PROGS))
 variants := srp iser-yy iser-yn iser-ny iser-nn $(MORE_VARIANTS)
@@ -23,5 +24,7 @@ list-debug:
 	@echo $(addprefix $(group)/,$(ON_DEBUG))
 list-usual:
 	@echo $(addprefix $(group)/,$(usual))
+list-hosts:
+	@echo $(addprefix $(group)/,$(usual) $(ON_HOSTS))
 list-quick:
 	@echo $(addprefix $(group)/,$(QUICK))

@@ -91,6 +91,7 @@ judge() {
 		COMPLAINT=${COMPLAINT:-$(first_complaint "$output")}
 	fi
 
+	in_lab || fetch_kernel_logs || FAULT=${FAULT:-a kernel log could not be read}
 	console=$(new_console_lines | without_stock_warnings)
 	if grep -qE "$SPLAT" <<<"$console"; then
 		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"

@@ -16,21 +16,7 @@ GUEST_CPUS=2
 KERNEL_OPTIONS='init_on_alloc=0 cgroup_disable=memory'
 # For the target. The caches of processes, files and packets are the busiest, and not Strait's.
 SLAB_CHECKS='slub_debug=FZP;-,vm*,anon_vma*,maple_node,ptlock,filp,names_cache,dentry,skbuff*'
-TARGET_QEMU_OPTIONS=()
-
-# Guests load Strait with modprobe, from a module tree of links to the stock one.
-index_modules() {
-	local release=$1 build=$2 tree=$2/root/lib/modules/$1 needs
-	needs=$(modinfo -F depends "$build"/*.ko)
-	[ "$(cat "$tree/needs" 2>/dev/null)" != "$needs" ] || return 0
-	rm -rf "$tree"
-	mkdir -p "$tree/updates"
-	ln -s "/usr/lib/modules/$release"/{kernel,modules.order,modules.builtin*} "$tree"
-	rm -f "$tree"/*.bin
-	ln -s "$build"/*.ko "$tree/updates"
-	depmod -b "$build/root" "$release"
-	echo "$needs" >"$tree/needs"
-}
+TARGET_QEMU_OPTIONS=() INITIATOR_QEMU_OPTIONS=()
 
 # Lint and the tests may run side by side, and share what they build.
 alone() {
@@ -45,7 +31,7 @@ build_modules() {
 	build=/src/build/lab/$release
 	alone make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
 		W=1 KCFLAGS=-Werror
-	index_modules "$release" "$build"
+	alone tools/lab/index-modules "$release" "$build"
 }
 
 build_test_modules() {
@@ -154,7 +140,7 @@ start_guests() {
 		guest_alive target || die "QEMU did not start: $(<"$LAB_LOGS/target.qemu")"
 		sleep 0.1
 	done
-	boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off
+	boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off "${INITIATOR_QEMU_OPTIONS[@]}"
 	step "booting two guests on Linux $release" await_guests "${2:-}"
 
 	boot_failed || grep -s . "$LAB_RUN/lost" >&2 || return 0

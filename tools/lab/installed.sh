@@ -14,7 +14,7 @@ make_installed_disk() {
 		--exclude=usr/src/linux-debug \
 		bin etc lib lib64 sbin usr var | tar -x -C "$tree"
 	tar -c -C / "usr/lib/modules/$release" boot/*-"$release" | tar -x -C "$tree"
-	cp -r tools/lab/{guest,addresses.sh} "$tree/src/tools/lab"
+	cp -r tools/lab/{guest,addresses.sh,settings.sh,lab.conf} "$tree/src/tools/lab"
 	cp "${@:3}" "$tree/root"
 
 	# The lab's root leaves manual pages out.

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_lab 'it counts on two CPUs, and unplugs one'
+
 ONLINE=/sys/devices/system/cpu/cpu1/online
 
 setup() {

@@ -11,10 +11,7 @@ setup() {
 	serve_slow_and_plain
 	target modprobe null_blk nr_devices=1 gb=1 poll_queues=2
 	target iblock empty /dev/nullb0
-	target modprobe scsi_debug dev_size_mb=32 delay=1 max_luns=1 submit_queues=2 poll_queues=1
-	target modprobe sd_mod
-	target await test -b /dev/sda
-	target iblock memory /dev/sda
+	target iblock memory "$(target load_debug_disk dev_size_mb=32 delay=1 max_luns=1 submit_queues=2 poll_queues=1)"
 	target add_lun "$TPG" 2 empty
 	target add_lun "$TPG" 3 memory
 	target map_lun "$TPG" "$(acl 1)" 2
@@ -32,16 +29,17 @@ read_one_at_a_time() {
 }
 
 no_interrupts() {
-	local before after
-	before=$(target poller_status 0 voluntary_ctxt_switches)
+	local before after cpu
+	cpu=$(target each_channel cpu)
+	before=$(target poller_status "$cpu" voluntary_ctxt_switches)
 	read_one_at_a_time
-	after=$(target poller_status 0 voluntary_ctxt_switches)
+	after=$(target poller_status "$cpu" voluntary_ctxt_switches)
 	((NOTIFICATIONS < READS / 10 && after - before < READS / 10))
 	target exceeds stats/express_polled $((READS - 1))
 }
 
 idle_costs_nothing() {
-	target await poller_sleeps 0
+	target await poller_sleeps "$(target each_channel cpu)"
 }
 
 switched_off() {
@@ -54,15 +52,17 @@ switched_off() {
 polled_disk() {
 	target setting poll_disks Y
 	target setting busy_poll_us "$1"
-	raises stats/express_polled verified_io "$(disk 1 3)" /dev/sda 512 4096 32768 131072
+	raises stats/express_polled verified_io "$(disk 1 3)" "$(target debug_disk)" 512 4096 32768 131072
 }
 
 # A channel that has closed must go on polling for its commands, or it would never end.
 logout_under_load() {
+	local cpu
+	cpu=$(target each_channel cpu)
 	start_fio "$(disk 1 2)"
 	target put "$TPG/enable" 0
 	target await has_channels 0
-	target await poller_sleeps 0
+	target await poller_sleeps "$cpu"
 	target put "$TPG/enable" 1
 	disconnect 1
 	initiator job_stop fio >/dev/null

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_lab 'it slows the link with netem'
+
 MIB=$((1 << 20))
 # What is no task is "complete" to SRP, and "not found" to iSCSI.
 NO_TASK=$([ "$PROTOCOL" = srp ] && echo 0 || echo 1)

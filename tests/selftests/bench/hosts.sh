@@ -31,11 +31,11 @@ bad_hosts() {
 }
 
 two_initiators() {
-	says '2 runs are in' bench "root@$TARGET_IP" /src/build/lab/userspace/strait-bench
+	says '2 runs are in' bench "root@$TARGET_IP" "$HOST_BUILD/userspace/strait-bench"
 	initiator cat /tmp/results.json >"$WORK/results.json"
 	holds "$WORK/results.json" "all(
 		set(r['hosts']) == {'target', 'initiator', 'initiator2'} and r['latency_us']['p99'] > 0 and
-		r['hosts']['target']['counters']['rxe0/1/rdma_recvs'] >= 300 for r in runs)"
+		r['hosts']['target']['counters']['$TARGET_DEVICE/$TARGET_PORT/rdma_recvs'] >= 300 for r in runs)"
 	nothing_is_left
 }
 

@@ -3,7 +3,9 @@
 # What the tests of strait-bench share.
 
 # shellcheck source=tests/selftests/lib.sh
-. /src/tests/selftests/lib.sh
+. tests/selftests/lib.sh
+
+needs_lab 'it reaches its hosts through QEMU, or replaces their ssh keys'
 
 PATH=/src/build/lab/userspace:$PATH
 # shellcheck disable=SC2034 # for the programs

@@ -32,7 +32,7 @@ every_target() {
 	says '6 runs are in' bench
 	holds "$RESULTS" "len({r['factors']['target'] for r in runs}) == 6 and all(
 		r['iops'] > 0 and r['latency_us']['p99'] >= r['latency_us']['p50'] > 0 and
-		len(h['core_percent']) == 2 and h['counters']['rxe0/1/rcvd_pkts'] >= 200 and
+		len(h['core_percent']) == 2 and h['counters']['$TARGET_DEVICE/$TARGET_PORT/rcvd_pkts'] >= 200 and
 		any(v['per_second'] for v in h['interrupts'])
 		for r in runs for h in (r['hosts']['target'], r['hosts']['initiator']))"
 	holds "$RESULTS" "j['boots'][0]['label'] == '$(target uname -r)'"
@@ -71,7 +71,7 @@ extras() {
 	plan 'repeats = 1, seconds = 1, warm_up_seconds = 2, steady_seconds = 1, profile = true, link = true' \
 		'matrix = { target = "strait-srp", preset = "throughput", channels = 1 }'
 	says '1 runs are in' bench
-	holds "$RESULTS" "j['boots'][0]['ceilings']['rxe0/1']['read_mib_per_second'] > 0"
+	holds "$RESULTS" "j['boots'][0]['ceilings']['$TARGET_DEVICE/$TARGET_PORT']['read_mib_per_second'] > 0"
 	holds "$RESULTS" "runs[0]['steady'] in (True, False)"
 	holds "$RESULTS" "any('rxe_' in stack for stack in runs[0]['hosts']['target']['profile'])"
 	says rxe_ strait-bench report --format html "$RESULTS"

@@ -17,14 +17,14 @@ setup() {
 stressed() {
 	local times
 	times=$(amount 1 10)
-	initiator eval "$1 $(disk 1) && mount $(disk 1) /mnt"
-	REMOTE_TIMEOUT=1500 initiator stress-ng --quiet --verify --temp-path /mnt \
+	initiator eval "$1 $(disk 1) && mount $(disk 1) $MNT"
+	REMOTE_TIMEOUT=1500 initiator stress-ng --quiet --verify --temp-path "$MNT" \
 		--hdd 2 --hdd-bytes 8M --hdd-opts direct,wr-rnd,rd-rnd --hdd-ops $((200 * times)) \
 		--dir 1 --dir-dirs 128 --dir-ops $((300 * times)) --rename 1 --rename-ops $((100 * times)) \
 		--fallocate 1 --fallocate-bytes 4M --fallocate-ops $((2 * times))
-	initiator eval 'cp -a /usr/share/dbus-1 /usr/sbin/i* /mnt && umount /mnt'
+	initiator eval "cp -a /usr/share/dbus-1 /usr/sbin/i* $MNT && umount $MNT"
 	target eval "blockdev --flushbufs /dev/nullb0 && $2 /dev/nullb0 >/tmp/check 2>&1 || { cat /tmp/check; false; }"
-	initiator eval "mount $(disk 1) /mnt && diff -r /usr/share/dbus-1 /mnt/dbus-1 && umount /mnt"
+	initiator eval "mount $(disk 1) $MNT && diff -r /usr/share/dbus-1 $MNT/dbus-1 && umount $MNT"
 }
 
 add_case "ext4" stressed 'mkfs.ext4 -qF -J size=8 -E nodiscard' 'e2fsck -fn'

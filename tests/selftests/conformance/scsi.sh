@@ -13,10 +13,7 @@ examine() {
 	# Under ib_isert, LIO warns and stalls if Data-Out follows a command that it has refused.
 	[ "$1" != ib_isert ] || local INITIAL_R2T=Yes
 	target load_module "$1"
-	target modprobe sd_mod
-	target modprobe scsi_debug dev_size_mb=32 delay=0 lbpu=1 lbpws=1
-	target await eval '! none "/dev/sd?"'
-	target iblock disk "$(target eval 'echo /dev/sd?')" emulate_tpu=1 emulate_tpws=1
+	target iblock disk "$(target load_debug_disk dev_size_mb=32 delay=0 lbpu=1 lbpws=1)" emulate_tpu=1 emulate_tpws=1
 	serve disk
 	connect 1
 	connect 2

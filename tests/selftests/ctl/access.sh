@@ -30,7 +30,7 @@ misspelt() {
 	edit 's/:initiatr1/:initiator1/'
 	ctl apply
 	edit '/^target = /s/:target/:targt/'
-	harmful "has needed a CHAP secret for the disk vdb" apply
+	harmful "has needed a CHAP secret for the disk $NAME_512" apply
 
 	tear_down
 	target forget_history
@@ -66,7 +66,7 @@ demo_mode() {
 	verified_io "$disk" "$DISK_512" 4096
 	expect everyone allowed
 	harmful "$(iqn_of 5) is connected" unexport a
-	harmful 'is open to everyone, who gets the disk vdd too' export "$DISK_SPARE" --iser --allow "$(iqn_of 1)"
+	harmful "is open to everyone, who gets the disk $NAME_SPARE too" export "$DISK_SPARE" --iser --allow "$(iqn_of 1)"
 
 	edit '/^demo_mode/d'
 	ctl apply
@@ -79,12 +79,12 @@ demo_mode() {
 # With -n, which its service passes, srp_daemon gives the GUID of the target's port.
 srp_daemon_name() {
 	ctl export "$DISK_512" --srp --allow "$PORT_ID"
-	initiator srp_login "$((16#$TARGET_GUID))" ch_count=1 >/dev/null
+	initiator srp_login "$((16#${TARGET_GID:16}))" ch_count=1 >/dev/null
 }
 
 spellings() {
 	complains 'is an IP address' target straitctl export "$DISK_512" --srp --allow ::ffff:c000:202
-	ctl export "$DISK_512" --srp --allow 2001:db8:0:1:5054:ff:fe00:2 0x2c90300d4e5f1 2:c903:d4:e5f2
+	ctl export "$DISK_512" --srp --allow "2001:db8:0:1:$(sed -E 's/(^|:)0{1,3}/\1/g' <<<"$GUID_NAME")" 0x2c90300d4e5f1 2:c903:d4:e5f2
 	connect 0
 	target test -d "$SRP_TPG/acls/0x00000000000000000002c90300d4e5f1" \
 		-a -d "$SRP_TPG/acls/0x00000000000000000002c90300d4e5f2"

@@ -18,7 +18,8 @@ MORE=('[disks.more]' 'type = "ramdisk"' 'size = "1M"'
 	'[[disks.more.exports]]' "target = \"$TARGET_GUID\"" 'lun = 1' "allow = \"$(port_id 1)\"")
 
 setup() {
-	target put /etc/machine-id 0123456789abcdef0123456789abcdef
+	needs_ipv6
+	set_machine_id
 }
 
 # apply LINE...: the base, and these.
@@ -139,6 +140,7 @@ from_targetcli() {
 # One disk is protected as a whole, and the other has a reservation that is to outlast a reboot.
 protections_come_back() {
 	local lines=('version = 1' '[disks.main]' "path = \"$DISK_512\"" '[[disks.main.exports]]'
+	needs_lab 'it has LIO save a reservation in /etc'
 		"target = \"$TARGET_GUID\"" 'lun = 0' "allow = [\"$(port_id 1)\", \"$(port_id 2)\"]"
 		'[disks.fixed]' "path = \"$DISK_SPARE\"" 'read_only = true' '[[disks.fixed.exports]]'
 		"target = \"$TARGET_GUID\"" 'lun = 1' "allow = \"$(port_id 2)\"")
@@ -192,6 +194,7 @@ two_at_once() {
 
 what_is_late() {
 	local late=192.0.2.9
+	needs_lab 'it adds an address'
 	target put_lines "$FILE" "${BASE[@]/\"$TARGET_IP\"/\"$late\"}" '[disks.late]' 'type = "file"' 'path = "/tmp/late"'
 	complains "With --wait" target straitctl apply "$FILE"
 	target job_start apply straitctl apply --wait "$FILE"

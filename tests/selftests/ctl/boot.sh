@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab "its samples name the lab's disks, and Strait must not be installed"
+
 SAMPLES=/src/tests/samples/74c830d
 SAVED=/etc/rtslib-fb-target/saveconfig.json
 

@@ -51,14 +51,13 @@ new_secret_in_use() {
 	local disk
 	export_with_chap
 	disk=$(json "j['disks'][0]['device']" log_in old-secret-123)
-	initiator modprobe dm_mod
-	initiator dmsetup --noudevsync create holder --table "0 8 linear $disk 0"
+	initiator map_device holder "0 8 linear $disk 0"
 	change_secret new-secret-123
 	break_session
 	initiator await grep -qx FAILED "$(initiator eval 'echo /sys/class/iscsi_session/*/state')"
 	complains 'is down' initiator timeout 30 straitctl connect "$TARGET_IP" --target "$TARGET_IQN" --timeout 1
 	complains 'has the old one' log_in new-secret-123
-	initiator await dmsetup --noudevsync remove holder
+	initiator await unmap_device holder
 	disk=$(json "j['disks'][0]['device']" log_in new-secret-123)
 	expect new-secret-123 session_secret
 	verified_io "$disk" "$DISK_512" 4096
@@ -85,8 +84,9 @@ misspelt_target() {
 
 # Its address answers, and RDMA does not.
 silent_target() {
+	needs_lab 'it removes the adapter'
 	initiator start_iscsid
-	target rdma link delete rxe0
+	target remove_adapter
 	complains 'has not answered the login after 2 s' \
 		initiator timeout 60 straitctl connect "$TARGET_IP" --guid "$TARGET_GUID" --timeout 2
 	complains 'no answer has come within --timeout' \

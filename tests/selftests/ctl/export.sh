@@ -19,9 +19,9 @@ names() {
 
 busy_device() {
 	target mkfs.ext4 -qF -E nodiscard "$DISK_SPARE" 4M >/dev/null
-	target mount "$DISK_SPARE" /mnt
+	target mount "$DISK_SPARE" "$MNT"
 	complains "$DISK_SPARE is in use" target straitctl export "$DISK_SPARE" --srp --allow "$PORT_ID"
-	target umount /mnt
+	target umount "$MNT"
 	complains "not '../x'" target straitctl export "$DISK_512" --srp --allow ../x
 	complains "'../x' cannot name a disk" target straitctl export "$DISK_512" --srp --allow "$PORT_ID" --name ../x
 	says 'would load strait_srp' target straitctl export "$DISK_512" --srp --allow "$PORT_ID" --dry-run
@@ -29,19 +29,26 @@ busy_device() {
 	expect '# my notes; version = 1 # and more' target cat "$CONFIG"
 }
 
+# roce_tos get|put [VALUE]: of the initiator's port.
+roce_tos() {
+	local folder=/sys/kernel/config/rdma_cm/$INITIATOR_DEVICE
+	initiator eval "mkdir $folder; $1 $folder/ports/$INITIATOR_PORT/default_roce_tos ${2:-}; rmdir $folder"
+}
+
 # The kernel's idle driver gives way, and the GUID is spelled as sysfs has it.
 over_srp() {
 	local printed disks
+	# shellcheck disable=SC2064 # the value from before
+	trap "roce_tos put $(roce_tos get)" EXIT
 	target modprobe ib_srpt
-	printed=$(target straitctl export "$DISK_512" --srp --sessions 2 --allow 5054:00FF:FE00:0002 2>&1)
+	printed=$(target straitctl export "$DISK_512" --srp --sessions 2 --allow "${GUID_NAME^^}" 2>&1)
 	disks=$(follow "$printed" srp --channels 3 --tos 104)
 	expect 6 target count_channels
 	expect 2 wc -l <<<"$disks"
 	verified_io "${disks%% *}" "$DISK_512" 4096 65536
 	follow "$printed" srp >/dev/null
 	expect 6 target count_channels
-	expect 104 initiator eval 'cd /sys/kernel/config/rdma_cm && mkdir rxe0 &&
-		cat rxe0/ports/1/default_roce_tos && echo 0 >rxe0/ports/1/default_roce_tos && rmdir rxe0'
+	expect 104 roce_tos get
 }
 
 over_iser() {
@@ -50,7 +57,7 @@ over_iser() {
 	disks=$(follow "$printed" iser --sessions 2)
 	expect 2 wc -l <<<"$disks"
 	verified_io "${disks%% *}" "$DISK_512" 4096 65536
-	expect 1 initiator eval 'cat /sys/block/sd*/device/wwid | sort -u | wc -l'
+	expect 1 initiator eval 'imported_disks | sed s,$,/device/wwid, | xargs cat | sort -u | wc -l'
 	says 'nothing to change' target straitctl export "$DISK_512" --iser --allow "$IQN"
 }
 
@@ -63,7 +70,7 @@ status() {
 }
 
 top() {
-	start_fio /dev/sda
+	start_fio "$(initiator imported_disk)"
 	expect True json "any(c['iops'] > 0 and c['latency_us'] > 0 and c['read_mib_s'] > 0 and
 		c['completions_per_interrupt'] >= 0.5 for c in j['channels'])" target straitctl top --count 1 --interval 2
 	says LATENCY target straitctl top --count 1 --interval 0.1
@@ -76,15 +83,18 @@ remedy() {
 }
 
 refused_logins() {
+	local name
 	complains "has refused the login of $(port_id 2)" initiator straitctl connect "$TARGET_IP" --guid "$TARGET_GUID" --sessions 3
 	target eval "$(remedy srp)" >/dev/null
 	initiator straitctl connect "$TARGET_IP" --guid "0x${TARGET_GUID^^}" --sessions 3 >/dev/null
 
-	refuses initiator eval "IQN=iqn.2003-01.org.linux-iscsi.target:strait iscsi_login iser 7"
+	name=$(json "*{e['target'] for e in j['exports'] if e['protocol'] == 'iser'}" target straitctl)
+	refuses initiator eval "IQN=$name iscsi_login iser 7"
 	expect "straitctl export $DISK_512 --iser --allow $(iqn_of 7)" remedy iser
 }
 
 doctor() {
+	needs_lab 'it changes the MTU'
 	says 'nothing found' target straitctl doctor
 	target unmap_lun "$SRP_TPG" "$(port_id 2)" 0
 	target put "$LIO/srpt/discovery_auth/rdma_cm_port" 0
@@ -98,19 +108,21 @@ doctor() {
 targetcli_lists_it() {
 	local listing
 	listing=$(targetcli 'set global auto_save_on_exit=false color_mode=false' ls)
-	[[ $listing == *vdb*"$DISK_512"*"$IQN"*iser*"ib.${TARGET_GID_NAME#0x}"*"ib.${PORT_ID#0x}"* ]] || fail "$listing"
+	[[ $listing == *"$NAME_512"*"$DISK_512"*"$IQN"*iser*"ib.${TARGET_GID_NAME#0x}"*"ib.${PORT_ID#0x}"* ]] || fail "$listing"
 }
 
 undone() {
+	local disk
+	disk=$(initiator imported_disk)
 	complains 'is connected' target straitctl unexport "$DISK_512"
-	initiator mkfs.ext4 -qF -E nodiscard /dev/sda 4M >/dev/null
-	initiator mount /dev/sda /mnt
-	complains '/dev/sda is mounted' initiator straitctl disconnect "$TARGET_IP"
-	initiator umount /mnt
+	initiator mkfs.ext4 -qF -E nodiscard "$disk" 4M >/dev/null
+	initiator mount "$disk" "$MNT"
+	complains "$disk is mounted" initiator straitctl disconnect "$TARGET_IP"
+	initiator umount "$MNT"
 	expect 5 json "len(j['disconnected'])" initiator straitctl disconnect "$TARGET_IP"
 	target await has_channels 0
 
-	target straitctl unexport vdb >/dev/null
+	target straitctl unexport "$NAME_512" >/dev/null
 	expect '' shape
 	expect 0 target get "$LIO/srpt/discovery_auth/rdma_cm_port"
 	expect '# my notes; version = 1 # and more' target cat "$CONFIG"
@@ -122,7 +134,7 @@ chap() {
 	target truncate -s 8M "$FILE"
 	target put_lines /tmp/secret "$SECRET"
 	printed=$(target straitctl export "$FILE" --iser --address "$TARGET_IP" --read-only --allow "$IQN" "${login[@]}" 2>&1)
-	printed+=$(target eval 'straitctl dump; straitctl status; straitctl apply --dry-run; dmesg' 2>&1)
+	printed+=$(target eval 'straitctl dump; straitctl status; straitctl apply --dry-run; recent_log' 2>&1)
 	[[ $printed != *"$SECRET"* ]]
 	expect 640 target stat -c %a "$CONFIG"
 
@@ -131,7 +143,7 @@ chap() {
 	complains 'CHAP secret is missing or wrong' "${connect[@]}" "${login[@]}"
 	initiator put_lines /tmp/secret "$SECRET"$'\r'
 	"${connect[@]}" "${login[@]}" >/dev/null
-	initiator await grep -qx 1 /sys/block/sda/ro
+	initiator await grep -qx 1 "$(initiator imported_disks)/ro"
 }
 
 add_case "id prints the names to allow" names

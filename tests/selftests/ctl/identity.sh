@@ -36,22 +36,22 @@ ramdisk() {
 
 # The old file system goes on writing to its LUN, whatever the target has put there.
 freed_number() {
-	local old before write=(dd if=/dev/urandom of=/mnt/file bs=64k count=4 'conv=notrunc,fsync' status=none)
+	local old before write=(dd if=/dev/urandom "of=$MNT/file" bs=64k count=4 'conv=notrunc,fsync' status=none)
 	offer "$DISK_4096"
 	offer "$DISK_SPARE"
 	old=$(seen 1 device)
 	initiator mkfs.ext4 -qF -E nodiscard "$old" 4M >/dev/null
-	initiator mount "$old" /mnt
+	initiator mount "$old" "$MNT"
 	initiator "${write[@]}"
 	before=$(stored_digest "$DISK_512" 0 4194304)
-	ctl unexport vdd --force
+	ctl unexport "$NAME_SPARE" --force
 	offer "$DISK_512"
 	clear_attentions "$old"
 	initiator "${write[@]}" 2>/dev/null || true
 	expect "$before" stored_digest "$DISK_512" 0 4194304
 	expect '0 2' json "*[d['lun'] for d in j['disks']]" log_in
 
-	ctl unexport vdb --force
+	ctl unexport "$NAME_512" --force
 	harmful 'may still take LUN 1' export "$DISK_512" "${WAY[@]}" --allow "$HOST" --lun 1
 	target eval "printf '%s\n' $(printf %q "$(ramdisk other 1)") >>$CONFIG"
 	harmful 'may still take LUN 1' apply
@@ -59,14 +59,14 @@ freed_number() {
 		target straitctl apply --force
 	complains 'LUN 1 has become another disk' log_in
 	expect offline initiator get "/sys/block/${old##*/}/device/state"
-	initiator umount /mnt
+	initiator umount "$MNT"
 	expect "$(json "*[e['wwn'] for e in j['exports'] if e['lun'] == 1]" target straitctl)" seen 1 wwid
 }
 
 # Nobody can remember these, so the number is free at once.
 unseen_number() {
 	offer "$DISK_SPARE"
-	ctl unexport vdd
+	ctl unexport "$NAME_SPARE"
 	offer "$DISK_512"
 	expect 0 json "*[e['lun'] for e in j['exports']]" target straitctl
 	edit 's/^lun = 0/lun = 4/'
@@ -99,7 +99,7 @@ exported_again() {
 	target await has_channels 0
 	ctl unexport file
 	text=$(target cat "$CONFIG")
-	printed=$(target straitctl unexport vdd 2>&1)
+	printed=$(target straitctl unexport "$NAME_SPARE" 2>&1)
 	offer "$DISK_SPARE"
 	offer /tmp/file
 	expect "${before//$'\n'/; }" eval 'seen 1 wwid && seen 2 wwid'
@@ -151,34 +151,34 @@ two_files() {
 	ctl "${other[@]}" export "$DISK_SPARE" --srp --allow "$(port_id 1)"
 	verified_io "$disk" "$DISK_512" 4096
 	says 'nothing to change' target straitctl apply
-	complains 'vdb is a disk of' target straitctl "${other[@]}" unexport vdb --force
-	ctl "${other[@]}" unexport vdd
+	complains "$NAME_512 is a disk of" target straitctl "${other[@]}" unexport "$NAME_512" --force
+	ctl "${other[@]}" unexport "$NAME_SPARE"
 	says 'nothing to change' target straitctl apply
 
 	# A copy keeps what the original drops, and a file that is renamed keeps what it had.
 	target cp "$CONFIG" /tmp/copy.toml
 	says 'nothing to change' target straitctl apply /tmp/copy.toml
-	complains 'stays exported' target straitctl unexport vdb
+	complains 'stays exported' target straitctl unexport "$NAME_512"
 	target mv /tmp/copy.toml "$CONFIG"
 	verified_io "$disk" "$DISK_512" 4096
-	ctl unexport vdb --force
+	ctl unexport "$NAME_512" --force
 	expect '' shape
 }
 
 standby_path() {
 	local disk store before
 	offer "$DISK_512"
-	disk=$(seen 0 device) store=$(target store vdb)
+	disk=$(seen 0 device) store=$(target store "$NAME_512")
 	target mkdir "$store/alua/remote"
 	target put "$store/alua/remote/tg_pt_gp_id" 17
 	target put "$store/alua/remote/alua_access_state" 2
 	target put "$TPG/lun/lun_0/alua_tg_pt_gp" remote
 	before=$(configfs)
-	refuses target straitctl unexport vdb --force
+	refuses target straitctl unexport "$NAME_512" --force
 	clear_attentions "$disk"
 	expect 'check 2/04/0b' send "$disk" "cdb=$(read10 0 1),in=512"
 	diff <(echo "$before") <(configfs)
-	complains 'its ALUA group remote' target straitctl unexport vdb --force
+	complains 'its ALUA group remote' target straitctl unexport "$NAME_512" --force
 
 	edit 's/^lun = 0/lun = 4/'
 	ctl apply --force

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab "its samples name the lab's disks and addresses"
+
 SAMPLES=/src/tests/samples/import
 
 import() {
@@ -12,7 +14,7 @@ import() {
 
 disks() {
 	initiator iscsi_login iser 1 >/dev/null
-	initiator eval 'ls /sys/class/scsi_device | wc -l'
+	initiator imported_disks | wc -l
 }
 
 stale_limit() {

@@ -3,10 +3,13 @@
 # What the tests of straitctl share.
 
 # shellcheck source=tests/selftests/lib.sh
-. /src/tests/selftests/lib.sh
+. tests/selftests/lib.sh
 
 CONFIG=/etc/strait/strait.toml
 PORT_ID=$(port_id 0) IQN=$(iqn_of 0)
+# shellcheck disable=SC2034 # what straitctl calls the scratch disks, and the initiator's GUID in groups
+NAME_512=${DISK_512##*/} NAME_SPARE=${DISK_SPARE##*/} \
+	GUID_NAME=${INITIATOR_GUID:0:4}:${INITIATOR_GUID:4:4}:${INITIATOR_GUID:8:4}:${INITIATOR_GUID:12:4}
 
 # follow OUTPUT PROTOCOL [OPTION...]: runs the command that `export` has printed; prints its table.
 follow() {
@@ -33,11 +36,16 @@ tear_down() {
 	target rm -rf /run/strait
 }
 
+# On a host that is not the lab's, the file is a copy.
+set_machine_id() {
+	target eval '! in_lab && [ ! -e /etc/machine-id ] || put /etc/machine-id 0123456789abcdef0123456789abcdef'
+}
+
 # afresh COMMAND...: a case that starts on a target that has never had a configuration.
 afresh() {
 	tear_down
 	target forget_configuration
-	target put /etc/machine-id 0123456789abcdef0123456789abcdef
+	set_machine_id
 	target mkdir -p "${CONFIG%/*}"
 	"$@"
 }

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab 'it boots a guest of its own'
+
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh
 # shellcheck source=tools/lab/installed.sh
@@ -74,7 +76,7 @@ after_a_reboot() {
 
 a_new_adapter() {
 	target remove_fabric srpt
-	target rdma link delete rxe0
+	target remove_adapter
 	target add_adapter
 	target await grep -sqx 1 "$SRP_TPG/enable"
 	use_disk srp true

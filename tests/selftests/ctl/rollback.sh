@@ -49,7 +49,7 @@ every_step() {
 	local before printed step failures=0
 	before=$(configfs)
 	for ((step = 1; ; step += $(amount 5 1))); do
-		! printed=$(target env LD_PRELOAD=/src/build/lab/userspace/libfail-once.so \
+		! printed=$(target env "LD_PRELOAD=$HOST_BUILD/userspace/libfail-once.so" \
 			"STRAIT_FAIL_AT=$step" straitctl apply --force 2>&1) || break
 		[[ $printed == *'No anode'*'All is as it was' ]] || fail "at step $step: $printed"
 		diff <(echo "$before") <(configfs) || fail "at step $step: $printed"

@@ -14,10 +14,7 @@ setup() {
 	target iblock block "$DISK_512"
 	target mapped_disk linear "$DISK_4096"
 	target iblock linear /dev/mapper/linear
-	target modprobe scsi_debug dev_size_mb=32 delay=1 max_queue=2 max_luns=1
-	target modprobe sd_mod
-	target await test -b /dev/sda
-	target iblock narrow /dev/sda
+	target iblock narrow "$(target load_debug_disk dev_size_mb=32 delay=1 max_queue=2 max_luns=1)"
 	serve file async ram block linear narrow
 	connect 1
 }
@@ -54,7 +51,7 @@ stacked_disk() {
 
 # The disk has two tags, so most of the 32 commands at a time cannot start at once.
 full_queue() {
-	raises stats/express_deferred express 5 /dev/sda 4096 65536
+	raises stats/express_deferred express 5 "$(target debug_disk)" 4096 65536
 }
 
 add_case "fileio on a file" buffered_file

@@ -5,9 +5,12 @@
 . "$(dirname "$0")/../lib.sh"
 
 setup() {
+	local cache
+	cache="$(disk_property "$DISK_512" write_cache), $(disk_property "$DISK_512" fua)"
+	in_lab || [ "$cache" = 'write back, 0' ] || skip 'scratch_512 has FUA, or no write cache'
+	expect 'write back, 0' echo "$cache"
 	target load_module "$MODULE"
 	target iblock disk "$DISK_512"
-	expect 0 target get "/sys/block/${DISK_512##*/}/queue/fua"
 	serve disk
 	connect 1
 	random_file data 4096

@@ -58,7 +58,7 @@ stuck_sessions_starve_nobody() {
 	done
 
 	verified_io "$(disk 2 1)" '' 524288
-	(($(target get /sys/kernel/strait/adapters/rxe0/pool_bytes) <= 32 * MIB))
+	(($(target get "$ADAPTER/pool_bytes") <= 32 * MIB))
 	target resume slow
 	expect 24 eval 'answers 24 | grep -c status=0x0$'
 }

@@ -88,6 +88,7 @@ in_one_command() {
 }
 
 with_registration_forced() {
+	needs_lab 'it reloads the RDMA stack'
 	initiator reset_guest
 	target reset_guest
 	target reload_rdma force_mr=1

@@ -4,16 +4,16 @@
 # shellcheck source=tests/selftests/express/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+BLOCKS=$(($(target blockdev --getsize64 "$DISK_512") / 512))
+
 setup() {
 	target load_module "$MODULE"
 	target iblock plain "$DISK_512"
-	target iblock no_fua "$DISK_SPARE"
-	target put "/sys/block/${DISK_SPARE##*/}/queue/write_cache" 'write through'
+	target mapped_disk no_fua "$DISK_SPARE"
+	target put "/sys/block/$(target on_mapped no_fua info -c --noheadings -o blkdevname)/queue/write_cache" 'write through'
+	target iblock no_fua /dev/mapper/no_fua
 	target iblock finer "$DISK_4096" block_size=512
-	target modprobe scsi_debug dev_size_mb=8 dif=1 dix=1 guard=0
-	target modprobe sd_mod
-	target await test -b /dev/sda
-	target iblock protected /dev/sda
+	target iblock protected "$(target load_debug_disk dev_size_mb=8 dif=1 dix=1 guard=0)"
 	target modprobe null_blk nr_devices=1 gb=1 max_sectors=64
 	target iblock narrow /dev/nullb0
 	serve plain no_fua finer protected narrow
@@ -28,18 +28,18 @@ refused() {
 }
 
 admitted() {
-	local step
+	local step fua=8
+	[ "$(disk_property "$DISK_512" write_cache)" = 'write back' ] || fua=0
 	for step in 28000000000000000800,in=4096 a80000000000000000080000,in=4096 \
 		88000000000000000000000000080000,in=4096 2a000000000000000800,out=/tmp/data \
 		aa0000000000000000080000,out=/tmp/data 8a000000000000000000000000080000,out=/tmp/data \
-		28080007fff800000800,in=4096; do
+		"$(read10 $((BLOCKS - 8)) 8 "$fua"),in=4096"; do
 		counts stats/express 1 expect good send "$(disk 1)" "cdb=$step"
 	done
 }
 
 undisturbed() {
 	expect 'read good; write good' stop_load
-	target put "/sys/block/${DISK_SPARE##*/}/queue/write_cache" 'write back'
 }
 
 # The probe can say what the stock initiator cannot.
@@ -79,7 +79,7 @@ add_case "a read's buffer is too long" refused 0 length 'good residual=4096' \
 	"cdb=$(read10 0 8),in=8192"
 add_case "a write's buffer is too short" refused 0 length 'check 5/0e/03' \
 	"cdb=$(write10 0 16),out=/tmp/data"
-add_case "one block past the end" refused 0 range 'check 5/21/00' "cdb=$(read10 524281 8),in=4096"
+add_case "one block past the end" refused 0 range 'check 5/21/00' "cdb=$(read10 $((BLOCKS - 7)) 8),in=4096"
 add_case "an end that wraps around" refused 0 range 'check 5/21/00' \
 	cdb=8800fffffffffffffffc000000080000,in=4096
 add_case "not aligned for the disk" refused 2 limits 'check 2/08/00' "cdb=$(read10 1 1),in=512"

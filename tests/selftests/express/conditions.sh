@@ -95,10 +95,7 @@ repointed_path() {
 	local node=/tmp/node
 	target modprobe null_blk nr_devices=1 gb=1
 	target remove_acl "$TPG" "$(acl 3)"
-	target modprobe scsi_debug dev_size_mb=8 max_luns=1
-	target modprobe sd_mod
-	target await test -b /dev/sda
-	target ln -s /dev/sda "$node"
+	target ln -s "$(target load_debug_disk dev_size_mb=8 max_luns=1)" "$node"
 	target iblock moved "$node"
 	target ln -sf /dev/nullb0 "$node"
 	target add_lun "$TPG" 3 moved
@@ -107,7 +104,7 @@ repointed_path() {
 	random_file data 4096
 	clear_attentions "$(disk 3 3)"
 	counts stats/express 1 expect good send "$(disk 3 3)" "cdb=$(write10 8 8),out=/tmp/data"
-	expect "$(file_digest data)" stored_digest /dev/sda 4096 4096
+	expect "$(file_digest data)" stored_digest "$(target debug_disk)" 4096 4096
 }
 
 # The same LUN number comes to mean another backstore, which the lane has yet to look at.

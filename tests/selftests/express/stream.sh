@@ -18,11 +18,14 @@ lio_statistics() {
 
 # record NAME MODULE [PARAMETER]: the answers, LIO's statistics, and what the disks end up with.
 record() {
-	local lun backing=("$DISK_512" "$DISK_4096")
+	local lun backing=("$DISK_512" "$DISK_4096") last=()
 	target load_module "${@:2}"
 	[ "$2" = "$KERNEL_DRIVER" ] || target load_module "$MODULE"
 	for lun in 0 1; do
-		target blkdiscard --force --zeroout "${backing[lun]}" 2>/dev/null
+		# The stream stays near either end.
+		last[lun]=$(($(target blockdev --getsize64 "${backing[lun]}") - (1 << 20)))
+		target blkdiscard --force --zeroout --length 3M "${backing[lun]}" 2>/dev/null
+		target blkdiscard --force --zeroout --offset "${last[lun]}" "${backing[lun]}" 2>/dev/null
 		target iblock disk"$lun" "${backing[lun]}"
 	done
 	serve disk0 disk1
@@ -32,7 +35,7 @@ record() {
 		clear_attentions "$(disk 1 "$lun")"
 		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=300"
 		stored_digest "${backing[lun]}" 0 $((3 << 20))
-		stored_digest "${backing[lun]}" $((255 << 20)) $((1 << 20))
+		stored_digest "${backing[lun]}" "${last[lun]}" $((1 << 20))
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
 	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"

@@ -6,6 +6,8 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab 'it runs on the debug kernel'
+
 STARVE=/sys/module/strait_test_starve/parameters
 
 # The address of a module's first function, and the distance to a page past its last.

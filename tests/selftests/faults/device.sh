@@ -24,18 +24,15 @@ FAILS='job_printed slow "read check 2/" || job_printed slow "read check 3/" || j
 
 disappears() {
 	local device
-	target modprobe sd_mod
-	target modprobe scsi_debug dev_size_mb=64 delay=1
-	target await eval '! none "/sys/block/sd*"'
-	device=$(target eval 'echo /sys/block/sd*')
-	target iblock doomed "/dev/${device##*/}"
+	device=$(target load_debug_disk dev_size_mb=64 delay=1)
+	target iblock doomed "$device"
 	target add_lun "$TPG" 2 doomed
 	target eval "map_lun $TPG $(acl 1) 2; map_lun $TPG $(acl 3) 2"
 	start_victim 2
 	start_checked doomed "$(disk 1 2)" 0
 	start_managing 2
 
-	target put "$device/device/delete" 1
+	target put "/sys/block/${device##*/}/device/delete" 1
 	initiator await eval "${FAILS//slow/doomed}"
 	stop_checked doomed >/dev/null
 	stop_managing

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab 'it replaces the adapter with siw'
+
 # siw's GID is the MAC address, and then zeros. So an initiator's port ID ends in zeros too.
 gid_of() {
 	echo "${1//:/}00000000000000000000"
@@ -41,14 +43,14 @@ adapter_removed() {
 	target setting express Y
 	connect_eagerly 1
 	start_fio "$(disk 1)"
-	target rdma link delete rxe0
+	target remove_adapter
 	target none "$SESSIONS/*"
 	initiator await eval '! srp_is_up 1'
-	target rdma link add rxe0 type siw netdev eth0
+	target use_iwarp
 	victim_recovers
 	disconnect 1
-	target rdma link delete rxe0
-	initiator eval 'rdma link delete rxe0; add_adapter'
+	target remove_adapter
+	initiator eval 'remove_adapter; add_adapter'
 }
 
 add_case "verified I/O in the express lane" moves_data Y

@@ -5,7 +5,7 @@
 # that check what they read. Initiator 2 is a bystander, on IPv6, that must notice nothing.
 
 # shellcheck source=tests/selftests/lib.sh
-. /src/tests/selftests/lib.sh
+. tests/selftests/lib.sh
 
 # add_fault DESCRIPTION COMMAND...: a case that is repeated, but not on the slow debug kernel.
 add_fault() {
@@ -62,7 +62,7 @@ victim_recovers() {
 
 serve_with_bystander() {
 	serve_slow_and_plain
-	connect_by_ipv6 2
+	if [ -n "$TARGET_IP6" ]; then connect_by_ipv6 2; else connect 2; fi
 	start_checked bystander "$(disk 2 1)" 10
 	target eval 'rdma resource show >/tmp/resources'
 }

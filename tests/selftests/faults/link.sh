@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab 'it cuts the link'
+
 # Both threads of the light load end up waiting for the disk.
 stall_and_cut() {
 	start_victim

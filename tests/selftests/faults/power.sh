@@ -6,6 +6,8 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab 'it kills the target'
+
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh
 

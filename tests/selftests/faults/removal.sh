@@ -23,10 +23,16 @@ removed() {
 	stop_victim
 }
 
+adapter_removed() {
+	needs_lab 'it removes the adapter'
+	removed remove_adapter
+}
+
 # Soft-RoCE gives up its queue pair for logins if it cannot route a datagram, as between the end of
 # an address and that of its GID. A local route bridges that; without the GID nothing comes in.
 address_changes() {
 	local bridge=(local "$TARGET_IP" dev lo metric 9)
+	needs_lab "it changes the target's address"
 	target ip route add "${bridge[@]}"
 	serve_slow_and_plain
 	start_victim
@@ -47,7 +53,7 @@ if under long; then
 	add_fault "the same, in the other order" removed "remove_tpg $SECOND_TPG; remove_tpg $TPG"
 	add_fault "an ACL" removed "remove_acl $TPG $(acl 1)"
 	add_fault "the portal" removed "$CLOSE_PORTAL"
-	add_fault "the adapter" removed 'rdma link delete rxe0'
+	add_fault "the adapter" adapter_removed
 	add_fault "the address" address_changes
 fi
 run_cases

@@ -5,6 +5,8 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_lab 'it cuts the link, and unplugs a CPU'
+
 MINUTES=${STRAIT_SOAK_MINUTES:-15}
 SIZES='4096 65536 1048576'
 # A leak of a page for each command, or of a channel for each login, would be far more.

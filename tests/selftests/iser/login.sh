@@ -27,7 +27,7 @@ works() {
 shut_out() {
 	target await has_channels 0
 	refuses connect "$@"
-	initiator none '/sys/block/sd*'
+	expect '' initiator imported_disks
 	target await has_channels 0
 }
 

@@ -15,9 +15,7 @@ setup() {
 		paths+=" $(disk "$path") 1"
 	done
 	initiator modprobe -a dm_multipath dm_round_robin
-	initiator dmsetup --noudevsync create paths --table \
-		"0 524288 multipath 0 0 1 1 round-robin 0 4 1$paths"
-	initiator dmsetup mknodes paths
+	initiator map_device paths "0 524288 multipath 0 0 1 1 round-robin 0 4 1$paths"
 }
 
 loses_one() {

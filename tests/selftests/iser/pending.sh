@@ -14,7 +14,7 @@ setup() {
 }
 
 no_queue_pairs() {
-	target await eval 'rdma resource show qp >/tmp/qps && ! grep -q " type RC " /tmp/qps'
+	target await eval "rdma resource show qp link $TARGET_DEVICE/$TARGET_PORT >/tmp/qps && ! grep -q ' type RC ' /tmp/qps"
 }
 
 silent_peer_holds_up_nobody() {

@@ -9,6 +9,7 @@ OTHER_TPG=$LIO/iscsi/$OTHER_IQN/tpgt_7
 PORTAL4=$TARGET_IP:$ISCSI_PORT PORTAL6=[$TARGET_IP6]:$ISCSI_PORT
 
 setup() {
+	needs_ipv6
 	target load_module strait_iser
 	target iblock first "$DISK_512"
 	target iblock second "$DISK_4096"
@@ -57,6 +58,7 @@ nothing_else_in_discovery() {
 }
 
 not_an_rdma_address() {
+	needs_lab 'it adds a network interface'
 	target ip link add plain type dummy
 	target ip address add 198.51.100.1/24 dev plain
 	refuses target eval 'PORTAL=198.51.100.1:3260 iser_target'

@@ -40,7 +40,8 @@ ended_by_lio() {
 }
 
 adapter_removed() {
-	target rdma link delete rxe0
+	needs_lab 'it removes the adapter'
+	target remove_adapter
 	target none "$SESSIONS/*"
 	target none '/sys/kernel/strait/adapters/*'
 	target add_adapter

@@ -3,7 +3,7 @@
 # What the tests of strait-link share.
 
 # shellcheck source=tests/selftests/lib.sh
-. /src/tests/selftests/lib.sh
+. tests/selftests/lib.sh
 
 # start_server COMMAND...: in place of the last.
 start_server() {
@@ -16,7 +16,7 @@ link() {
 	initiator strait-link "$TARGET_IP" "$@"
 }
 
-# Of the queue pairs on the target, that is all but the adapter's own.
+# Of the queue pairs on the target, beyond those that were there before the tests.
 server_has() {
-	target await eval "rdma resource show | grep -q ' qp $(($1 + 1)) '"
+	target await has_queue_pairs "$1"
 }

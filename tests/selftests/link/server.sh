@@ -25,12 +25,14 @@ start_client() {
 }
 
 no_server() {
+	needs_lab 'the initiator must have no default route'
 	one_line "start 'strait-link serve' there" link
 	one_line 'no RDMA port reaches 198.51.100.1' initiator strait-link 198.51.100.1
 }
 
 no_adapter() {
-	target rdma link delete rxe0
+	needs_lab 'it removes the adapter'
+	target remove_adapter
 	one_line 'has no RDMA adapter; load its driver' target strait-link serve
 	one_line 'has no RDMA adapter; load its driver' target strait-link "$INITIATOR_IP"
 	target add_adapter
@@ -90,6 +92,7 @@ killed_client() {
 
 # The client lives on, so only the server's own question can tell.
 vanished_client() {
+	needs_lab 'it cuts the link with netem'
 	initiator impair_link loss 0
 	start_client read --timeout 600
 	initiator impair_link loss 100%

@@ -5,7 +5,7 @@
 # shellcheck source=tests/selftests/link/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-COUNTERS=/sys/class/infiniband/rxe0/ports/1/hw_counters
+COUNTERS=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT/hw_counters
 
 column() {
 	json "*[r$1 for r in j['results']]" link "${@:2}"
@@ -14,7 +14,7 @@ column() {
 default_set() {
 	local table
 	table=$(link --duration 0.05)
-	says 'through rxe0/1: RoCE' echo "$table"
+	says "through $INITIATOR_DEVICE/$INITIATOR_PORT: $(! in_lab || echo RoCE)" echo "$table"
 	expect 12 grep -cE '^(read|write|send) +(8|4k|1m) +[0-9]+ +1( +[0-9.]+){9}$' <<<"$table"
 }
 
@@ -30,6 +30,7 @@ figures_agree() {
 # The adapter counts what has really been sent.
 sends_arrive() {
 	local before
+	needs_lab "it reads Soft-RoCE's counters"
 	before=$(target get "$COUNTERS/rdma_recvs")
 	expect 1500 column "['messages']" -o send -s 64 -d 16 -n 1500 --verify
 	(($(target get "$COUNTERS/rdma_recvs") - before >= 1500))
@@ -41,6 +42,7 @@ verified() {
 }
 
 over_ipv6() {
+	needs_ipv6
 	expect "[$TARGET_IP6]:18620 3" json "j['server'], len(j['results'])" \
 		initiator strait-link "$TARGET_IP6" --verify -s 4k -d 4 -n 20
 }
@@ -61,7 +63,7 @@ pinned() {
 	initiator await job_printed client OPERATION
 	expect $'Cpus_allowed_list:\t1' initiator grep Cpus_allowed_list "/proc/$(initiator get /run/jobs/client.pid)/status"
 	initiator job_stop client >/dev/null
-	complains 'there is no CPU 7' link --cpu 7
+	complains 'there is no CPU 1023' link --cpu 1023
 }
 
 # The server's buffer is its only nameless mapping of that size.
@@ -83,6 +85,7 @@ with open('/proc/$pid/mem', 'r+b', 0) as memory:
 
 slow_link() {
 	local status=0 output
+	needs_lab 'it slows the link with netem'
 	link -o read,write -s 4k -d 1,4 -t 0.1 --save /tmp/baseline.json >/dev/null
 	initiator impair_link delay 40ms
 	output=$(link --check /tmp/baseline.json) || status=$?
@@ -93,6 +96,7 @@ slow_link() {
 
 # Against a baseline from the slowed link, so that no luck can make this one look worse.
 no_loss() {
+	needs_lab 'it slows the link with netem'
 	initiator impair_link delay 40ms
 	link -o read -s 8 -d 1 -n 2 --rounds 3 --save /tmp/baseline.json >/dev/null
 	initiator restore_link

@@ -5,6 +5,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_lab 'it makes the kernels warn'
+
 FIXTURES=$(dirname "$(readlink -f "$0")")/fixtures
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh
@@ -73,6 +75,7 @@ add_case "a failure whose status the shell forgets" judged lost_status 'a case f
 add_case "a counter that does not exist" judged wrong_counter \
 	'the test is broken: target: there is no counter stats/aborts in *'
 add_case "a program that does not exist, however it is called" missing_programs
+add_case "a disk that is not named as scratch" judged not_scratch '*: /dev/vda is not named as scratch'
 add_case "a skipped case is no pass" counted skips '' \
 	'ok 1 it # 0 s; 1 skipped, 0 failed as expected; 1 passed, 0 failed'
 add_case "nor is a skipped program" counted skips_program '' \

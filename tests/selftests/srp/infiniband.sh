@@ -4,8 +4,10 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_lab 'it imposes a profile on Soft-RoCE'
+
 DRIVER=/sys/module/strait_test_adapter/parameters
-PORT=/sys/class/infiniband/rxe0/ports/1
+PORT=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT
 # The low half of the GID that is the initiator's IPv6 address.
 PEER_GUID=0000:0000:0000:0002
 GET=1 SET=2
@@ -163,7 +165,7 @@ gid_changes() {
 }
 
 adapter_comes_back() {
-	target rdma link delete rxe0
+	target remove_adapter
 	target has_channels 0
 	target add_adapter
 	target await grep -q 2001:0db8 -r "$PORT"/gids 2>/dev/null
@@ -178,7 +180,7 @@ virtual_function() {
 	expect 0 advertised
 	target put "$DRIVER"/virtual_function 1
 	setup
-	expect_log 'rxe0 port 1 cannot be discovered (-EPERM)'
+	expect_log "$TARGET_DEVICE port $TARGET_PORT cannot be discovered (-EPERM)"
 	expect 'accepted 00000080' login 1
 	target put "$DRIVER"/virtual_function 0
 	target put "$DRIVER"/lid 7

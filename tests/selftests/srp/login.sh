@@ -35,7 +35,7 @@ unlisted() {
 	target forget_log
 	refuses connect 171
 	expect_log 'would admit it'
-	acl=$(target dmesg | sed -n 's/.*the ACL \(\S*\) under srpt\/'"$TARGET_GID_NAME"' would.*/\1/p')
+	acl=$(target recent_log | sed -n 's/.*the ACL \(\S*\) under srpt\/'"$TARGET_GID_NAME"' would.*/\1/p')
 	target allow "$SRP_TPG" "$acl"
 	connect 171
 	expect "$acl" target get "$(target session_of "$(port_id 171)")/acl"
@@ -48,7 +48,7 @@ log_is_limited() {
 	while ((${#logins[@]} < 60)); do logins+=('login,ext=99'); done
 	rejected 0x10006 ext=99 'refused login'
 	expect 60 grep -c ^rejected <(probe "${logins[@]}")
-	lines=$(target dmesg | grep -c 'refused login')
+	lines=$(target recent_log | grep -c 'refused login')
 	((lines < 60))
 }
 
@@ -82,7 +82,9 @@ address_acl() {
 }
 
 ipv6() {
-	local acl=2001:0db8:0000:0000:0000:0000:0000:0002
+	local acl
+	needs_ipv6
+	acl=$(python3 -c "import ipaddress; print(ipaddress.ip_address('$INITIATOR_IP6').exploded)")
 	target allow "$BY_GUID" "$acl"
 	initiator eval "DEST=[$TARGET_IP6] srp_login 6 ch_count=1" >/dev/null
 	expect "$INITIATOR_IP6" target get "$(target session_of "$(port_id 6)")/channel0/peer"
@@ -92,6 +94,7 @@ ipv6() {
 
 sessions_and_channels() {
 	local ext channel
+	needs_lab 'it counts on two CPUs'
 	target await has_channels 0
 	connect 1 ch_count=2
 	connect 2 ch_count=2

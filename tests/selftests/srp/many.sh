@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_lab "it uses up the target's memory"
+
 SESSIONS_WANTED=64 CHANNELS=256 BYTES=8192
 
 setup() {

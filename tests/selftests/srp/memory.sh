@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_lab 'nothing else may take or free memory meanwhile'
+
 CHANNELS=32
 RESULTS=$(mktemp -d)
 

@@ -29,8 +29,8 @@ shows() {
 
 identity() {
 	shows . protocol=srp "initiator=$(port_id 2)" "acl=$(port_id 2)" "target=$TARGET_GID_NAME"
-	shows channel0 state=open "peer=$INITIATOR_IP" adapter=rxe0 port=1 cpu=0
-	shows channel1 cpu=1
+	shows channel0 state=open "peer=$INITIATOR_IP" "adapter=$TARGET_DEVICE" "port=$TARGET_PORT"
+	! in_lab || expect '0 1' target each_channel cpu
 	expect open target get /sys/kernel/strait/express_lane
 }
 
@@ -71,7 +71,7 @@ documented() {
 	target load_module strait_iser
 	for name in $(target find /sys/kernel/strait /sys/module/strait{,_srp,_iser}/parameters -type f \
 		-printf '%f\n' | sort -u); do
-		grep -qrE "^What:.*/$name\$" /src/Documentation/ABI || fail "$name is not in Documentation/ABI"
+		grep -qrE "^What:.*/$name\$" Documentation/ABI || fail "$name is not in Documentation/ABI"
 	done
 }
 

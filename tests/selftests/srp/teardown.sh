@@ -48,8 +48,9 @@ acl_removed() {
 
 # The configuration is untouched, and serves again as soon as the adapter is back.
 adapter_removed() {
+	needs_lab 'it removes the adapter'
 	connect_under_load
-	target rdma link delete rxe0
+	target remove_adapter
 	target none "$SESSIONS/*"
 	target none '/sys/kernel/strait/adapters/*'
 	target add_adapter

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Runs the host's commands, for ever; remote.sh is the other end.
+# Runs the commands that come on descriptor 3, and answers on 4; remote.sh is the other end.
 
 # Sends a file to the host, each line behind the number of its stream.
 relay() {
@@ -16,14 +16,13 @@ command_not_found_handle() {
 	broken "$1: command not found"
 }
 
-exec 3<>"$(echo /dev/vport*p1)"
 while IFS= read -r command <&3; do
 	(
 		set -eEo pipefail
 		trap '[ -z "${FUNCNAME[0]:-}" ] || echo "${FUNCNAME[0]}: failed: $BASH_COMMAND" >&2' ERR
 		shopt -s inherit_errexit
 		eval "$command"
-	) </dev/null >/run/stdout 2>/run/stderr 3>&-
+	) </dev/null >/run/stdout 2>/run/stderr 3>&- 4>&-
 	status=$?
 	{
 		relay 1 /run/stdout
@@ -34,5 +33,5 @@ while IFS= read -r command <&3; do
 			status=127
 		fi
 		echo "= $status"
-	} >&3
+	} >&4
 done

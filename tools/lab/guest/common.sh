@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# What both guests need: waiting, jobs, and the RDMA link.
+# What both guests need: waiting, jobs, the kernel's log, and mapped devices.
 
 # broken MESSAGE: the caller asks for what does not exist, which is neither a yes nor a no.
 broken() {
@@ -88,7 +88,10 @@ job_printed() {
 # Prints the job's output, and returns its status.
 job_wait() {
 	local job=/run/jobs/$1
-	while job_running "$1"; do pause; done
+	while job_running "$1"; do
+		[ ! -e /run/hangup ] || return 1
+		pause
+	done
 	job_output "$1"
 	return "$(<"$job.status")"
 }
@@ -128,24 +131,49 @@ stop_jobs() {
 	rm -f /run/jobs/*
 }
 
-# start_bench_agent MODULE_FOLDER: its first line waits in the port until the host connects.
-start_bench_agent() {
-	[ ! -e /run/jobs/bench.pid ] || job_stop bench >/dev/null
-	[ "${lab_role:?}" = target ] || start_iscsid
-	STRAIT_MODULE_DIR=${1:-$STRAIT_MODULE_DIR} job_start bench \
-		sh -c "exec strait-bench agent <>$(echo /dev/vport*p2) >&0"
-}
-
 # For a failed case: what the jobs have last said, what the link has lost or sent again, and
 # the state of its queue pairs.
 show_state() {
 	local file line=
 	for file in /run/jobs/*.out; do tail -n 3 "$file" | sed "s|^|${lab_role:?}, ${file##*/}: |"; done
-	for file in /sys/class/infiniband/rxe0/ports/1/hw_counters/*; do
+	for file in "/sys/class/infiniband/$RDMA_DEVICE/ports/$RDMA_PORT"/hw_counters/*; do
 		[ "$(<"$file")" = 0 ] || line+=" ${file##*/}=$(<"$file")"
 	done
-	echo "${lab_role:?}, rxe0:$line"
+	echo "${lab_role:?}, $RDMA_DEVICE:$line"
 	rdma resource show qp | awk -v role="${lab_role:?}" '/type (RC|GSI)/ && n++ < 8 { print role ": " $0 }'
+}
+
+# The log is marked, and not cleared, since it may be somebody's. mark_log NAME
+mark_log() {
+	echo "<7>strait selftests: $1" >/dev/kmsg
+}
+
+log_since() {
+	dmesg | sed -n "H; /strait selftests: $1\$/h; \${x; p}"
+}
+
+# map_device NAME TABLE: the tests touch no device-mapper device but those that are noted here.
+map_device() {
+	modprobe dm_mod
+	dmsetup --noudevsync create "$1" --table "$2"
+	: >"/run/mapped/$1"
+	dmsetup mknodes "$1"
+}
+
+# on_mapped NAME ACTION OPTION...
+on_mapped() {
+	[ -e "/run/mapped/$1" ] || broken "the tests have mapped no device $1" || return
+	dmsetup --noudevsync "${@:2}" "$1"
+}
+
+# unmap_device NAME OPTION...
+unmap_device() {
+	on_mapped "$1" remove "${@:2}" && rm "/run/mapped/$1"
+}
+
+# What is left in them is the tests' own: see serve-host for a host that is not the lab's.
+empty_folders() {
+	find "${@/%//}" -xdev -mindepth 1 -delete
 }
 
 unload_modules() {
@@ -157,65 +185,6 @@ unload_with_users() {
 	local user
 	for user in "/sys/module/$1/holders"/*; do unload_with_users "${user##*/}"; done
 	unload_modules "$1"
-}
-
-# load_test_module NAME PARAMETER...: one of tests/modules.
-load_test_module() {
-	insmod "/src/build/lab/$(</proc/sys/kernel/osrelease)-tests/strait_test_$1.ko" "${@:2}"
-}
-
-# With the profile that was imposed, if any.
-add_adapter() {
-	[ -e /sys/class/infiniband/rxe0 ] || rdma link add rxe0 type rxe netdev eth0
-	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||
-		load_test_module adapter "profile=$(</run/profile)"
-}
-
-# Under the name that everything here knows the adapter by.
-use_iwarp() {
-	rdma link delete rxe0
-	modprobe siw
-	rdma link add rxe0 type siw netdev eth0
-}
-
-prepare_network() {
-	# Out-of-order segments cost Soft-RoCE a timeout each, and short queues drop them.
-	put /proc/sys/net/core/netdev_max_backlog 8192
-	put /proc/sys/net/ipv6/conf/eth0/accept_dad 0
-	ip link set lo up
-	ip link set eth0 mtu 9000 txqueuelen 8192 up
-}
-
-link_up() {
-	ip address add "$1/24" dev eth0
-	ip address add "$2/64" dev eth0 nodad
-	add_adapter
-}
-
-# impair_link NETEM_OPTION...: what this guest sends, until restore_link. The first call and
-# remove_impairment need a quiet link: a send fails while the qdisc is swapped, and Soft-RoCE
-# then gives its queue pair up for good, even the one that logins go through.
-impair_link() {
-	: >/run/impaired
-	tc qdisc replace dev eth0 root netem "$@"
-}
-
-restore_link() {
-	[ ! -e /run/impaired ] || impair_link rate 0
-}
-
-remove_impairment() {
-	[ ! -e /run/impaired ] || tc qdisc del dev eth0 root
-	rm -f /run/impaired
-}
-
-# Reloads the RDMA stack, for ib_core's parameters. Nothing may be using it.
-reload_rdma() {
-	rdma link delete rxe0
-	unload_with_users ib_core
-	modprobe ib_core "$@"
-	modprobe -a rdma_rxe rdma_ucm
-	add_adapter
 }
 
 # verify_job DEVICE SIZE...: an fio job that writes and verifies a region for each size, at once.

@@ -3,8 +3,8 @@
 # Logs the stock initiators in and out.
 
 initiator_start() {
-	link_up "$INITIATOR_IP" "$INITIATOR_IP6"
 	modprobe -a sd_mod ib_srp
+	IDLE_CONTEXTS=$(rdma resource show ctx dev "$RDMA_DEVICE")
 }
 
 # reload_initiator MODULE PARAMETER...: until reset_guest.
@@ -27,6 +27,22 @@ await_disks() {
 	for device in /sys/class/scsi_device/"${1#host}":*; do
 		put /sys/bus/scsi/drivers/sd/bind "${device##*/}" 2>/dev/null || true
 	done
+	[ ! -S /run/udev/control ] || udevadm settle
+}
+
+# imported_disks: the folders in sysfs of the disks that have come by SRP or iSCSI, and of no others.
+imported_disks() {
+	local host block
+	for host in /sys/class/{srp,iscsi}_host/host*; do
+		for block in /sys/class/scsi_device/"${host##*host}":*/device/block/*; do echo "$block"; done
+	done
+}
+
+# Prints the first of them as a device.
+imported_disk() {
+	local disks
+	disks=$(imported_disks) disks=${disks%%$'\n'*}
+	[ -n "$disks" ] && echo "/dev/${disks##*/}"
 }
 
 # note_host TRANSPORT INITIATOR COMMAND...: remembers the SCSI host that COMMAND adds.
@@ -56,8 +72,8 @@ srp_login() {
 	shift
 	printf -v options '%s,' "id_ext=$TARGET_GUID" "ioc_guid=$TARGET_GUID" \
 		"dest=${DEST:-$TARGET_IP}:$SRP_PORT" "initiator_ext=$(printf %x "$ext")" "$@"
-	note_host srp "$ext" put /sys/class/infiniband_srp/srp-rxe0-1/add_target "${options%,}" &&
-		disk srp "$ext"
+	note_host srp "$ext" put "/sys/class/infiniband_srp/srp-$RDMA_DEVICE-$RDMA_PORT/add_target" \
+		"${options%,}" && disk srp "$ext"
 }
 
 # srp_transport EXT ATTRIBUTE VALUE
@@ -119,6 +135,8 @@ iscsi_iface() {
 	mkdir -p /var/lib/iscsi/ifaces
 	printf '%s\n' "iface.iscsi_ifacename = $1$2" "iface.transport_name = $1" \
 		"iface.initiatorname = $(iqn_of "$2")" >"/var/lib/iscsi/ifaces/$1$2"
+	# Older releases of open-iscsi keep their records in /etc.
+	in_lab || cp -r /var/lib/iscsi/ifaces /etc/iscsi
 }
 
 # iscsi_login iser|tcp INITIATOR [SETTING=VALUE...]: prints the disk at LUN 0. The settings are
@@ -166,7 +184,7 @@ iser_discover() {
 view_luns() {
 	local host device answers name ready=send,cdb=000000000000
 	for host in /run/host-*; do await_disks "$(<"$host")"; done
-	for device in /sys/class/scsi_device/*/device/block/*; do
+	for device in $(imported_disks); do
 		mapfile -t answers < <(scsi-tool "/dev/${device##*/}" $ready $ready $ready \
 			send,cdb=120183001800,in=24,save=/tmp/wwn send,cdb=25000000000000000000,in=8,save=/tmp/size \
 			send,cdb=28000000000000000100,in=512,save=/tmp/data send,cdb=2a000000000100000100,out=/tmp/data)
@@ -183,15 +201,15 @@ view_luns() {
 
 no_program_uses_rdma() {
 	local contexts
-	contexts=$(rdma resource show ctx) && [ -z "$contexts" ]
+	contexts=$(rdma resource show ctx dev "$RDMA_DEVICE") && [ "$contexts" = "$IDLE_CONTEXTS" ]
 }
 
 # Back to the state after boot.
 reset_guest() {
 	local port file
-	restore_link
-	! mountpoint -q /mnt || umount /mnt
-	for file in /sys/block/dm-*/dm/name; do dmsetup --noudevsync remove --force "$(<"$file")"; done
+	! in_lab || restore_link
+	! mountpoint -q "$MNT" || umount "$MNT"
+	for file in /run/mapped/*; do unmap_device "${file##*/}" --force; done
 	none '/sys/class/iscsi_session/*' || timeout 60 iscsiadm -m session --logout >/dev/null
 	# Just after a logout, iscsid can miss a SIGTERM.
 	[ ! -e /run/jobs/iscsid.pid ] || kill -KILL "$(</run/jobs/iscsid.pid)"
@@ -202,6 +220,6 @@ reset_guest() {
 	await none '/sys/class/srp_host/*'
 	await srp_is_idle
 	for file in /run/changed-*; do reload_initiator "${file#*-}"; done
-	remove_impairment
-	rm -rf /run/{host,changed}-* /run/strait /tmp/* /var/lib/iscsi/*
+	! in_lab || remove_impairment
+	rm -rf /run/{host,changed}-* /run/strait /tmp/* /var/lib/iscsi/* /etc/iscsi/{ifaces,nodes,send_targets}
 }

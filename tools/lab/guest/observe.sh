@@ -89,7 +89,7 @@ sleeps_in() {
 # flushes DEVICE
 flushes() {
 	local fields
-	read -ra fields <"/sys/block/${1##*/}/stat"
+	read -ra fields <"$(whole_disk "$1")/stat"
 	echo "${fields[15]}"
 }
 
@@ -98,13 +98,17 @@ free_kib() {
 	awk '/nr_free_pages / { n += $2 } /^ +count:/ { n += $2 } END { print n * 4 }' /proc/zoneinfo
 }
 
-# logged TEXT: since the last forget_log.
-logged() {
-	[[ $(dmesg) == *"$1"* ]]
+forget_log() {
+	mark_log forgotten
 }
 
-forget_log() {
-	dmesg -C
+recent_log() {
+	log_since forgotten
+}
+
+# logged TEXT: since the last forget_log.
+logged() {
+	[[ $(recent_log) == *"$1"* ]]
 }
 
 # One line for each session, with the counters that are not 0.

@@ -3,13 +3,15 @@
 # Sets the target guest up through configfs, and takes it apart again.
 
 target_start() {
-	link_up "$TARGET_IP" "$TARGET_IP6"
+	mkdir -p /etc/strait /var/lib/strait {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}
 	modprobe -a target_core_mod target_core_iblock target_core_file
+	IDLE_RESOURCES=$(rdma_resources)
 }
 
 # load_module NAME PARAMETER...
 load_module() {
-	modprobe -d "/src/build/lab/$(</proc/sys/kernel/osrelease)/root" "$@"
+	modprobe -d "$HOST_BUILD/$(</proc/sys/kernel/osrelease)/root" "$@" || return
+	[[ $1 == -a || -e /sys/module/$1 ]] || broken "modprobe.d has put another module in the place of $1"
 }
 
 # setting NAME VALUE: a parameter of the core.
@@ -36,6 +38,8 @@ impose() {
 # begin_test CONDITION...
 begin_test() {
 	forget_log
+	# targetcli moves it.
+	in_lab || put "$LIO/dbroot" "$LIO_DATABASE"
 	impose "$@"
 }
 
@@ -43,7 +47,7 @@ begin_test() {
 lift_conditions() {
 	rm -f /run/{profile,use_srq} /run/modprobe.d/*
 	[ -e /sys/module/strait_test_adapter ] || return 0
-	rdma link delete rxe0
+	remove_adapter
 	rmmod strait_test_adapter
 	add_adapter
 }
@@ -53,9 +57,40 @@ store() {
 	echo "$LIO"/core/*/"$1"
 }
 
+# load_debug_disk PARAMETER...: prints scsi_debug's disk, which has whichever name was free.
+load_debug_disk() {
+	modprobe sd_mod
+	modprobe scsi_debug "$@"
+	await debug_disk
+}
+
+debug_disk() {
+	local block=(/sys/bus/pseudo/drivers/scsi_debug/adapter*/host*/target*/*/block/*)
+	((${#block[@]})) && [ -b "/dev/${block[0]##*/}" ] && echo "/dev/${block[0]##*/}"
+}
+
+# whole_disk DEVICE: the folder in sysfs of the disk that it is, or is a partition of.
+whole_disk() {
+	local folder=/sys/class/block/${1##*/}
+	[ ! -e "$folder/partition" ] || folder+=/..
+	echo "$folder"
+}
+
+# require_scratch PATH: a file in the tests' folders, a scratch disk, or a disk that they have made.
+require_scratch() {
+	local disk
+	[[ -b $1 || $1 != /tmp/* || $1 == *..* ]] || return 0
+	[[ $1 != /dev/mapper/* || ! -e /run/mapped/${1##*/} ]] || return 0
+	for disk in "$DISK_512" "$DISK_4096" "$DISK_SPARE" /dev/nullb*; do [ ! "$1" -ef "$disk" ] || return 0; done
+	[ ! "$1" -ef "$(debug_disk || true)" ] || return 0
+	! in_lab || [[ $1 != /dev/nbd* ]] || return 0
+	broken "$1 is not named as scratch"
+}
+
 # backstore HBA NAME CONTROL [ATTRIBUTE=VALUE...]
 backstore() {
 	local directory=$LIO/core/$1_0/$2 attribute
+	[[ ! $3 =~ (udev_path|fd_dev_name)=([^,]*) ]] || require_scratch "${BASH_REMATCH[2]}" || return
 	mkdir -p "$directory"
 	put "$directory/control" "$3"
 	put "$directory/enable" 1
@@ -70,22 +105,20 @@ iblock() {
 
 # A disk that can be stalled and broken at will. mapped_disk NAME DEVICE
 mapped_disk() {
-	modprobe dm_mod
-	dmsetup --noudevsync create "$1" --table "0 131072 linear $2 0"
-	dmsetup mknodes "$1"
+	require_scratch "$2" && map_device "$1" "0 131072 linear $2 0"
 }
 
 stall() {
-	dmsetup --noudevsync suspend --noflush --nolockfs "$1"
+	on_mapped "$1" suspend --noflush --nolockfs
 }
 
 resume() {
-	dmsetup --noudevsync resume "$1"
+	on_mapped "$1" resume
 }
 
 # remap NAME TABLE
 remap() {
-	dmsetup reload "$1" --table "$2"
+	on_mapped "$1" reload --table "$2"
 	resume "$1"
 }
 
@@ -190,44 +223,55 @@ remove_backstores() {
 }
 
 forget_history() {
-	rm -rf /var/lib/strait
+	empty_folders /var/lib/strait
 }
 
 # All that straitctl, targetcli and LIO have saved.
 forget_configuration() {
-	forget_history
-	rm -rf /{etc,run}/strait /etc/{target,rtslib-fb-target}/saveconfig.* \
-		{/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}/*
+	rm -rf /run/strait /etc/{target,rtslib-fb-target}/saveconfig.*
+	empty_folders /{etc,var/lib}/strait {/var/target,/etc/target,/etc/rtslib-fb-target}/{pr,alua}
 }
 
 # Lets stalled I/O end, so that neither guest is left waiting for it.
 resume_all() {
 	local name
-	for name in /sys/block/dm-*/dm/name; do resume "$(<"$name")"; done
+	for name in /run/mapped/*; do resume "${name##*/}"; done
 	[ ! -e /sys/module/scsi_debug ] || put /sys/bus/pseudo/drivers/scsi_debug/every_nth 0
+}
+
+# As in "qp 1 cm_id 0".
+rdma_resources() {
+	[[ $(rdma resource show "$RDMA_DEVICE") =~ qp\ [0-9]+\ cm_id\ [0-9]+ ]] && echo "${BASH_REMATCH[0]}"
+}
+
+# has_queue_pairs COUNT: more than before the tests.
+has_queue_pairs() {
+	local idle
+	read -r _ idle _ <<<"$IDLE_RESOURCES"
+	[[ $(rdma_resources) == "qp $((idle + $1)) "* ]]
 }
 
 # Back to the state after boot. Fails if anything was left behind.
 reset_guest() {
-	local name resources
-	restore_link
+	local name
+	! in_lab || restore_link
 	stop_jobs
 	unload_modules strait_test_starve
-	! mountpoint -q /mnt || umount /mnt
+	! mountpoint -q "$MNT" || umount "$MNT"
 	remove_fabric srpt
 	remove_fabric iscsi
 	remove_backstores
 	await unload_modules strait_srp strait_iser strait ib_srpt ib_isert iscsi_target_mod
-	for name in /sys/block/dm-*/dm/name; do await dmsetup --noudevsync remove "$(<"$name")"; done
+	for name in /run/mapped/*; do await unmap_device "${name##*/}"; done
 	await unload_modules scsi_debug null_blk
-	put /sys/devices/system/cpu/cpu1/online 1
 	rm -rf /tmp/* /dev/shm/*
 	forget_configuration
-	remove_impairment
-	add_adapter
-	resources=$(rdma resource show)
-	if grep -v ' qp 1 cm_id 0 ' <<<"$resources"; then
-		echo "RDMA resources were left behind" >&2
-		return 1
+	if in_lab; then
+		put /sys/devices/system/cpu/cpu1/online 1
+		remove_impairment
+		add_adapter
 	fi
+	[ "$(rdma_resources)" != "$IDLE_RESOURCES" ] || return 0
+	echo "RDMA resources were left behind: $(rdma resource show "$RDMA_DEVICE")" >&2
+	return 1
 }
