@@ -22,9 +22,9 @@ record() {
 	target load_module "${@:2}"
 	[ "$2" = "$KERNEL_DRIVER" ] || target load_module "$MODULE"
 	for lun in 0 1; do
-		# The stream stays near either end.
+		# The stream stays near either end, and near block 65536, where six-byte commands wrap to.
 		last[lun]=$(($(target blockdev --getsize64 "${backing[lun]}") - (1 << 20)))
-		target blkdiscard --force --zeroout --length 3M "${backing[lun]}" 2>/dev/null
+		target blkdiscard --force --zeroout --length 260M "${backing[lun]}" 2>/dev/null
 		target blkdiscard --force --zeroout --offset "${last[lun]}" "${backing[lun]}" 2>/dev/null
 		target iblock disk"$lun" "${backing[lun]}"
 	done
