@@ -12,7 +12,8 @@ OTHER_KERNELS := 6.1 7.3
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
 FULL_KERNELS := $(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS) debug)
 FULL_LISTS := $(subst debug:full,debug,$(LAB_KERNEL):full) $(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug)
-CHECK := unit faults/lifecycle data/fua@srp express/ordering@iser-ny ctl/export
+CHECK := unit faults/lifecycle data/fua@srp express/commands@iser-ny express/ordering@srp \
+	srp/login ctl/export
 LAB := tools/lab/lab
 
 .PHONY: help modules modules_install userspace deps install install-tools deb demo check test test-full test-status \
