@@ -36,11 +36,11 @@ bad_settings() {
 
 # read_setting PLACE SECTION KEY VALUE
 read_setting() {
-	local key=${3,,} value=$4 variable=${SETTING_VARIABLE[$2.${3,,}]:-} keys=()
+	local key=${3,,} value=$4 variable=${SETTING_VARIABLE[$2.${3,,}]:-} accepted=()
 	[ -n "$2" ] || bad_settings "$1" "'$3' comes before [target] or [initiator]" || return
 	if [ -z "$variable" ]; then
-		mapfile -t keys < <(printf '%s\n' "${!SETTING_VARIABLE[@]}" | sed -n "s/^$2\.//p" | sort)
-		bad_settings "$1" "[$2] has no key '$3'; it takes ${keys[*]}" || return
+		mapfile -t accepted < <(printf '%s\n' "${!SETTING_VARIABLE[@]}" | sed -n "s/^$2\.//p" | sort)
+		bad_settings "$1" "[$2] has no key '$3'; it takes ${accepted[*]}" || return
 	fi
 	[ -z "${!variable}" ] || bad_settings "$1" "$key is set twice in [$2]" || return
 	[[ $value != \"*\" && $value != \'*\' ]] || value=${value:1:-1}
