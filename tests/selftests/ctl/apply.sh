@@ -140,10 +140,10 @@ from_targetcli() {
 # One disk is protected as a whole, and the other has a reservation that is to outlast a reboot.
 protections_come_back() {
 	local lines=('version = 1' '[disks.main]' "path = \"$DISK_512\"" '[[disks.main.exports]]'
-	needs_lab 'it has LIO save a reservation in /etc'
 		"target = \"$TARGET_GUID\"" 'lun = 0' "allow = [\"$(port_id 1)\", \"$(port_id 2)\"]"
 		'[disks.fixed]' "path = \"$DISK_SPARE\"" 'read_only = true' '[[disks.fixed.exports]]'
 		"target = \"$TARGET_GUID\"" 'lun = 1' "allow = \"$(port_id 2)\"")
+	needs_lab 'it has LIO save a reservation in /etc'
 	target put_lines "$FILE" "${lines[@]}"
 	target straitctl apply "$FILE" >/dev/null
 	connect 1
