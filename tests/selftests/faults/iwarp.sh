@@ -38,7 +38,7 @@ link() {
 	target job_stop server >/dev/null
 }
 
-# The initiator must have reconnected before it logs out, or ib_srp uses freed memory: see safety.md.
+# The initiator must have reconnected before it logs out, or ib_srp uses freed memory: see known-faults.md.
 adapter_removed() {
 	target setting express Y
 	connect_eagerly 1
