@@ -139,6 +139,16 @@ iscsi_iface() {
 	in_lab || cp -r /var/lib/iscsi/ifaces /etc/iscsi
 }
 
+# login_to_node ISCSIADM_COMMAND...: once more if, and only if, the stock initiator has lost a race
+# with itself between two login requests; see known-faults.md.
+login_to_node() {
+	local status=0
+	mark_log login
+	"$@" --login || status=$?
+	[[ $status != 0 && $(log_since login) == *'Login/Text in progress'* ]] || return $status
+	"$@" --login
+}
+
 # iscsi_login iser|tcp INITIATOR [SETTING=VALUE...]: prints the disk at LUN 0. The settings are
 # those below "node.". IQN and PORTAL override the target and its address.
 iscsi_login() {
@@ -150,7 +160,7 @@ iscsi_login() {
 	done
 	"${node[@]}" -o new >/dev/null
 	"${node[@]}" -o update "${settings[@]}"
-	note_host "$1" "$2" "${node[@]}" --login >/dev/null && disk "$1" "$2"
+	note_host "$1" "$2" login_to_node "${node[@]}" >/dev/null && disk "$1" "$2"
 }
 
 # iscsi_session TRANSPORT INITIATOR: its folder in sysfs.
