@@ -68,12 +68,23 @@ only_the_stock_warning() {
 	)
 }
 
+# A channel's folder goes some time before its session has ended.
+session_without_channels() {
+	target mkdir -p /tmp/sessions/1/channel0
+	target eval 'SESSIONS=/tmp/sessions has_channels 1'
+	target rmdir /tmp/sessions/1/channel0
+	refuses target eval 'SESSIONS=/tmp/sessions has_channels 0'
+	target rmdir /tmp/sessions/1
+	target eval 'SESSIONS=/tmp/sessions has_channels 0'
+}
+
 add_case "a sound test passes" judged passes ''
 add_case "a failed case" judged fails 'a case failed'
 add_case "a failure in the middle of a case" failure_midway
 add_case "a failure whose status the shell forgets" judged lost_status 'a case failed'
 add_case "a counter that does not exist" judged wrong_counter \
 	'the test is broken: target: there is no counter stats/aborts in *'
+add_case "a wait for channels to end waits for their session too" session_without_channels
 add_case "a program that does not exist, however it is called" missing_programs
 add_case "a disk that is not named as scratch" judged not_scratch '*: /dev/vda is not named as scratch'
 add_case "a skipped case is no pass" counted skips '' \

@@ -166,7 +166,7 @@ gid_changes() {
 
 adapter_comes_back() {
 	target remove_adapter
-	target has_channels 0
+	expect 0 target count_channels
 	target add_adapter
 	target await grep -q 2001:0db8 -r "$PORT"/gids 2>/dev/null
 	class_port_info

@@ -77,8 +77,11 @@ count_channels() {
 	echo ${#channels[@]}
 }
 
+# has_channels COUNT: and no session is left without one, since a login would still find it.
 has_channels() {
-	(($(count_channels) == $1))
+	local session
+	(($(count_channels) == $1)) || return
+	for session in "$SESSIONS"/*/; do ! none "${session}channel*" || return; done
 }
 
 # sleeps_in FUNCTION: whether some task is waiting there.
