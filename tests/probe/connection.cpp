@@ -79,10 +79,9 @@ std::optional<Bytes> Connection::poll() {
     pollfd waiting{events_.fd(), POLLIN, 0};
     const bool disconnected = ::poll(&waiting, 1, 0) > 0;
 
+    // An error of our own does not close it: if we hung up first, the peer might never see why.
     for (ibv_wc wc{}; !queue_.poll({&wc, 1}).empty();) {
-        if (wc.status != IBV_WC_SUCCESS) {
-            closed_ = true;
-        } else if (wc.wr_id != kSendId) {
+        if (wc.status == IBV_WC_SUCCESS && wc.wr_id != kSendId) {
             const ByteView slot = ByteView(inbox_->bytes).subspan(wc.wr_id * receives_.size);
             Bytes message(slot.begin(), slot.begin() + wc.byte_len);
             add_receive(wc.wr_id);

@@ -42,7 +42,7 @@ class Connection {
     // Lasts as long as the connection.
     Region &expose(Bytes bytes);
     void send(Bytes message);
-    // Nothing if the time is up or the connection has closed.
+    // Nothing if the time is up or the peer has disconnected.
     std::optional<Bytes> receive(std::chrono::milliseconds patience);
     [[nodiscard]] bool closed() const { return closed_; }
 
