@@ -83,17 +83,19 @@ bystander_noticed_nothing() {
 	expect 'read good; write good' stop_checked bystander
 }
 
-# Of IPv4 alone, and silently: each side drops what fails the reverse-path check. A false
-# neighbour would not do, since RDMA CM tells its users of that.
+# Of IPv4 alone, and silently: the target drops what fails the reverse-path check, and the initiator
+# what a policy blocks. A false neighbour would not do, since RDMA CM tells its users of that. The
+# initiator must still resolve the target's address, or ib_srp can crash it; see known-faults.md.
 cut_link() {
-	local strict='put /proc/sys/net/ipv4/conf/eth0/rp_filter 1'
-	target eval "$strict; ip route add $INITIATOR_IP dev lo"
-	initiator eval "$strict; ip route add $TARGET_IP dev lo"
+	initiator eval "ip neighbour replace $TARGET_IP lladdr $TARGET_MAC dev eth0 nud permanent
+		ip xfrm policy add src $TARGET_IP dir in action block"
+	target eval "put /proc/sys/net/ipv4/conf/eth0/rp_filter 1; ip route add $INITIATOR_IP dev lo"
 }
 
 mend_link() {
 	target ip route delete "$INITIATOR_IP" dev lo
-	initiator ip route delete "$TARGET_IP" dev lo
+	initiator eval "ip xfrm policy delete src $TARGET_IP dir in
+		ip neighbour change $TARGET_IP lladdr $TARGET_MAC dev eth0 nud stale"
 }
 
 # Initiator 3 aborts its own reads of a LUN and resets that LUN, until stop_managing.
