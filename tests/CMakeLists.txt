@@ -9,7 +9,8 @@ target_link_libraries(rdma-probe test-support strait-base)
 set_source_files_properties(probe/srp_channel.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 find_package(Threads REQUIRED)
-add_executable(scsi-tool tools/disk.cpp tools/load.cpp tools/main.cpp tools/stream.cpp)
+add_executable(scsi-tool tools/count.cpp tools/disk.cpp tools/load.cpp tools/main.cpp
+  tools/stream.cpp)
 target_link_libraries(scsi-tool test-support Threads::Threads)
 
 add_library(fail-once MODULE tools/fail_once.cpp)

@@ -53,6 +53,7 @@ struct BlockRange {
 // READ or WRITE with a CDB of 6, 10, 12 or 16 bytes.
 Bytes block_cdb(std::size_t size, bool write, BlockRange range);
 
+void run_count(const Disk &disk, Options &options);
 void run_load(const Disk &disk, Options &options);
 void run_stream(const Disk &disk, Options &options);
 

@@ -10,6 +10,8 @@ namespace {
 constexpr const char *kUsage = R"(usage: scsi-tool DEVICE STEP...
 A step is verb,key=value,...
   send     cdb timeout (ms); out (a file) or in (bytes) and save (a file); scattered=1
+  count    lba times: raises the big-endian 64-bit number that starts this block, by COMPARE AND
+           WRITE. Prints "won VALUE", "unsure VALUE" or "refused ANSWER", unless it miscompares
   load     slot: reads and writes two 4 KiB slots from this one on, until it is killed
   stream   seed count; odd_reads=1 adds those with too short a buffer, or a buffer for nothing
 )";
@@ -35,7 +37,7 @@ void run_send(const Disk &disk, Options &options) {
 int main(int argc, char **argv) try {
     using namespace strait::test;
     const std::map<std::string, void (*)(const Disk &, Options &)> verbs{
-        {"send", run_send}, {"load", run_load}, {"stream", run_stream}};
+        {"send", run_send}, {"count", run_count}, {"load", run_load}, {"stream", run_stream}};
     const std::vector<std::string> args(argv + 1, argv + argc);
     if (args.size() < 2) {
         std::cerr << kUsage;
