@@ -2,6 +2,7 @@
 // The kernel's decoders. What they let through must lie inside the message, since the rest of
 // the driver takes their word for it.
 #include <array>
+#include <sstream>
 
 #include "fuzz/targets.hpp"
 #include "unit/split_message.hpp"
@@ -39,6 +40,29 @@ void check_srp_buffer(const strait_message &message, const srp_wire_buffer &buff
     require(total == buffer.length);
 }
 
+// The pairs of a login's text, as LIO parts them.
+std::vector<std::string> pairs_of(std::string_view text) {
+    std::vector<std::string> pairs;
+    std::istringstream stream{std::string(text)};
+    for (std::string pair; std::getline(stream, pair, '\0');)
+        pairs.push_back(pair);
+    return pairs;
+}
+
+// The C library says what a value is worth. Unlike the kernel, it takes spaces, signs and 0b.
+void check_lowering(std::string_view input, u32 limit) {
+    std::vector<std::string> wanted = pairs_of(input);
+    for (std::string &pair : wanted)
+        if (pair.starts_with("K=") && pair[2] >= '0' && pair[2] <= '9' &&
+            !pair.starts_with("K=0b") && !pair.starts_with("K=0B") &&
+            std::strtoull(&pair[2], nullptr, 0) > limit)
+            pair = "K=" + std::to_string(limit);
+
+    std::vector<char> text(input.begin(), input.end());
+    const u32 length = iser_wire_lower_key(text.data(), static_cast<u32>(text.size()), "K=", limit);
+    require(length <= text.size() && pairs_of({text.data(), length}) == wanted);
+}
+
 } // namespace
 
 void fuzz_srp(std::string_view input) {
@@ -70,6 +94,7 @@ void fuzz_iser(std::string_view input) {
     require(
         value.back() == '\0' &&
         (value[0] == '\0' || input.find(std::string("K=") + value.data()) != std::string::npos));
+    check_lowering(input, 1U << (term(input, 1) % 32U));
 
     const SplitMessage message(Bytes(input.begin() + kTerms, input.end()), ISER_HEAD_SIZE);
     if (iser_wire_check(message.view()) != nullptr ||

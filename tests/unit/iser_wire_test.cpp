@@ -167,5 +167,38 @@ TEST(IserLogin, FindsAKeyInTextThatNeedNotEnd) {
     EXPECT_EQ(find("AK=1\0K"s), "");
 }
 
+// What an edit frees must be zeroed, since LIO also reads the text as one string.
+template <typename Edit> std::string edited(const std::string &text, Edit edit) {
+    std::vector<char> exact(text.begin(), text.end());
+    const u32 length = edit(exact.data(), static_cast<u32>(exact.size()));
+    const std::string all(exact.begin(), exact.end());
+    EXPECT_EQ(all.find_first_not_of('\0', length), std::string::npos);
+    return all.substr(0, length);
+}
+
+std::string lowered(const std::string &text) {
+    return edited(
+        text, [](char *at, u32 length) { return iser_wire_lower_key(at, length, "K=", 32768); });
+}
+
+TEST(IserLogin, LowersANumberInAnyBase) {
+    for (const std::string value : {"32769", "262144", "0x8001", "0XfFfF", "0100001", "65536 KiB",
+                                    "4294967808", "18446744073709552128", "0x100000200"})
+        EXPECT_EQ(lowered("K=" + value), "K=32768") << value;
+}
+
+TEST(IserLogin, LeavesAloneWhatIsNotAboveTheLimit) {
+    for (const std::string text :
+         {"K=32768", "K=512", "K=0x8000", "K=0100000", "K=0777778", "K=4096f", "K=0x", "K=0",
+          "K=", "K", "", "K=Irrelevant", "K=-65536", "AK=65536", "A=K=65536"})
+        EXPECT_EQ(lowered(text), text);
+}
+
+TEST(IserLogin, LoweringKeepsTheOtherKeys) {
+    using namespace std::string_literals;
+    EXPECT_EQ(lowered("A=262144\0K=16777215\0\0K=0x40000\0B=1\0"s),
+              "A=262144\0K=32768\0\0K=32768\0B=1\0"s);
+}
+
 } // namespace
 } // namespace strait::test

@@ -30,7 +30,8 @@
 #define ISER_MAX_TEXT 8192U
 /* The data of any other reply, likewise. */
 #define ISER_MAX_REPLY_DATA 128U
-#define ISER_MAX_SEGMENT SZ_128K
+/* A receive is contiguous, and larger blocks than this can be hard to come by. */
+#define ISER_MAX_SEGMENT SZ_32K
 #define ISER_MAX_WINDOW 512U
 /* Beside the window: pings, their answers, task management, text, logout. */
 #define ISER_IMMEDIATE_PDUS 8
@@ -220,6 +221,7 @@ __printf(2, 3) void iser_login_log_refusal(const struct iser_conn *conn,
 void iser_login_send(struct iser_conn *conn, bool last);
 const struct iser_pdu *iser_login_next_request(struct iser_conn *conn,
 					       bool first);
+u32 iser_login_edit_offer(char *text, u32 length);
 int iser_login_answer(struct iser_conn *conn, const void *header,
 		      const void *text, u32 length, bool complete);
 

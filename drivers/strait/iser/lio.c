@@ -74,6 +74,7 @@ static int get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 {
 	struct iser_conn *conn = lio->context;
 	const struct iser_pdu *pdu;
+	u32 length;
 
 	/* The login receive has limited the request to what LIO has room for. */
 	BUILD_BUG_ON(ISER_MAX_TEXT != ISCSI_DEF_MAX_RECV_SEG_LEN);
@@ -85,8 +86,10 @@ static int get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 
 	memcpy(login->req, &pdu->login, sizeof(login->req));
 	memset(login->req_buf, 0, ISER_MAX_TEXT);
-	memcpy(login->req_buf, conn->answering->message.tail,
-	       iser_wire_data_length(pdu));
+	length = iser_wire_data_length(pdu);
+	memcpy(login->req_buf, conn->answering->message.tail, length);
+	length = iser_login_edit_offer(login->req_buf, length);
+	hton24(((struct iscsi_login_req *)login->req)->dlength, length);
 	if (login->first_request)
 		note_first_request(login, &pdu->login);
 	return iscsi_target_check_login_request(lio, login);

@@ -105,6 +105,14 @@ const struct iser_pdu *iser_login_next_request(struct iser_conn *conn,
 	return pdu;
 }
 
+/* Edits LIO's copy of a request's text. Return: its new length. */
+u32 iser_login_edit_offer(char *text, u32 length)
+{
+	/* The lesser of both sides' values counts, but LIO echoes the offer. */
+	return iser_wire_lower_key(text, length, "TargetRecvDataSegmentLength=",
+				   ISER_MAX_SEGMENT);
+}
+
 /* Sends &iser_conn.answer. If it is the @last, the channel then closes. */
 void iser_login_send(struct iser_conn *conn, bool last)
 {

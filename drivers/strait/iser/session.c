@@ -15,6 +15,8 @@ static u32 segment_size(const struct iser_agreement *agreed)
 
 	if (agreed->terms.immediate_data || agreed->terms.data_out)
 		useful = max(useful, agreed->terms.first_burst);
+	/* Whatever LIO has agreed to, the channel was made for no more. */
+	useful = min_t(u32, useful, ISER_MAX_SEGMENT);
 	return ALIGN(min(agreed->max_segment ?: ISER_MAX_TEXT, useful), 4);
 }
 
@@ -73,11 +75,6 @@ int iser_session_start(struct iser_conn *conn,
 		return refuse(conn, ISCSI_STATUS_CLS_INITIATOR_ERR,
 			      ISCSI_LOGIN_STATUS_INIT_ERR,
 			      "it has not agreed to RDMAExtensions=Yes");
-	if (segment > ISER_MAX_SEGMENT)
-		return refuse(conn, ISCSI_STATUS_CLS_TARGET_ERR,
-			      ISCSI_LOGIN_STATUS_NO_RESOURCES,
-			      "it may send PDUs with %u bytes of data, and the limit is %u; lower FirstBurstLength, or the initiator's MaxXmitDataSegmentLength",
-			      segment, ISER_MAX_SEGMENT);
 
 	conn->terms = agreed->terms;
 	atomic_set(conn->numbers.max_cmd_sn, max_cmd_sn);

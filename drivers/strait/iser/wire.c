@@ -132,6 +132,11 @@ const char *iser_wire_decode_command(const struct strait_message *msg,
 	return NULL;
 }
 
+static bool has_key(const char *pair, u32 length, const char *key)
+{
+	return length >= strlen(key) && !memcmp(pair, key, strlen(key));
+}
+
 void iser_wire_find_key(const char *text, u32 length, const char *key,
 			char *value, u32 size)
 {
@@ -140,7 +145,7 @@ void iser_wire_find_key(const char *text, u32 length, const char *key,
 	value[0] = '\0';
 	for (at = 0; at < length; at += pair + 1) {
 		pair = strnlen(text + at, length - at);
-		if (pair < key_length || memcmp(text + at, key, key_length))
+		if (!has_key(text + at, pair, key))
 			continue;
 
 		/* The last one counts, as it does for LIO. */
@@ -148,6 +153,75 @@ void iser_wire_find_key(const char *text, u32 length, const char *key,
 		memcpy(value, text + at + key_length, copied);
 		value[copied] = '\0';
 	}
+}
+
+/* Return: more than any base if @c is no digit. */
+static u32 digit_value(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	if (c >= 'a' && c <= 'f')
+		return c - 'a' + 10;
+	if (c >= 'A' && c <= 'F')
+		return c - 'A' + 10;
+	return ~0U;
+}
+
+/* LIO reads it with simple_strtoul(), which takes any of C's bases, and a suffix. */
+static bool exceeds(const char *value, u32 length, u32 limit)
+{
+	u32 base = 10, at = 0;
+	u64 number = 0;
+
+	if (length > 1 && value[0] == '0') {
+		base = value[1] == 'x' || value[1] == 'X' ? 16 : 8;
+		at = base == 16 ? 2 : 1;
+	}
+	for (; at < length && digit_value(value[at]) < base; at++) {
+		number = number * base + digit_value(value[at]);
+		if (number > limit)
+			return true;
+	}
+	return false;
+}
+
+/* Return: how many digits it has written. No NUL follows them. */
+static u32 put_decimal(char *to, u32 number)
+{
+	u32 digits = 1, i;
+
+	for (i = number; i >= 10; i /= 10)
+		digits++;
+	for (i = digits; i--; number /= 10)
+		to[i] = '0' + number % 10;
+	return digits;
+}
+
+/* Takes @count bytes out of @text from @at on. Return: its new length. */
+static u32 cut(char *text, u32 length, u32 at, u32 count)
+{
+	length -= count;
+	memmove(text + at, text + at + count, length - at);
+	memset(text + length, 0, count);
+	return length;
+}
+
+u32 iser_wire_lower_key(char *text, u32 length, const char *key, u32 limit)
+{
+	u32 key_length = strlen(key), at, pair, kept;
+
+	for (at = 0; at < length; at += pair + 1) {
+		pair = strnlen(text + at, length - at);
+		if (!has_key(text + at, pair, key) ||
+		    !exceeds(text + at + key_length, pair - key_length, limit))
+			continue;
+
+		/* It fits: below 2^32, "0x" makes up for all that hex saves. */
+		kept = key_length + put_decimal(text + at + key_length, limit);
+		length = cut(text, length, at + kept, pair - kept);
+		pair = kept;
+	}
+	return length;
 }
 
 static void end_data(struct iser_pdu *pdu, u32 length)

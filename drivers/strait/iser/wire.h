@@ -102,6 +102,12 @@ const char *iser_wire_decode_command(const struct strait_message *msg,
 void iser_wire_find_key(const char *text, u32 length, const char *key,
 			char *value, u32 size);
 
+/*
+ * Makes @limit the value of @key wherever it is a greater number. Returns the new
+ * length of @text, which never grows, and zeroes the bytes that it has freed.
+ */
+u32 iser_wire_lower_key(char *text, u32 length, const char *key, u32 limit);
+
 /* Starts a final PDU without data; all its other fields are zero. */
 static inline void iser_wire_start(struct iser_pdu *pdu, u8 opcode, itt_t itt)
 {

@@ -71,20 +71,41 @@ refused() {
 	expect_log "$3"
 }
 
-largest_segment() {
-	target put "$TPG/param/FirstBurstLength" 262144
-	connect 2 'conn[0].iscsi.MaxXmitDataSegmentLength=131072'
-	random_file data 131072
-	clear_attentions "$(disk 2)"
-	counts stats/immediate_writes 1 expect good send "$(disk 2)" "cdb=$(write10 0 256),out=/tmp/data"
-	expect "$(file_digest data)" stored_digest "$DISK_512" 0 131072
-	disconnect 2
+# segment OFFERED AGREED
+segment() {
+	expect "accepted $2" probe "login,ext=2,TargetRecvDataSegmentLength=$1,show=TargetRecvDataSegmentLength"
 }
 
-# The first burst is what limits the data in a PDU here.
-large_segment_unused() {
+# One eighth of the data is immediate.
+lowered_segment_is_used() {
+	target put "$TPG/param/InitialR2T" No
+	target put "$TPG/param/FirstBurstLength" 262144
+	target await has_channels 0
+	random_file data 262144
+	start_probe login,ext=2,TargetRecvDataSegmentLength=262144 "${WARM_UP[@]}" \
+		"command,cdb=$(write10 0 512),out=/tmp/data" wait pause,name=end
+	reach end
+	expect 7 target total stats/data_outs
+	go_on end
+	expect 'tag=1 status=0x0' answers 1
+	expect "$(file_digest data)" stored_digest "$DISK_512" 0 262144
+}
+
+# stock_segment INITIAL_R2T DATA_OUTS: the latter for a write of 256 KiB.
+stock_segment() {
+	target put "$TPG/param/InitialR2T" "$1"
+	target put "$TPG/param/FirstBurstLength" 262144
+	target await has_channels 0
+	connect 2 'conn[0].iscsi.MaxXmitDataSegmentLength=262144' session.iscsi.FirstBurstLength=262144
+	clear_attentions "$(disk 2)"
+	random_file data 32768
+	counts stats/immediate_writes 1 expect good send "$(disk 2)" "cdb=$(write10 0 64),out=/tmp/data"
+	expect "$(file_digest data)" stored_digest "$DISK_512" 0 32768
+	random_file data 262144
+	counts stats/data_outs "$2" expect good send "$(disk 2)" "cdb=$(write10 0 512),out=/tmp/data"
+	verified_io "$(disk 2)" "$DISK_512" 4096 32768 36864 262144
+	disconnect 2
 	target put "$TPG/param/FirstBurstLength" 65536
-	works 2 'conn[0].iscsi.MaxXmitDataSegmentLength=262144'
 }
 
 no_invalidation() {
@@ -139,10 +160,12 @@ add_case "mutual CHAP" mutual_chap
 add_case "one connection, no recovery and no digests" terms_are_lowered
 add_case "a second connection" refused 0x208 tsih=1 'only its first connection'
 add_case "no RDMA extensions" refused 0x200 RDMAExtensions=No 'RDMAExtensions=Yes'
-add_case "the largest PDU" largest_segment
-add_case "beyond the largest PDU" refused 0x302 TargetRecvDataSegmentLength=131076 \
-	'131076 bytes of data, and the limit is 131072'
-add_case "a segment length that cannot be used does not count" large_segment_unused
+add_case "the largest PDU is agreed to" segment 32768 32768
+add_case "a larger one is negotiated down" segment 32769 32768
+add_case "also if it is offered in hex" segment 0xffffff 32768
+add_case "a burst comes in PDUs of that size" lowered_segment_is_used
+add_case "the stock initiator keeps to it in Data-Out" stock_segment No 7
+add_case "and in immediate data" stock_segment Yes 0
 add_case "no invalidation unless it is agreed" no_invalidation
 add_case "T10-PI is said to be unsupported" protection
 add_case "a new login replaces its own old session only" reinstatement
