@@ -63,6 +63,31 @@ void check_lowering(std::string_view input, u32 limit) {
     require(length <= text.size() && pairs_of({text.data(), length}) == wanted);
 }
 
+void check_removal(std::string_view input) {
+    std::vector<std::string> wanted = pairs_of(input);
+    std::erase_if(wanted, [](const std::string &pair) { return pair.starts_with("K="); });
+
+    std::vector<char> text(input.begin(), input.end());
+    const u32 length = iser_wire_remove_key(text.data(), static_cast<u32>(text.size()), "K=");
+    require(length <= text.size() && pairs_of({text.data(), length}) == wanted);
+}
+
+void check_hello(const strait_message &message, u16 depth) {
+    iser_wire_hello hello{};
+    if (!iser_wire_is_hello(&message))
+        return;
+    // Only a message that fails this check is looked at as a Hello.
+    require(iser_wire_check(&message) != nullptr);
+    if (iser_wire_decode_hello(&message, &hello) != nullptr)
+        return;
+
+    Bytes reply(sizeof(iser_ctrl));
+    require(iser_wire_encode_hello_reply(reply.data(), &hello, depth) == reply.size());
+    const std::uint64_t ord = get(reply, {2, 2});
+    require(ord <= depth && ord <= get({message.head, message.length}, {2, 2}));
+    require(ord != 0 || reply[0] != ISER_HELLORPLY);
+}
+
 } // namespace
 
 void fuzz_srp(std::string_view input) {
@@ -95,8 +120,10 @@ void fuzz_iser(std::string_view input) {
         value.back() == '\0' &&
         (value[0] == '\0' || input.find(std::string("K=") + value.data()) != std::string::npos));
     check_lowering(input, 1U << (term(input, 1) % 32U));
+    check_removal(input);
 
     const SplitMessage message(Bytes(input.begin() + kTerms, input.end()), ISER_HEAD_SIZE);
+    check_hello(*message.view(), static_cast<u16>(term(input, 1) + 1U));
     if (iser_wire_check(message.view()) != nullptr ||
         iser_wire_opcode(iser_pdu_of(message.view())) != ISCSI_OP_SCSI_CMD)
         return;

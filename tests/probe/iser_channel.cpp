@@ -36,6 +36,13 @@ void tell_lies(Bytes &message, Options &options) {
     message.resize(options.number("length", message.size()));
 }
 
+std::string describe_hello_reply(ByteView reply) {
+    const std::uint64_t versions = get(reply, kVersions);
+    return std::string((get(reply, kCtrl) & kHelloRejected) != 0 ? "rejected" : "hello") +
+           " version=" + std::to_string(versions & 15U) + " max=" + std::to_string(versions >> 4U) +
+           " ord=" + std::to_string(get(reply, kReadDepth));
+}
+
 } // namespace
 
 IserChannel::IserChannel(const Endpoints &endpoints)
@@ -131,6 +138,11 @@ std::string IserChannel::run(Options &step) {
         const std::size_t offset = step.number("offset");
         send_data(step, step.number("tag", 1), ByteView(data).subspan(offset, step.number("size")),
                   offset);
+    } else if (step.verb() == "hello") {
+        Bytes message =
+            hello({step.number("min", 10), step.number("max", 10), step.number("ird", 4)});
+        message.resize(step.number("length", message.size()));
+        connection_.send(std::move(message));
     } else if (step.verb() == "raw") {
         Bytes message = from_hex(step.text("hex"));
         message.resize(step.number("length", message.size()));
@@ -194,6 +206,8 @@ std::string IserChannel::next_message(std::chrono::milliseconds patience) {
         const std::optional<Bytes> reply = connection_.receive(patience);
         if (!reply)
             return connection_.closed() ? "closed" : "nothing";
+        if (reply->size() == kHeader && (get(*reply, kCtrl) & ~kHelloRejected) == kHelloReply)
+            return describe_hello_reply(*reply);
         std::string line = describe(*reply) + check_numbers(*reply);
         if (line != "ping" || pings_ == "ignore")
             return line;

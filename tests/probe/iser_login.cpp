@@ -62,6 +62,8 @@ IserChannel::Keys IserChannel::offer(Options &options) const {
             {"HeaderDigest", "CRC32C,None"},
             {"DataDigest", "CRC32C,None"},
         });
+    if (options.has("iSERHelloRequired"))
+        keys.try_emplace("iSERHelloRequired");
     for (auto &[key, value] : keys)
         value = options.text(key, value);
     return keys;

@@ -14,6 +14,8 @@ constexpr Field at(std::size_t offset, std::size_t size) {
 }
 
 constexpr Field kCtrl{0, 1};
+constexpr Field kVersions{1, 1};
+constexpr Field kReadDepth{2, 2};
 constexpr Field kWriteKey{4, 4};
 constexpr Field kWriteAddress{8, 8};
 constexpr Field kReadKey{16, 4};
@@ -35,6 +37,9 @@ constexpr Field kMaxCmdSn = at(32, 4);
 
 constexpr std::uint64_t kNoTag = 0xffffffff;
 constexpr unsigned kControlPdu = 0x10;
+constexpr unsigned kHello = 0x20;
+constexpr unsigned kHelloReply = 0x30;
+constexpr unsigned kHelloRejected = 0x01;
 constexpr unsigned kHasWriteKey = 0x08;
 constexpr unsigned kHasReadKey = 0x04;
 constexpr unsigned kImmediate = 0x40;
@@ -66,6 +71,20 @@ inline Bytes pdu(unsigned opcode, ByteView data = {}) {
     put(message, kFlags, kFinal);
     put(message, kDataLength, data.size());
     append(message, data);
+    return message;
+}
+
+struct Hello {
+    std::uint64_t min_version = 10;
+    std::uint64_t max_version = 10;
+    std::uint64_t ird = 4;
+};
+
+inline Bytes hello(Hello terms) {
+    Bytes message(kHeader);
+    put(message, kCtrl, kHello);
+    put(message, kVersions, terms.max_version << 4U | terms.min_version);
+    put(message, kReadDepth, terms.ird);
     return message;
 }
 

@@ -39,6 +39,7 @@ iSER, where TARGET is an IQN, and INITIATOR is one but for the number ext:
             stop=connected or stop=midway; pings=show or pings=ignore
   command   withhold=1 to send no Data-Out; skip (CmdSNs); to lie: opcode flags ctrl dlength
   data      tag out offset size ttt: a Data-Out
+  hello     min max (versions) ird length
   nop       tag hex
   text      tag hex
   logout    tag reason cid

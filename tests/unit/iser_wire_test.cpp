@@ -153,6 +153,49 @@ TEST(IserWire, WhateverIsAcceptedStaysWithinItsMessageAndItsBuffer) {
     EXPECT_GT(accepted, 5000);
 }
 
+// The reply in hex, without the reserved bytes that end it; or else the fault.
+std::string greet(const Bytes &bytes, u16 depth = 16) {
+    const SplitMessage message(bytes, kData);
+    EXPECT_NE(iser_wire_check(message.view()), nullptr);
+    if (!iser_wire_is_hello(message.view()))
+        return "no Hello";
+    iser_wire_hello terms{};
+    if (const char *fault = iser_wire_decode_hello(message.view(), &terms))
+        return fault;
+
+    Bytes reply(kHeader, 0xff);
+    EXPECT_EQ(iser_wire_encode_hello_reply(reply.data(), &terms, depth), kHeader);
+    EXPECT_EQ(Bytes(reply.begin() + 4, reply.end()), Bytes(kHeader - 4));
+    return to_hex(ByteView(reply).first(4));
+}
+
+TEST(IserHello, TheOrdIsTheLesserDepth) {
+    EXPECT_EQ(greet(hello({.ird = 4})), "30aa0004");
+    EXPECT_EQ(greet(hello({.ird = 0x100})), "30aa0010");
+    EXPECT_EQ(greet(hello({.ird = 0x102}), 0x200), "30aa0102");
+    EXPECT_EQ(greet(hello({.ird = 0})), "31aa0000");
+}
+
+TEST(IserHello, ItsVersionsMustIncludeTen) {
+    EXPECT_EQ(greet(hello({1, 10})), "30aa0004");
+    EXPECT_EQ(greet(hello({10, 15})), "30aa0004");
+    EXPECT_EQ(greet(hello({1, 9})), "31aa0004");
+    EXPECT_EQ(greet(hello({11, 15})), "31aa0004");
+    EXPECT_EQ(greet(hello({15, 1})), "31aa0004");
+}
+
+TEST(IserHello, ItIsAHeaderAndNoMore) {
+    for (std::size_t size = 1; size < kData + 8; size++) {
+        Bytes message = hello({});
+        message.resize(size);
+        EXPECT_EQ(greet(message),
+                  size == 12 || size == kHeader ? "30aa0004" : "a Hello has the wrong length")
+            << size;
+    }
+    EXPECT_EQ(greet({}), "no Hello");
+    EXPECT_EQ(greet(from_hex("30aa0004")), "no Hello");
+}
+
 TEST(IserLogin, FindsAKeyInTextThatNeedNotEnd) {
     using namespace std::string_literals;
     const auto find = [](const std::string &text) {
@@ -192,6 +235,14 @@ TEST(IserLogin, LeavesAloneWhatIsNotAboveTheLimit) {
          {"K=32768", "K=512", "K=0x8000", "K=0100000", "K=0777778", "K=4096f", "K=0x", "K=0",
           "K=", "K", "", "K=Irrelevant", "K=-65536", "AK=65536", "A=K=65536"})
         EXPECT_EQ(lowered(text), text);
+}
+
+TEST(IserLogin, RemovesAKeyWithItsEnd) {
+    using namespace std::string_literals;
+    const auto remove = [](char *at, u32 length) { return iser_wire_remove_key(at, length, "K="); };
+    EXPECT_EQ(edited("K=Yes\0K=\0A=K=1\0K=No\0AK=2\0"s, remove), "A=K=1\0AK=2\0"s);
+    EXPECT_EQ(edited("A=1\0K=Yes"s, remove), "A=1\0"s);
+    EXPECT_EQ(edited("K"s, remove), "K");
 }
 
 TEST(IserLogin, LoweringKeepsTheOtherKeys) {

@@ -141,11 +141,11 @@ static void receive(struct strait_request *req)
 	req->note = 0;
 	req->invalidate = false;
 	if (unlikely(fault))
-		return strait_request_fail(req, fault);
+		return iser_control_receive_other(req, fault);
 	if (unlikely(!conn->serving))
 		return iser_login_receive(req);
 
-	WRITE_ONCE(conn->pdu_received, true);
+	WRITE_ONCE(conn->heard, ISER_HEARD_LATELY);
 	if (likely(pdu->hdr.opcode == ISCSI_OP_SCSI_CMD && !conn->discovery &&
 		   !conn->logout))
 		receive_command(req);
@@ -200,6 +200,9 @@ static u32 reply(struct strait_request *req, void *buffer)
 		encode_response(req, pdu);
 	else if (req->outcome == STRAIT_OUTCOME_SILENT)
 		return 0;
+	else if (req->note == ISER_ANSWER_HELLO)
+		return iser_wire_encode_hello_reply(buffer, &conn->hello,
+						    conn->read_depth);
 	else if (!iser_control_encode(req, pdu))
 		return iser_wire_size(pdu);
 

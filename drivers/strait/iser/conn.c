@@ -80,9 +80,15 @@ static void set_timer(struct iser_conn *conn, unsigned long delay)
 /* Any PDU is a sign of life, so a busy initiator is never pinged. */
 static void check_keepalive(struct iser_conn *conn)
 {
-	if (READ_ONCE(conn->pdu_received)) {
-		WRITE_ONCE(conn->pdu_received, false);
+	enum iser_heard heard = READ_ONCE(conn->heard);
+
+	if (heard == ISER_HEARD_LATELY) {
+		WRITE_ONCE(conn->heard, ISER_HEARD_EARLIER);
 		conn->pinged = false;
+	} else if (heard == ISER_HEARD_NEVER && conn->hello_required) {
+		/* Our first message has to be the reply, so it cannot be pinged. */
+		strait_channel_fail(conn->ch, "its Hello has not come in %lu s",
+				    conn->ping_interval / HZ);
 	} else if (conn->pinged) {
 		atomic_long_inc(conn->numbers.timeouts);
 		strait_channel_fail(conn->ch,

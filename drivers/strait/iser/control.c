@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Task management, NOPs, logout and Reject, in the poller.
+ * The Hello, task management, NOPs, logout and Reject, in the poller.
  *
  * A PDU that is well formed but not wanted gets a Reject, and its CmdSN stays
  * unused.
@@ -21,6 +21,39 @@ static void answer(struct strait_request *req, enum iser_answer how, u8 code)
 void iser_reject(struct strait_request *req, u8 reason)
 {
 	answer(req, ISER_ANSWER_REJECT, reason);
+}
+
+/* It is answered whether or not the login has announced it. */
+static void receive_hello(struct strait_request *req)
+{
+	struct iser_conn *conn = req->conn;
+	struct iser_wire_hello *hello = &conn->hello;
+	const char *fault;
+
+	if (!conn->serving || READ_ONCE(conn->heard) != ISER_HEARD_NEVER)
+		fault = "a Hello is not the first message after the login";
+	else
+		fault = iser_wire_decode_hello(&req->message, hello);
+	if (fault)
+		return strait_request_fail(req, fault);
+
+	WRITE_ONCE(conn->heard, ISER_HEARD_LATELY);
+	req->last = !iser_wire_hello_is_acceptable(hello);
+	if (req->last)
+		pr_warn_ratelimited(
+			"rejected a Hello from %pISc: it has versions %u to %u and an IRD of %u, and needs version %u and at least 1\n",
+			&conn->peer, hello->min_version, hello->max_version,
+			hello->ird, ISER_WIRE_VERSION);
+	answer(req, ISER_ANSWER_HELLO, 0);
+}
+
+/* Takes a message that is no well-formed PDU, for the reason in @fault. */
+void iser_control_receive_other(struct strait_request *req, const char *fault)
+{
+	if (iser_wire_is_hello(&req->message))
+		receive_hello(req);
+	else
+		strait_request_fail(req, fault);
 }
 
 static u8 lio_tmf(u8 function)
@@ -165,6 +198,7 @@ bool iser_control_encode(struct strait_request *req, struct iser_pdu *reply)
 	const struct iser_pdu *asked = iser_pdu_of(&req->message);
 
 	switch ((enum iser_answer)(req->note & ISER_NOTE_ANSWER)) {
+	case ISER_ANSWER_HELLO: /* never gets here */
 	case ISER_ANSWER_LOGIN:
 		return false;
 	case ISER_ANSWER_LOGIN_REFUSAL:

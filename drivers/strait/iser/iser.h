@@ -73,6 +73,13 @@ enum iser_state {
 	ISER_ENDED, /* LIO is done with it, or will never see it */
 };
 
+/* When the last message of a session came. */
+enum iser_heard {
+	ISER_HEARD_NEVER,
+	ISER_HEARD_LATELY,
+	ISER_HEARD_EARLIER, /* than the timer's last look */
+};
+
 /*
  * The numbers of LIO's session that are ours to keep after the login. They stay
  * where LIO has them, since it shows them and puts them into text replies.
@@ -120,13 +127,16 @@ struct iser_conn {
 	bool serving;
 	bool discovery;
 	bool invalidates;
-	bool pdu_received; /* since the timer last cleared it */
+	u8 heard; /* an enum iser_heard, which the timer ages */
 	struct iser_wire_terms terms;
 	struct iser_wire_buffer buffer; /* of the command being decoded */
 	struct iser_numbers numbers;
 	u32 stat_sn; /* LIO has only a copy, which it spoils with a text reply */
 	u32 nr_tasks; /* commands and task management, until their reply */
 	struct strait_request *logout; /* held until there are none */
+	struct iser_wire_hello hello;
+	bool hello_required; /* as its login declares */
+	u8 read_depth; /* RDMA READs at a time, as it was connected */
 
 	/* Under iser_lock. The poller may also use @ch, and @lio if serving. */
 	enum iser_state state;
@@ -164,6 +174,7 @@ struct iser_conn {
 enum iser_answer {
 	ISER_ANSWER_LOGIN, /* in the reply buffer, and numbered by LIO */
 	ISER_ANSWER_TEXT, /* in the reply buffer */
+	ISER_ANSWER_HELLO, /* not a PDU */
 	ISER_ANSWER_NOP,
 	ISER_ANSWER_PING,
 	/* These have their code in &strait_request.status. */
@@ -197,6 +208,7 @@ void iser_conns_exit(void);
 
 /* control.c */
 void iser_control_receive(struct strait_request *req);
+void iser_control_receive_other(struct strait_request *req, const char *fault);
 void iser_control_prompted(struct strait_request *req);
 bool iser_control_encode(struct strait_request *req, struct iser_pdu *reply);
 void iser_reject(struct strait_request *req, u8 reason);
@@ -221,7 +233,7 @@ __printf(2, 3) void iser_login_log_refusal(const struct iser_conn *conn,
 void iser_login_send(struct iser_conn *conn, bool last);
 const struct iser_pdu *iser_login_next_request(struct iser_conn *conn,
 					       bool first);
-u32 iser_login_edit_offer(char *text, u32 length);
+u32 iser_login_edit_offer(struct iser_conn *conn, char *text, u32 length);
 int iser_login_answer(struct iser_conn *conn, const void *header,
 		      const void *text, u32 length, bool complete);
 

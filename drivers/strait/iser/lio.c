@@ -88,7 +88,7 @@ static int get_login_rx(struct iscsit_conn *lio, struct iscsi_login *login)
 	memset(login->req_buf, 0, ISER_MAX_TEXT);
 	length = iser_wire_data_length(pdu);
 	memcpy(login->req_buf, conn->answering->message.tail, length);
-	length = iser_login_edit_offer(login->req_buf, length);
+	length = iser_login_edit_offer(conn, login->req_buf, length);
 	hton24(((struct iscsi_login_req *)login->req)->dlength, length);
 	if (login->first_request)
 		note_first_request(login, &pdu->login);

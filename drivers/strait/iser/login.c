@@ -10,6 +10,8 @@
 /* For a peer to take its refusal. It counts against no cap meanwhile. */
 #define REFUSAL_TIMEOUT (2 * HZ)
 
+#define HELLO_KEY "iSERHelloRequired="
+
 void iser_login_encode_refusal(struct iser_pdu *reply, itt_t itt, u8 class,
 			       u8 detail)
 {
@@ -106,8 +108,16 @@ const struct iser_pdu *iser_login_next_request(struct iser_conn *conn,
 }
 
 /* Edits LIO's copy of a request's text. Return: its new length. */
-u32 iser_login_edit_offer(char *text, u32 length)
+u32 iser_login_edit_offer(struct iser_conn *conn, char *text, u32 length)
 {
+	char value[sizeof("Yes") + 1];
+
+	/* A declaration needs no answer, and LIO's would be NotUnderstood. */
+	iser_wire_find_key(text, length, HELLO_KEY, value, sizeof(value));
+	if (!strcmp(value, "Yes"))
+		conn->hello_required = true;
+	length = iser_wire_remove_key(text, length, HELLO_KEY);
+
 	/* The lesser of both sides' values counts, but LIO echoes the offer. */
 	return iser_wire_lower_key(text, length, "TargetRecvDataSegmentLength=",
 				   ISER_MAX_SEGMENT);

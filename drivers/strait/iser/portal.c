@@ -86,6 +86,8 @@ static int connect(void *context, const struct strait_offer *offer)
 	if (IS_ERR(conn))
 		return refuse(offer, "cannot set up a channel", PTR_ERR(conn));
 
+	conn->read_depth = min_t(u32, offer->initiator_depth,
+				 offer->link.ibdev->attrs.max_qp_init_rd_atom);
 	conn->invalidates = can_invalidate(offer);
 	if (!conn->invalidates)
 		terms.flags |= ISERT_SEND_W_INV_NOT_USED;

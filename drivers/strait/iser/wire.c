@@ -5,6 +5,18 @@
 #define CTRL_OPCODE_MASK 0xf0
 #define WORD 4
 #define SENSE_LENGTH_SIZE 2
+#define HELLO_REJECTED 0x01
+
+/* A Hello or its reply. */
+struct iser_hello {
+	u8 flags;
+	u8 versions; /* the highest; then the lowest, or in a reply the chosen one */
+	__be16 read_depth;
+	u8 reserved[24];
+} __packed;
+
+/* RFC 5046 has a shorter header, and its initiators are owed an answer too. */
+#define SHORT_HELLO_SIZE 12
 
 const char *iser_wire_check(const struct strait_message *msg)
 {
@@ -132,6 +144,47 @@ const char *iser_wire_decode_command(const struct strait_message *msg,
 	return NULL;
 }
 
+bool iser_wire_is_hello(const struct strait_message *msg)
+{
+	return msg->length && (msg->head[0] & CTRL_OPCODE_MASK) == ISER_HELLO;
+}
+
+const char *iser_wire_decode_hello(const struct strait_message *msg,
+				   struct iser_wire_hello *hello)
+{
+	const struct iser_hello *sent = (const struct iser_hello *)msg->head;
+
+	if (msg->length != sizeof(*sent) && msg->length != SHORT_HELLO_SIZE)
+		return "a Hello has the wrong length";
+	hello->min_version = sent->versions & 0xf;
+	hello->max_version = sent->versions >> 4;
+	hello->ird = be16_to_cpu(sent->read_depth);
+	return NULL;
+}
+
+/* There is no way but RDMA READ to ask for a write's data. */
+bool iser_wire_hello_is_acceptable(const struct iser_wire_hello *hello)
+{
+	return hello->min_version <= ISER_WIRE_VERSION &&
+	       hello->max_version >= ISER_WIRE_VERSION && hello->ird;
+}
+
+u32 iser_wire_encode_hello_reply(void *buffer,
+				 const struct iser_wire_hello *hello,
+				 u16 read_depth)
+{
+	struct iser_hello *reply = buffer;
+
+	memset(reply, 0, sizeof(*reply));
+	reply->flags = ISER_HELLORPLY;
+	if (!iser_wire_hello_is_acceptable(hello))
+		reply->flags |= HELLO_REJECTED;
+	reply->versions = ISER_WIRE_VERSION << 4 | ISER_WIRE_VERSION;
+	reply->read_depth =
+		cpu_to_be16(hello->ird < read_depth ? hello->ird : read_depth);
+	return sizeof(*reply);
+}
+
 static bool has_key(const char *pair, u32 length, const char *key)
 {
 	return length >= strlen(key) && !memcmp(pair, key, strlen(key));
@@ -220,6 +273,21 @@ u32 iser_wire_lower_key(char *text, u32 length, const char *key, u32 limit)
 		kept = key_length + put_decimal(text + at + key_length, limit);
 		length = cut(text, length, at + kept, pair - kept);
 		pair = kept;
+	}
+	return length;
+}
+
+u32 iser_wire_remove_key(char *text, u32 length, const char *key)
+{
+	u32 at = 0, pair;
+
+	while (at < length) {
+		/* With its NUL, which the last one may lack. */
+		pair = strnlen(text + at, length - at - 1) + 1;
+		if (has_key(text + at, pair, key))
+			length = cut(text, length, at, pair);
+		else
+			at += pair;
 	}
 	return length;
 }

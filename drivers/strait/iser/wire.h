@@ -37,6 +37,8 @@ struct iser_pdu {
 
 #define ISER_HEAD_SIZE ((u32)sizeof(struct iser_pdu))
 #define ISER_CDB_SIZE 32
+/* RFC 7145's, in a Hello. */
+#define ISER_WIRE_VERSION 10
 
 /* What was negotiated for the data of writes. */
 struct iser_wire_terms {
@@ -61,6 +63,13 @@ struct iser_wire_buffer {
 	u32 unsolicited; /* those, and the bytes of Data-Out PDUs */
 	bool keyed; /* the other bytes are at @extent */
 	struct strait_extent extent;
+};
+
+/* What an initiator declares in its Hello. */
+struct iser_wire_hello {
+	u8 min_version;
+	u8 max_version;
+	u16 ird; /* how many RDMA READs it serves at a time */
 };
 
 static inline const struct iser_pdu *iser_pdu_of(const struct strait_message *msg)
@@ -95,6 +104,16 @@ const char *iser_wire_decode_command(const struct strait_message *msg,
 				     const struct iser_wire_terms *terms,
 				     u8 *cdb, struct iser_wire_buffer *buf);
 
+/* A Hello is no PDU, and never passes iser_wire_check(). */
+bool iser_wire_is_hello(const struct strait_message *msg);
+const char *iser_wire_decode_hello(const struct strait_message *msg,
+				   struct iser_wire_hello *hello);
+bool iser_wire_hello_is_acceptable(const struct iser_wire_hello *hello);
+/* @read_depth: the connection's, which is not 0. Returns the reply's length. */
+u32 iser_wire_encode_hello_reply(void *buffer,
+				 const struct iser_wire_hello *hello,
+				 u16 read_depth);
+
 /*
  * Copies the value of @key, which ends in '=', from a login's @text. It is cut
  * to fit @size bytes with its NUL, and is empty if there is no such key.
@@ -107,6 +126,8 @@ void iser_wire_find_key(const char *text, u32 length, const char *key,
  * length of @text, which never grows, and zeroes the bytes that it has freed.
  */
 u32 iser_wire_lower_key(char *text, u32 length, const char *key, u32 limit);
+/* Likewise, but takes @key and its value out. */
+u32 iser_wire_remove_key(char *text, u32 length, const char *key);
 
 /* Starts a final PDU without data; all its other fields are zero. */
 static inline void iser_wire_start(struct iser_pdu *pdu, u8 opcode, itt_t itt)

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Numbering, the window, counters, NOPs, Reject and logout. The probe checks every StatSN.
+# Numbering, the window, counters, Hello, NOPs, Reject and logout. The probe checks every StatSN.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -65,6 +65,32 @@ counters() {
 	go_on end
 }
 
+# greets ORD LOGIN_OPTIONS HELLO_OPTIONS: the exchange takes no number and no place in the window.
+greets() {
+	expect "accepted; hello version=10 max=10 ord=$1; tag=1 status=0x0; window=64" \
+		probe "login,$2" "hello,$3" wait command,cdb=12 wait window
+}
+
+# The target does not answer a declaration, so the probe still has its own value.
+declares_hello() {
+	expect 'accepted Yes; accepted No' probe login,show=iSERHelloRequired,iSERHelloRequired={Yes,No}
+}
+
+# hello_fails ANSWERS CAUSE STEP...
+hello_fails() {
+	target forget_log
+	expect "$1" probe "${@:3}"
+	expect_log "$2"
+}
+
+hello_out_of_turn() {
+	local cause='closing: a Hello is not the first message after the login'
+	hello_fails 'connected; closed' "$cause" login,stop=connected hello wait
+	hello_fails 'midway; closed' "$cause" login,stop=midway hello wait
+	hello_fails 'accepted; tag=1000 pong=; closed' "$cause" login nop wait hello wait
+	hello_fails 'accepted; hello version=10 max=10 ord=4; closed' "$cause" login hello wait hello wait
+}
+
 target_pings() {
 	target put "$ACL/attrib/nopin_timeout" 3
 	target put "$ACL/attrib/nopin_response_timeout" 3
@@ -111,10 +137,30 @@ add_case "the widest window" widest_window
 add_case "a command number that was used already is ignored" gives 'tag=2 status=0x0' \
 	"$READ,skip=0xffffffff" "$READ,tag=2" wait
 add_case "the session's iSCSI counters" counters
+add_case "a Hello is answered" greets 4 iSERHelloRequired=Yes ird=4
+add_case "also if it was not announced, and has more versions" greets 4 ext=1 min=1,max=15
+add_case "the ORD is within the initiator's IRD" greets 2 reads=8 ird=2
+add_case "and within the connection's depth" greets 3 reads=3 ird=256
+add_case "a Hello in a discovery session" expect 'accepted; hello version=10 max=10 ord=4; tag=1000 pong=' \
+	probe login,SessionType=Discovery hello wait nop wait
+add_case "iSERHelloRequired is understood" declares_hello
+add_case "a Hello with no common version" hello_fails 'accepted; rejected version=10 max=10 ord=4; closed' \
+	'versions 1 to 9' login hello,min=1,max=9 wait,count=2
+add_case "a Hello that allows no READ" hello_fails 'accepted; rejected version=10 max=10 ord=0; closed' \
+	'an IRD of 0' login hello,ird=0 wait,count=2
+add_case "a Hello that is cut short" hello_fails 'accepted; closed' 'closing: a Hello has the wrong length' \
+	login hello,length=3 wait
+add_case "a Hello at any other time" hello_out_of_turn
 add_case "a ping is echoed" gives 'tag=1000 pong=0102030405' nop,hex=0102030405 wait
 add_case "a numbered ping gives its place back" gives 'tag=1000 pong=; window=64' nop,opcode=0 wait window
 add_case "the target pings" target_pings
 add_case "an initiator that does not answer is dropped" deaf_initiator
+add_case "a pause does not make a Hello the first message" hello_fails 'accepted; tag=1000 pong=; ping; closed' \
+	'a Hello is not the first' login,pings=ignore nop wait wait hello wait
+add_case "no ping goes ahead of an announced Hello" hello_fails 'accepted; closed' 'its Hello has not come in 3 s' \
+	login,iSERHelloRequired=Yes,pings=show wait
+add_case "but pings follow it" expect 'accepted; hello version=10 max=10 ord=4; ping' \
+	probe login,iSERHelloRequired=Yes,pings=show hello wait,count=2
 add_case "pings with the stock initiator" stock_pings
 add_case "SNACK is rejected" gives 'reject=5 opcode=0x50; tag=1 status=0x0' nop,opcode=0x50 wait "$READ" wait
 add_case "an immediate command is rejected" gives 'reject=6 opcode=0x41' "$READ,opcode=0x41" wait

@@ -44,7 +44,7 @@ add_case "short" at_any_time 'a PDU is too short for its header (75 bytes' nop,l
 add_case "longer than its buffer" at_any_time 'a receive failed' nop,dlength=8196,length=8272
 add_case "shorter than its header says" at_any_time 'a PDU is shorter than' nop,opcode=0x43,dlength=8
 add_case "longer than its header says" at_any_time 'a PDU is longer than' nop,opcode=0x43,length=80
-add_case "not iSCSI" at_any_time 'a message is not an iSCSI PDU' nop,ctrl=0x20
+add_case "not iSCSI" at_any_time 'a message is not an iSCSI PDU' nop,ctrl=0x30
 add_case "a command before the login" closes 'a PDU came before the login' stop=connected command,cdb=00
 add_case "a command in the login" closes 'a PDU came before the login' stop=midway command,cdb=00
 add_case "a login after the login" closes 'a login request came after' ext=1 nop,opcode=0x43
