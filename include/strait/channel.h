@@ -14,6 +14,7 @@ struct strait_session;
 /**
  * struct strait_protocol - what the core asks of a protocol
  * @name: for the log and sysfs
+ * @pings: it finds out by itself whether an idle initiator is alive
  * @receive: decode a message; see request.h. In the poller.
  * @table_fetched: as @receive, after strait_request_fetch_table(). The table
  *	is valid during the call only.
@@ -24,10 +25,11 @@ struct strait_session;
  * @prompted: as @receive, after strait_channel_prompt(), with no message.
  * @closing: no more requests will come, and held ones should be released. In
  *	the poller. Optional.
- * @closed: the channel and its link are gone. May sleep.
+ * @closed: the channel is gone. May sleep.
  */
 struct strait_protocol {
 	const char *name;
+	bool pings;
 	void (*receive)(struct strait_request *req);
 	void (*table_fetched)(struct strait_request *req,
 			      const struct strait_message *table);
@@ -56,8 +58,8 @@ struct strait_session_params {
 /**
  * struct strait_capacity - what an initiator may send on a channel
  * @depth: how many messages it may have unanswered
- * @data_messages: receives to add for strait_request_data_out(). More than these
- *	can be sent, and then wait in the initiator's adapter.
+ * @data_messages: receives to add for strait_request_data_out(). Writes that have
+ *	to wait keep no more than these, and are refused beyond them.
  * @data_seconds: how long writes may hold buffers with no such message coming
  * @message_size: the longest message
  */

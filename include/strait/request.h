@@ -38,11 +38,13 @@ enum strait_outcome {
 /**
  * enum strait_rejection - why a well-formed command cannot be started
  * @STRAIT_REJECT_BUSY: out of memory for now
+ * @STRAIT_REJECT_QUEUE_FULL: too much is waiting ahead of it
  * @STRAIT_REJECT_CDB: a CDB that is too long
  * @STRAIT_REJECT_BUFFER: a buffer that is too large, or bidirectional
  */
 enum strait_rejection {
 	STRAIT_REJECT_BUSY,
+	STRAIT_REJECT_QUEUE_FULL,
 	STRAIT_REJECT_CDB,
 	STRAIT_REJECT_BUFFER,
 };

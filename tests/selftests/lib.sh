@@ -113,6 +113,12 @@ clear_attentions() {
 	while [[ $(send "$1" cdb=000000000000) == 'check 6/'* ]]; do ((++attempts < 10)); done
 }
 
+# persist DISK ARGUMENT...: PERSISTENT RESERVE OUT.
+persist() {
+	clear_attentions "$1"
+	initiator sg_persist --no-inquiry --out "${@:2}" "$1"
+}
+
 # read10 LBA BLOCKS [FLAGS] and write10 likewise: a CDB.
 read10() {
 	printf '28%02x%08x00%04x00' "${3:-0}" "$1" "$2"

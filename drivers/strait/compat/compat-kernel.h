@@ -5,6 +5,7 @@
 
 #include <linux/blkdev.h>
 #include <linux/file.h>
+#include <linux/hrtimer.h>
 #include <linux/workqueue.h>
 
 struct ib_cq;
@@ -30,6 +31,19 @@ void compat_await_notifications(struct ib_cq *cq);
 static inline void compat_plug_expect(struct blk_plug *plug, u32 nr_ios)
 {
 	plug->nr_ios = clamp(nr_ios, 1U, 32U);
+}
+
+/* For absolute times by ktime_get(). */
+static inline void
+compat_hrtimer_setup(struct hrtimer *timer,
+		     enum hrtimer_restart (*expired)(struct hrtimer *timer))
+{
+#ifdef STRAIT_HAVE_HRTIMER_SETUP
+	hrtimer_setup(timer, expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+#else
+	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+	timer->function = expired;
+#endif
 }
 
 /* A block device opened for reading, without a claim. */

@@ -48,6 +48,7 @@ static void __exit strait_exit(void)
 	/* The tail of a work item may still be using a poller. */
 	drain_workqueue(strait_control_wq);
 	drain_workqueue(strait_io_wq);
+	strait_port_pairs_exit();
 	strait_pollers_exit();
 	strait_sysfs_exit();
 	strait_workqueues_exit();

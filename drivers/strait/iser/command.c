@@ -218,6 +218,7 @@ static u32 reply(struct strait_request *req, void *buffer)
 
 const struct strait_protocol iser_protocol = {
 	.name = "iser",
+	.pings = true,
 	.receive = receive,
 	.reply = reply,
 	.prompted = iser_control_prompted,

@@ -4,7 +4,7 @@
  *
  * Either side can end a connection. If the channel closes first, whichever of
  * LIO's threads has the connection is woken, and fails. If LIO is first, it
- * closes the channel, and waits for it if a session's commands may be under way.
+ * closes the channel; release.c has what follows for a session.
  */
 #include <linux/wait_bit.h>
 
@@ -263,8 +263,8 @@ void iser_conn_closed(void *data)
 	iser_conn_put(conn);
 }
 
-/* LIO is about to free its connection, and perhaps the session. */
-void iser_wait_conn(struct iser_conn *conn)
+/* LIO is about to free its connection. */
+void iser_conn_end(struct iser_conn *conn)
 {
 	spin_lock(&iser_lock);
 	/* We may have queued it since LIO last cancelled it. */
@@ -279,8 +279,16 @@ void iser_wait_conn(struct iser_conn *conn)
 		strait_request_release(conn->answering);
 	conn->answering = NULL;
 
+	/* Until then the poller may be using LIO's numbers. */
 	if (conn->serving)
-		wait_event_idle(conn->wait, !READ_ONCE(conn->ch));
+		wait_event_idle(conn->wait, READ_ONCE(conn->closing));
+}
+
+/* Return: whether its channel is gone, and with it every command. */
+bool iser_conn_await_channel(struct iser_conn *conn, long timeout)
+{
+	return wait_event_idle_timeout(conn->wait, !READ_ONCE(conn->ch),
+				       timeout);
 }
 
 /* Every portal is gone by now, so only the tails of teardowns are left. */

@@ -42,6 +42,7 @@
 #define ISER_NAME_SIZE 224
 
 struct iscsit_conn;
+struct iscsit_session;
 
 extern spinlock_t iser_lock;
 
@@ -121,7 +122,17 @@ struct iser_agreement {
 	u32 ping_timeout;
 };
 
-/* One reference is the channel's, and one is LIO's. */
+/* What outlasts LIO's connection, until @work is done with it; see release.c. */
+struct iser_release {
+	struct work_struct work;
+	struct task_struct *thread; /* LIO's, which closes the session */
+	struct se_lun *lun0; /* from here on, any may be NULL */
+	struct iscsit_session *session; /* if it is kept */
+	struct config_item *group; /* of such a session, if its ACL is generated */
+	struct se_session stand_in; /* on that ACL's list */
+};
+
+/* One reference is the channel's, one is LIO's, and one is @release's. */
 struct iser_conn {
 	/* The poller's. LIO's receive thread sets them before it is serving. */
 	bool serving;
@@ -163,6 +174,7 @@ struct iser_conn {
 	bool pinged;
 
 	struct delayed_work timer;
+	struct iser_release release;
 	wait_queue_head_t wait; /* for @delivered, @closing and @ch */
 	struct strait_session *session;
 	struct sockaddr_storage peer;
@@ -203,7 +215,8 @@ struct strait_request *iser_conn_collect(struct iser_conn *conn);
 void iser_conn_wake_lio(struct iser_conn *conn);
 void iser_conn_closing(void *conn);
 void iser_conn_closed(void *conn);
-void iser_wait_conn(struct iser_conn *conn);
+void iser_conn_end(struct iser_conn *conn);
+bool iser_conn_await_channel(struct iser_conn *conn, long timeout);
 void iser_conns_exit(void);
 
 /* control.c */
@@ -218,6 +231,8 @@ void iser_lio_init(void);
 void iser_lio_exit(void);
 void iser_lio_start_login_work(struct iscsit_conn *lio);
 void iser_lio_cancel_login_work(struct iscsit_conn *lio);
+struct iscsit_session *iser_lio_get_session(struct iscsit_conn *lio);
+void iser_lio_put_session(struct iscsit_session *sess);
 u16 iser_lio_connection_id(const struct iscsit_conn *lio);
 const char *iser_lio_target_name(const struct iscsit_conn *lio);
 void iser_lio_count_logout(struct iscsit_conn *lio, bool normal);
@@ -242,6 +257,11 @@ struct iser_portal *iser_portal_create(const struct sockaddr_storage *address);
 struct iser_conn *iser_portal_accept(struct iser_portal *portal,
 				     struct iscsit_conn *lio);
 void iser_portal_destroy(struct iser_portal *portal);
+
+/* release.c */
+void iser_release_session(struct iser_conn *conn, struct se_session *se_sess);
+int iser_releases_init(void);
+void iser_releases_exit(void);
 
 /* session.c */
 int iser_session_start(struct iser_conn *conn,

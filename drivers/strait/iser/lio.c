@@ -193,6 +193,28 @@ static void get_rx_pdu(struct iscsit_conn *lio)
 		iser_session_serve(conn);
 }
 
+/* LIO then closes the connection, but waits before it frees the session. */
+struct iscsit_session *iser_lio_get_session(struct iscsit_conn *lio)
+{
+	struct iscsit_session *sess = lio->sess;
+
+	spin_lock_bh(&sess->session_usage_lock);
+	sess->session_usage_count++;
+	spin_unlock_bh(&sess->session_usage_lock);
+	return sess;
+}
+
+void iser_lio_put_session(struct iscsit_session *sess)
+{
+	bool awaited;
+
+	spin_lock_bh(&sess->session_usage_lock);
+	awaited = !--sess->session_usage_count && sess->session_waiting_on_uc;
+	spin_unlock_bh(&sess->session_usage_lock);
+	if (awaited)
+		complete(&sess->session_waiting_on_uc_comp);
+}
+
 u16 iser_lio_connection_id(const struct iscsit_conn *lio)
 {
 	return lio->cid;
@@ -261,7 +283,13 @@ int iser_lio_list_targets(struct iscsit_conn *lio, char *query, bool all,
 
 static void wait_conn(struct iscsit_conn *lio)
 {
-	iser_wait_conn(lio->context);
+	struct iser_conn *conn = lio->context;
+
+	iser_conn_end(conn);
+	/* Others get here for a login that has failed. */
+	if ((current == lio->rx_thread || current == lio->tx_thread) &&
+	    !lio->sess->sess_ops->SessionType)
+		iser_release_session(conn, lio->sess->se_sess);
 }
 
 static void free_conn(struct iscsit_conn *lio)

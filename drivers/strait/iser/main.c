@@ -49,15 +49,22 @@ static int __init strait_iser_init(void)
 {
 	int err = strait_conflict_block(&conflict);
 
-	if (!err)
-		iser_lio_init();
-	return err;
+	if (err)
+		return err;
+	err = iser_releases_init();
+	if (err) {
+		strait_conflict_unblock(&conflict);
+		return err;
+	}
+	iser_lio_init();
+	return 0;
 }
 
 static void __exit strait_iser_exit(void)
 {
 	iser_lio_exit();
 	iser_conns_exit();
+	iser_releases_exit();
 	strait_conflict_unblock(&conflict);
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The adapters that are present: their IB CM listeners, and what follows the
- * events of their ports. Logins and discovery look a port's GID up afresh each
- * time, so a change of that needs nothing here.
+ * events of their ports.
  */
 #include <rdma/ib_cache.h>
 
@@ -25,22 +24,26 @@ struct srp_device {
 
 static LIST_HEAD(devices);
 
-/* Return: how @name names a present port, or -ENODEV. */
-int srp_devices_find_port(const char *name, union ib_gid *gid)
+/* Return: how @name names a present port, which the others then tell; or -ENODEV. */
+int srp_devices_find_port(const char *name, struct ib_device **ibdev,
+			  u32 *port_num, union ib_gid *gid)
 {
 	struct srp_device *device;
-	unsigned int port_num;
+	unsigned int i;
 	int naming;
 
 	lockdep_assert_held(&srp_mutex);
 
 	list_for_each_entry(device, &devices, link) {
-		rdma_for_each_port(device->ibdev, port_num) {
-			if (rdma_query_gid(device->ibdev, port_num, 0, gid))
+		rdma_for_each_port(device->ibdev, i) {
+			if (rdma_query_gid(device->ibdev, i, 0, gid))
 				continue;
 			naming = srp_naming_of(name, gid);
-			if (naming >= 0)
-				return naming;
+			if (naming < 0)
+				continue;
+			*ibdev = device->ibdev;
+			*port_num = i;
+			return naming;
 		}
 	}
 	return -ENODEV;
@@ -74,26 +77,27 @@ static void start_ib_cm(struct srp_device *device)
 }
 
 /* Initiators would go on sending to the old LID until they time out. */
-static void follow_lid(struct ib_device *ibdev, u32 port_num,
-		       struct port_state *state)
+static void follow_lid(struct srp_port *port, struct port_state *state, u32 lid)
 {
-	struct ib_port_attr attr;
-	struct srp_port *port;
-	union ib_gid gid;
 	u32 old = state->lid;
 
-	if (ib_query_port(ibdev, port_num, &attr) || !attr.lid ||
-	    attr.lid == be16_to_cpu(IB_LID_PERMISSIVE))
+	if (!lid || lid == be16_to_cpu(IB_LID_PERMISSIVE))
 		return;
-	state->lid = attr.lid;
-	if (!old || old == attr.lid || rdma_query_gid(ibdev, port_num, 0, &gid))
-		return;
+	state->lid = lid;
+	if (port && old && old != lid && srp_sessions_close(port, NULL))
+		pr_notice("closing the sessions of %s, whose LID has changed from %u to %u\n",
+			  port->names[SRP_BY_GID], old, lid);
+}
+
+/* Also finds the target of an adapter that has come back, while its GID tells. */
+static void follow_port(struct ib_device *ibdev, u32 port_num,
+			struct port_state *state)
+{
+	struct ib_port_attr attr;
+	u32 lid = ib_query_port(ibdev, port_num, &attr) ? 0 : attr.lid;
 
 	mutex_lock(&srp_mutex);
-	port = srp_port_find(&gid);
-	if (port && srp_sessions_close(port, NULL))
-		pr_notice("closing the sessions of %s, whose LID has changed from %u to %u\n",
-			  port->names[SRP_BY_GID], old, attr.lid);
+	follow_lid(srp_port_follow(ibdev, port_num), state, lid);
 	mutex_unlock(&srp_mutex);
 }
 
@@ -106,7 +110,7 @@ static void refresh(struct work_struct *work)
 	rdma_for_each_port(device->ibdev, port_num) {
 		struct port_state *state = &device->ports[port_num];
 
-		follow_lid(device->ibdev, port_num, state);
+		follow_port(device->ibdev, port_num, state);
 		if (state->discovery)
 			srp_discovery_advertise(state->discovery);
 		else
@@ -178,6 +182,7 @@ static void remove_device(struct ib_device *ibdev, void *data)
 
 	mutex_lock(&srp_mutex);
 	list_del(&device->link);
+	srp_ports_forget_device(ibdev);
 	mutex_unlock(&srp_mutex);
 	kfree(device);
 }

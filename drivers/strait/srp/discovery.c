@@ -3,7 +3,6 @@
  * Discovery: the device-management datagrams that srp_daemon and ibsrpdm send.
  * Every port is an I/O unit with one controller, which has one service.
  */
-#include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
 #include "srp.h"
@@ -88,12 +87,10 @@ static u16 get_profile(struct controller_profile *profile, u32 slot,
 		       const struct ib_mad_agent *agent)
 {
 	const struct ib_device_attr *attrs = &agent->device->attrs;
-	union ib_gid gid = {};
 
 	if (slot != ONLY_SLOT)
 		return IB_MGMT_MAD_STATUS_INVALID_ATTRIB_VALUE;
 
-	rdma_query_gid(agent->device, agent->port_num, 0, &gid);
 	profile->guid = cpu_to_be64(srp_service_guid);
 	profile->vendor = cpu_to_be32(attrs->vendor_id << 8);
 	profile->device = cpu_to_be32(attrs->vendor_part_id);
@@ -106,7 +103,9 @@ static u16 get_profile(struct controller_profile *profile, u32 slot,
 	profile->send_depth = cpu_to_be16(SRP_CREDITS);
 	profile->read_depth = READ_DEPTH;
 	profile->send_size = cpu_to_be32(srp_message_limit());
-	profile->rdma_size = cpu_to_be32(srp_port_max_rdma_size(&gid));
+	profile->rdma_size =
+		cpu_to_be32(srp_port_max_rdma_size(agent->device,
+						   agent->port_num));
 	profile->operations = OPERATIONS;
 	profile->services = 1;
 	strscpy(profile->description, "Strait SRP target",

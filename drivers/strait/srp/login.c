@@ -98,16 +98,17 @@ static u32 find_port(struct login *login)
 	char name[SRP_ID_NAME_SIZE];
 	union ib_gid gid = {};
 
-	if (!rdma_query_gid(link->ibdev, link->port_num, 0, &gid))
-		login->port = srp_port_find(&gid);
-	srp_format_id(name, gid.raw);
-
-	if (!login->port)
+	login->port = srp_port_find(link->ibdev, link->port_num);
+	if (!login->port) {
+		rdma_query_gid(link->ibdev, link->port_num, 0, &gid);
+		srp_format_id(name, gid.raw);
 		return refuse(login, SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES,
 			      "there is no target srpt/%s", name);
+	}
 	if (!login->port->enabled)
 		return refuse(login, SRP_LOGIN_REJ_INSUFFICIENT_RESOURCES,
-			      "target %s is not enabled", name);
+			      "target %s is not enabled",
+			      login->port->names[SRP_BY_GID]);
 	if (get_unaligned_be64(target_id) != srp_service_guid ||
 	    get_unaligned_be64(target_id + 8) != srp_service_guid)
 		return refuse(login, SRP_LOGIN_REJ_UNABLE_ASSOCIATE_CHANNEL,

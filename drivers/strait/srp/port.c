@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* RDMA ports: what they are called, and which have targets. */
 #include <linux/unaligned.h>
+#include <rdma/ib_cache.h>
 
 #include "srp.h"
 
@@ -8,7 +9,7 @@
 #define DEFAULT_MAX_RSP_SIZE 256
 #define DEFAULT_SQ_SIZE 4096
 
-/* Changed under both srp_mutex and the lock, so either will do for reading. */
+/* This and their places change under both srp_mutex and the lock. */
 static LIST_HEAD(ports);
 static DEFINE_SPINLOCK(ports_lock);
 
@@ -49,29 +50,99 @@ int srp_naming_of(const char *name, const union ib_gid *gid)
  * A subnet manager may change the prefix of a port that has a target already,
  * so the GUID decides. iWARP has none, and puts its MAC address in the prefix.
  */
-struct srp_port *srp_port_find(const union ib_gid *gid)
+static bool has_gid(const struct srp_port *port, const union ib_gid *gid)
+{
+	return port->gid.global.interface_id == gid->global.interface_id &&
+	       (gid->global.interface_id ||
+		port->gid.global.subnet_prefix == gid->global.subnet_prefix);
+}
+
+static bool is_at(const struct srp_port *port, const struct ib_device *ibdev,
+		  u32 port_num)
+{
+	return port->ibdev == ibdev && port->port_num == port_num;
+}
+
+/*
+ * Returns the port that takes the logins at that place, or NULL.
+ *
+ * On Ethernet the GID follows the MAC address, which a bond may change or swap at
+ * any failover. So a target stays where it was, and its GID finds it only when
+ * nothing else is there, as after an adapter has come back.
+ */
+struct srp_port *srp_port_find(struct ib_device *ibdev, u32 port_num)
+{
+	struct srp_port *port, *by_place = NULL, *by_gid = NULL;
+	union ib_gid gid;
+	bool gid_known = !rdma_query_gid(ibdev, port_num, 0, &gid);
+
+	list_for_each_entry(port, &ports, link) {
+		bool here = is_at(port, ibdev, port_num);
+		bool named = gid_known && has_gid(port, &gid);
+
+		if (here && named)
+			return port;
+		if (here && !by_place)
+			by_place = port;
+		if (named)
+			by_gid = port;
+	}
+	return by_place ?: by_gid;
+}
+
+static void place(struct srp_port *port, const struct ib_device *ibdev,
+		  u32 port_num)
+{
+	spin_lock(&ports_lock);
+	port->ibdev = ibdev;
+	port->port_num = port_num;
+	spin_unlock(&ports_lock);
+}
+
+/* As srp_port_find(). A port whose adapter has come back has its place again. */
+struct srp_port *srp_port_follow(struct ib_device *ibdev, u32 port_num)
+{
+	struct srp_port *port = srp_port_find(ibdev, port_num);
+
+	lockdep_assert_held(&srp_mutex);
+
+	if (port && !port->ibdev)
+		place(port, ibdev, port_num);
+	return port;
+}
+
+void srp_ports_forget_device(const struct ib_device *ibdev)
 {
 	struct srp_port *port;
 
+	lockdep_assert_held(&srp_mutex);
+
 	list_for_each_entry(port, &ports, link)
-		if (port->gid.global.interface_id == gid->global.interface_id &&
-		    (gid->global.interface_id ||
-		     port->gid.global.subnet_prefix == gid->global.subnet_prefix))
-			return port;
-	return NULL;
+		if (port->ibdev == ibdev)
+			place(port, NULL, 0);
 }
 
 /* For discovery, which must not wait for a login. */
-u32 srp_port_max_rdma_size(const union ib_gid *gid)
+u32 srp_port_max_rdma_size(struct ib_device *ibdev, u32 port_num)
 {
 	struct srp_port *port;
 	u32 size;
 
 	spin_lock(&ports_lock);
-	port = srp_port_find(gid);
+	port = srp_port_find(ibdev, port_num);
 	size = port ? READ_ONCE(port->max_rdma_size) : DEFAULT_MAX_RDMA_SIZE;
 	spin_unlock(&ports_lock);
 	return size;
+}
+
+static struct srp_port *find_by_gid(const union ib_gid *gid)
+{
+	struct srp_port *port;
+
+	list_for_each_entry(port, &ports, link)
+		if (has_gid(port, gid))
+			return port;
+	return NULL;
 }
 
 static struct srp_port *create_port(const union ib_gid *gid)
@@ -94,20 +165,22 @@ static struct srp_port *create_port(const union ib_gid *gid)
 /* Makes @target the one for the port that @name names. */
 int srp_port_attach(struct srp_target *target, const char *name)
 {
+	struct ib_device *ibdev;
 	struct srp_port *port;
 	union ib_gid gid;
+	u32 port_num;
 	int naming;
 
 	lockdep_assert_held(&srp_mutex);
 
-	naming = srp_devices_find_port(name, &gid);
+	naming = srp_devices_find_port(name, &ibdev, &port_num, &gid);
 	if (naming < 0) {
 		pr_warn("no RDMA port is called '%*pE': use its GID 0 as 0x and 32 lower-case digits, or the low half as xxxx:xxxx:xxxx:xxxx\n",
 			(int)strlen(name), name);
 		return -EINVAL;
 	}
 
-	port = srp_port_find(&gid) ?: create_port(&gid);
+	port = find_by_gid(&gid) ?: create_port(&gid);
 	if (!port)
 		return -ENOMEM;
 	if (port->targets[naming]) {
@@ -115,6 +188,7 @@ int srp_port_attach(struct srp_target *target, const char *name)
 			port->names[naming]);
 		return -EEXIST;
 	}
+	place(port, ibdev, port_num);
 	port->targets[naming] = target;
 	target->port = port;
 	target->naming = naming;

@@ -54,7 +54,9 @@ enum srp_naming {
 /* Holds no device, so a target works again when its adapter comes back. */
 struct srp_port {
 	struct list_head link;
-	union ib_gid gid;
+	union ib_gid gid; /* when its first target was made */
+	const struct ib_device *ibdev; /* where it was last seen, or NULL */
+	u32 port_num;
 	char names[SRP_NR_NAMINGS][SRP_ID_NAME_SIZE];
 	struct srp_target *targets[SRP_NR_NAMINGS];
 	bool enabled;
@@ -125,7 +127,8 @@ void srp_configfs_exit(void);
 int srp_devices_init(void);
 void srp_devices_exit(void);
 bool srp_takes_ib_cm(struct ib_device *ibdev, u32 port_num);
-int srp_devices_find_port(const char *name, union ib_gid *gid);
+int srp_devices_find_port(const char *name, struct ib_device **ibdev,
+			  u32 *port_num, union ib_gid *gid);
 
 /* discovery.c */
 struct ib_mad_agent *srp_discovery_start(struct ib_device *ibdev, u32 port_num);
@@ -139,8 +142,10 @@ int srp_login(void *unused, const struct strait_offer *offer);
 void srp_format_id(char *name, const u8 *id);
 void srp_format_guid(char *name, const u8 *gid);
 int srp_naming_of(const char *name, const union ib_gid *gid);
-u32 srp_port_max_rdma_size(const union ib_gid *gid);
-struct srp_port *srp_port_find(const union ib_gid *gid);
+u32 srp_port_max_rdma_size(struct ib_device *ibdev, u32 port_num);
+struct srp_port *srp_port_find(struct ib_device *ibdev, u32 port_num);
+struct srp_port *srp_port_follow(struct ib_device *ibdev, u32 port_num);
+void srp_ports_forget_device(const struct ib_device *ibdev);
 int srp_port_attach(struct srp_target *target, const char *name);
 void srp_port_detach(struct srp_target *target);
 void srp_port_enable(struct srp_port *port, bool enable);

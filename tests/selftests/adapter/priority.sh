@@ -7,8 +7,6 @@
 needs_lab 'it slows the link with netem'
 
 MIB=$((1 << 20))
-# What is no task is "complete" to SRP, and "not found" to iSCSI.
-NO_TASK=$([ "$PROTOCOL" = srp ] && echo 0 || echo 1)
 
 setup() {
 	target load_module strait pool_mib=32

@@ -41,9 +41,3 @@ like_lio() {
 	target setting express Y
 	counts "refused/$2" 1 expect "$3" send "$1" "$4"
 }
-
-# persist DISK ARGUMENT...: PERSISTENT RESERVE OUT.
-persist() {
-	clear_attentions "$1"
-	initiator sg_persist --no-inquiry --out "${@:2}" "$1"
-}

@@ -7,4 +7,4 @@ USUAL := link@iser-yn logins@srp removal@iser-yn device@srp greed@srp greed@iser
 FULL_ONLY := lifecycle allocations iwarp soak
 ONCE := soak@%
 DEBUG_ONLY := allocations@srp+long allocations@iser-yn+long iwarp
-ON_DEBUG = $(filter-out power@% soak@%,$(TEST_VARIANTS)) iwarp
+ON_DEBUG = $(filter-out power@%,$(TEST_VARIANTS)) iwarp

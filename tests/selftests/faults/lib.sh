@@ -53,6 +53,16 @@ victim_notices() {
 	initiator await eval "! ${PROTOCOL}_is_up 1"
 }
 
+# Has the stock initiator 1 lose its connection, and log in again.
+force_reconnect() {
+	if [ "$PROTOCOL" = srp ]; then
+		initiator sg_reset --no-esc --host "$(disk 1 0)" || true
+	else
+		# LIO ends an ACL's sessions when its depth changes.
+		target eval "depth=$TPG/acls/$(acl 1)/cmdsn_depth; put \$depth \$((96 - \$(<\$depth)))"
+	fi
+}
+
 # It has logged in again by itself, and its disks are as good as new.
 victim_recovers() {
 	initiator await "${PROTOCOL}_is_up" 1

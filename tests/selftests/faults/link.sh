@@ -19,11 +19,7 @@ comes_back() {
 	victim_notices
 	bystander_is_served
 	mend_link
-	if [ "$PROTOCOL" = srp ]; then
-		initiator await srp_is_up 1
-	else
-		target await sleeps_in iser_wait_conn
-	fi
+	initiator await "${PROTOCOL}_is_up" 1
 	bystander_is_served
 	target resume slow
 	victim_recovers

@@ -24,14 +24,6 @@ is_reset() {
 	initiator sg_reset --no-esc --device "$(disk 1 0)" || true
 }
 
-reconnects() {
-	if [ "$PROTOCOL" = srp ]; then
-		initiator sg_reset --no-esc --host "$(disk 1 0)" || true
-	else
-		target put "$TPG/acls/$(acl 1)/cmdsn_depth" $((16 << RANDOM % 3))
-	fi
-}
-
 link_flaps() {
 	cut_link
 	sleep 1
@@ -51,7 +43,34 @@ disk_fails() {
 	target eval "remap slow '0 131072 error'; remap slow '0 131072 linear $DISK_512 0'"
 }
 
-FAULTS=(stalls lane_switches is_reset reconnects link_flaps cpu_is_unplugged others_manage disk_fails)
+# The hold is in force, and an iSER session is kept for its commands.
+reconnects_while_stalled() {
+	local session
+	session=$(target session_of "$(acl 1)")
+	target stall slow
+	force_reconnect
+	target await eval "[ \$(session_of $(acl 1)) != $session ]"
+	bystander_is_served
+	target resume slow
+}
+
+limits_come_and_go() {
+	target eval "cd /sys/kernel/strait/limits; put add_disk slow; put add_initiator $(acl 1)
+		put disks/slow/iops $((1 + RANDOM % 50)); put initiators/$(acl 1)/bytes_per_second $((1 << 20))
+		sleep 1; put remove_disk slow; sleep 0.5; put remove_initiator $(acl 1)"
+}
+
+# Initiator 3 takes its share of the pool into the stalled disk, and leaves it there.
+another_floods() {
+	target stall slow
+	probe login,ext=3 "${WARM_UP[@]}" "command,count=40,cdb=$(read10 0 4096),in=$((2 << 20))" \
+		command,tag=99,cdb=00 wait >/dev/null
+	bystander_is_served
+	target resume slow
+}
+
+FAULTS=(stalls lane_switches is_reset force_reconnect link_flaps cpu_is_unplugged others_manage disk_fails
+	reconnects_while_stalled limits_come_and_go another_floods)
 
 # A fault may cost fio an I/O error. If it has had none, all its writes must be on the disk.
 round() {

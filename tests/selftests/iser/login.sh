@@ -129,19 +129,6 @@ reinstatement() {
 		channel,index=1 command,cdb=12 wait channel,index=2 command,cdb=12 wait
 }
 
-# LIO gives a login 15 s, and marks it as failed even if it then completes.
-slow_reinstatement() {
-	target await has_channels 0
-	start_probe login,ext=2 "${WARM_UP[@]}" pause,name=ready "command,cdb=$(read10 0 8),in=4096" \
-		pause,name=stuck login,ext=2 command,cdb=12 wait
-	stick 1
-	go_on stuck
-	target await sleeps_in iser_wait_conn
-	sleep 17
-	target resume slow
-	expect 'accepted; tag=1 status=0x0' answers 2
-}
-
 # Without ACLs, an initiator may call itself anything.
 odd_name() {
 	target put "$TPG/attrib/generate_node_acls" 1
@@ -169,6 +156,5 @@ add_case "and in immediate data" stock_segment Yes 0
 add_case "no invalidation unless it is agreed" no_invalidation
 add_case "T10-PI is said to be unsupported" protection
 add_case "a new login replaces its own old session only" reinstatement
-add_case "it may outlast LIO's timer in doing so" slow_reinstatement
 add_case "a name stays text" odd_name
 run_cases setup

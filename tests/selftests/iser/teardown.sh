@@ -64,8 +64,9 @@ old_write_cannot_land_last() {
 		login "$write,tag=2,out=/tmp/new" wait
 	stick 1
 	go_on stuck
-	target await sleeps_in iser_wait_conn
-	initiator job_running probe
+	target await has_channels 2
+	target await eval "grep -qsx 1 \$(session_of $(acl 1))/stats/commands"
+	expect 0 target eval "cat \$(session_of $(acl 1))/{stats/express,refused/*} | sort -u"
 	target resume slow
 	expect 'accepted; tag=2 status=0x0' answers 2
 	expect "$(file_digest new)" stored_digest "$DISK_512" 0 4096
@@ -77,11 +78,48 @@ acl_removal_waits() {
 		"command,cdb=$(write10 0 8),out=/tmp/old" logout wait
 	stick 1
 	target job_start removal remove_acl "$TPG" "$(acl 2)"
-	target await sleeps_in iser_wait_conn
+	target await sleeps_in core_tpg_del_initiator_node_acl
 	expect closed answers 1
 	target job_running removal
 	target resume slow
 	target job_wait removal >/dev/null
+}
+
+# LIO frees the group and its generated ACL as soon as it has been told that the session has stopped.
+demo_group_removed() {
+	local round iqn=$TARGET_IQN.demo tpg
+	tpg=$LIO/iscsi/$iqn/tpgt_1
+	for ((round = 0; round < 4; round++)); do
+		target eval "TPG=$tpg iser_target; put $tpg/attrib/generate_node_acls 1"
+		initiator job_start probe rdma-probe iser "$TARGET_IP" "$ISCSI_PORT" "$iqn" "$(iqn_of '')" \
+			login login,ext=2 login,ext=3 pause,name=in wait
+		reach in
+		target remove_tpg "$tpg"
+		go_on in
+		expect closed answers 1
+		ended
+	done
+}
+
+# Its session is kept for a stuck write, after the disk has let that go and its LUN can be removed.
+demo_group_removed_after_a_stall() {
+	local iqn=$TARGET_IQN.demo tpg
+	tpg=$LIO/iscsi/$iqn/tpgt_1
+	target eval "TPG=$tpg iser_target; put $tpg/attrib/generate_node_acls 1; add_lun $tpg 0 slow"
+	initiator job_start probe rdma-probe iser "$TARGET_IP" "$ISCSI_PORT" "$iqn" "$(iqn_of '')" \
+		login "${WARM_UP[@]}" pause,name=ready "command,cdb=$(read10 0 8),in=4096" pause,name=stuck
+	stick 1
+	go_on stuck
+	target await sleeps_in iscsit_check_session_usage_count
+	# LIO now takes the end of the initiator's next session for that of its ACL.
+	target eval "put $tpg/attrib/generate_node_acls 0; put $tpg/attrib/cache_dynamic_acls 0"
+	expect accepted initiator rdma-probe iser "$TARGET_IP" "$ISCSI_PORT" "$iqn" "$(iqn_of '')" login
+	target await has_channels 1
+	target job_start removal await remove_tpg "$tpg"
+	target await sleeps_in core_tpg_remove_lun
+	target resume slow
+	target job_wait removal >/dev/null
+	ended
 }
 
 unloaded() {
@@ -101,5 +139,7 @@ add_case "the adapter is removed, and comes back" adapter_removed
 add_case "logout" logout
 add_case "a write from before a reconnect cannot land last" old_write_cannot_land_last
 add_case "removing an ACL waits for its write" acl_removal_waits
+add_case "a group in demo mode is removed under its sessions" demo_group_removed
+add_case "and under one that is stuck" demo_group_removed_after_a_stall
 add_case "the modules are unloaded" unloaded
 run_cases setup

@@ -30,20 +30,37 @@ stores() {
 	done
 }
 
-# The read takes the session's share of the pool, so the writes' data has nowhere to go yet.
+# The read takes the LUN's share of the pool, so the writes' data has nowhere to go yet.
 writes_wait_for_buffers() {
 	random_file data 65536
 	target await has_channels 0
-	start_probe login "${WARM_UP[@]}" command,lun=1,cdb=00 wait pause,name=ready \
+	start_probe login "${WARM_UP[@]}" pause,name=ready \
 		"command,cdb=$(read10 0 8192),in=$((4 << 20))" \
-		"command,tag=10,count=50,lun=1,cdb=$(write10 16 128),out=/tmp/data" wait,count=51
+		"command,tag=10,count=50,cdb=$(write10 16 128),out=/tmp/data" wait,count=51
 	reach ready
 	target stall slow
 	raises stats/buffer_waits go_on ready
 	target await exceeds stats/data_outs 200
 	target resume slow
 	expect 51 eval 'answers 51 | grep -c status=0x0$'
-	expect "$(file_digest data)" stored_digest "$DISK_SPARE" 8192 65536
+	expect "$(file_digest data)" stored_digest "$DISK_512" 8192 65536
+}
+
+# The writes have 120 Data-Outs each, and the channel has receives for about 500.
+waiting_writes_leave_receives() {
+	random_file data 65536
+	target await has_channels 0
+	start_probe login,TargetRecvDataSegmentLength=544 "${WARM_UP[@]}" pause,name=ready \
+		"command,cdb=$(read10 0 8192),in=$((4 << 20))" \
+		"command,tag=10,count=8,cdb=$(write10 16 128),out=/tmp/data" command,tag=2,lun=1,cdb=12 \
+		wait,count=5 pause,name=served wait,count=5
+	stick 10
+	reach served
+	target resume slow
+	go_on served
+	expect 'status=0x28; status=0x28; status=0x28; status=0x28' eval "answers 10 | grep -o 'status=0x28'"
+	expect 6 eval "answers 10 | grep -c 'status=0x0$'"
+	expect "$(file_digest data)" stored_digest "$DISK_512" 8192 65536
 }
 
 # Its initiator never sends the data, and later sends some that nobody wants.
@@ -79,6 +96,7 @@ add_case "within one page, in three ways" stores 4096 TargetRecvDataSegmentLengt
 add_case "no immediate data" stores 16384 ImmediateData=No 2
 add_case "more PDUs than receives" stores 393216 TargetRecvDataSegmentLength=512 767
 add_case "writes wait for their buffers" writes_wait_for_buffers
+add_case "but not with every receive" waiting_writes_leave_receives
 add_case "a write is aborted before its data comes" aborted_before_data_out
 add_case "a connection whose data never comes is closed" data_never_comes
 add_case "the data of a write that is too large is dropped" too_large

@@ -4,7 +4,7 @@
 
 MODULE=strait_iser KERNEL_DRIVER=ib_isert TPG=$ISCSI_TPG
 ACCEPTED=accepted
-LUN_RESET=5 LOGOUT=logout
+NO_TASK=1 LUN_RESET=5 LOGOUT=logout
 
 # The variant iser-yn means ImmediateData=Yes and InitialR2T=No. The target's values decide.
 IMMEDIATE_DATA=Yes INITIAL_R2T=Yes

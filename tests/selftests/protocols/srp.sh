@@ -4,7 +4,8 @@
 
 MODULE=strait_srp KERNEL_DRIVER=ib_srpt TPG=$SRP_TPG
 ACCEPTED='accepted credits=128 flags=0x80' JOINED='accepted credits=128 flags=0x82'
-LUN_RESET=8 LOGOUT=raw,hex=03,length=16
+# NO_TASK is the answer to an abort that finds nothing.
+NO_TASK=0 LUN_RESET=8 LOGOUT=raw,hex=03,length=16
 
 # acl INITIATOR: initiators are numbered from 1.
 acl() {

@@ -13,6 +13,7 @@
 
 #include <linux/workqueue.h>
 
+#include "address.h"
 #include "buffer.h"
 #include "queue.h"
 #include "settings.h"

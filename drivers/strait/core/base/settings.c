@@ -10,5 +10,7 @@ struct strait_settings strait_settings __read_mostly = {
 	.pool_mib = 256,
 	.min_free_mib = 128,
 	.max_send_queue = STRAIT_MAX_SEND_QUEUE,
+	.stuck_seconds = 10,
+	.idle_probe_seconds = 60,
 	.tuning = STRAIT_TUNING_BALANCED,
 };

@@ -36,6 +36,8 @@ struct strait_settings {
 	unsigned int pool_mib;
 	unsigned int min_free_mib;
 	unsigned int max_send_queue;
+	unsigned int stuck_seconds;
+	unsigned int idle_probe_seconds;
 	struct strait_tuning tuning;
 };
 

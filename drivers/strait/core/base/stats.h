@@ -25,6 +25,8 @@
 	X(TIMED,		timed)				\
 	X(TIMED_NS,		timed_ns)			\
 	X(BUFFER_WAITS,		buffer_waits)			\
+	X(POOL_VISITS,		pool_visits)			\
+	X(LIMIT_WAITS,		limit_waits)			\
 	X(SEND_WAITS,		send_waits)			\
 	X(SEND_POSTS,		send_posts)			\
 	X(RECEIVE_POSTS,	receive_posts)

@@ -4,7 +4,7 @@
  *
  * The poller submits with REQ_NOWAIT. An I/O that would block, or whose disk
  * cannot promise not to, is deferred to a work item of that channel and disk. It
- * must not go to the channel's worker, which may be inside a PREEMPT AND ABORT
+ * must not go to the nexus's worker, which may be inside a PREEMPT AND ABORT
  * that waits for this very command.
  */
 #include "compat-kernel.h"

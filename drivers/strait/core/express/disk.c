@@ -35,7 +35,7 @@ static bool has_poll_queues(struct block_device *bdev)
 	       set->map[HCTX_TYPE_POLL].nr_queues;
 }
 
-/* Sets @disk->bdev if the backstore can have a lane. Errors are passing ones. */
+/* Sets @disk->bdev if the backstore can have a lane. An error may pass, as offline does. */
 static int identify(struct strait_disk *disk, struct se_device *dev)
 {
 	struct compat_bdev handle;
@@ -45,7 +45,7 @@ static int identify(struct strait_disk *disk, struct se_device *dev)
 		return 0;
 	err = open_disk(dev, &handle);
 	if (err)
-		return err == -ENOMEM ? err : 0;
+		return err;
 
 	/* A zoned disk needs its writes in order, and deferring reorders them. */
 	if (strait_lio_iblock_holds(dev, handle.bdev) &&

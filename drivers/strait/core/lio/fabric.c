@@ -26,11 +26,6 @@ void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 	req->status = SAM_STAT_CHECK_CONDITION;
 }
 
-static struct strait_task *from_se(struct se_cmd *se)
-{
-	return container_of(se, struct strait_task, se);
-}
-
 static int write_pending(struct se_cmd *se)
 {
 	target_execute_cmd(se);
@@ -62,7 +57,7 @@ static int queue_data_in(struct se_cmd *se)
 	return 0;
 }
 
-/* A write that succeeded gets here in LIO's completion work, which may sleep. */
+/* A command that succeeded gets here in LIO's completion work, which may sleep. */
 static int queue_status(struct se_cmd *se)
 {
 	struct strait_task *task = from_se(se);
@@ -71,10 +66,12 @@ static int queue_status(struct se_cmd *se)
 	note_status(se);
 	if (se->scsi_status == SAM_STAT_TASK_ABORTED)
 		strait_lio_release_ordering(se);
+	if (se->scsi_status == SAM_STAT_GOOD && is_preempt_and_abort(task))
+		strait_lio_await_compare_and_write(dev);
 
 	if (se->scsi_status == SAM_STAT_GOOD && (se->se_cmd_flags & SCF_FUA) &&
 	    se->data_direction == DMA_TO_DEVICE &&
-	    task->queue->stores->complete_fua(dev, task->backstore))
+	    task->channel->stores->complete_fua(dev, task->backstore))
 		strait_task_set_sense(task, strait_lio_needs_long_lbas(dev),
 				      NOT_READY, ASC_COMMUNICATION_FAILURE, 0);
 	return 0;
@@ -101,12 +98,12 @@ static void release_cmd(struct se_cmd *se)
 	struct strait_task *task = from_se(se);
 
 	if (task->is_tmf)
-		return task->queue->tmf_done(task);
+		return task->channel->tmf_done(task);
 
 	if (task->sg != task->inline_sg)
 		kfree(task->sg);
 	task->sg = NULL;
-	strait_poller_deliver_from_work(task->queue->worker.poller, &task->node);
+	strait_poller_deliver_from_work(task->channel->poller, &task->node);
 }
 
 /* LIO only prints this. To us, every command that it can see is running. */

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Everything that Strait knows of target_core_mod beyond its interface for
- * fabrics: its devices, LUNs and mappings, and how it keeps track of commands.
+ * What Strait knows of target_core_mod beyond its interface for fabrics: its
+ * devices, LUNs and mappings, and how it keeps track of commands. locks.c has
+ * the rest.
  *
  * A tracked command skips LIO's work, but LIO can see it: it pins its LUN, holds
  * ORDERED commands back and is on its device's list of running commands. Its
@@ -19,29 +20,15 @@
 #include "compat-lio.h"
 #include "internal.h"
 
-/* From SPC; LIO keeps its own names for these to itself. */
+/* From SPC; LIO keeps its own name for this to itself. */
 #define ALUA_ACTIVE_OPTIMIZED 0x0
-
-enum spc_reservation_type {
-	SPC_WRITE_EXCLUSIVE = 1,
-	SPC_EXCLUSIVE_ACCESS = 3,
-	SPC_WRITE_EXCLUSIVE_REGISTRANTS = 5,
-	SPC_EXCLUSIVE_ACCESS_REGISTRANTS = 6,
-	SPC_WRITE_EXCLUSIVE_ALL = 7,
-	SPC_EXCLUSIVE_ACCESS_ALL = 8,
-};
-
-static bool is_write(const struct strait_task *task)
-{
-	return task->req.dir == DMA_TO_DEVICE;
-}
 
 /* Lasts for any number of tracked commands, until LIO itself uses it. */
 static noinline void prepare_se_cmd(struct strait_task *task)
 {
 	memset(&task->se, 0, sizeof(task->se));
-	__target_init_cmd(&task->se, &strait_task_ops, task->queue->se_sess, 0,
-			  DMA_NONE, TCM_SIMPLE_TAG, task->req.sense, 0, NULL);
+	__target_init_cmd(&task->se, &strait_task_ops, task->channel->se_sess,
+			  0, DMA_NONE, TCM_SIMPLE_TAG, task->req.sense, 0, NULL);
 	task->se.t_state = TRANSPORT_PROCESSING;
 	task->se.transport_state = CMD_T_ACTIVE | CMD_T_SENT;
 	task->is_tmf = false;
@@ -57,39 +44,43 @@ static bool describes(const struct strait_backstore *backstore,
 	       backstore->creation_time == dev->creation_time;
 }
 
-/* What the worker has found out. NULL until it has looked. */
-static noinline struct strait_backstore *look_up(struct strait_lio_queue *queue,
-						 struct se_device *dev)
+/* What a worker has found out. NULL until one has looked. */
+static noinline struct strait_backstore *
+look_up(struct strait_lio_channel *channel, struct se_device *dev)
 {
 	struct strait_backstore *backstore =
-		xa_load(&queue->backstores, dev->dev_index);
+		xa_load(&channel->backstores, dev->dev_index);
 
 	return describes(backstore, dev) ? backstore : NULL;
 }
 
-/* In the worker, with a LUN of @dev pinned. Examines it only once. May be NULL. */
-struct strait_backstore *strait_lio_examine(struct strait_lio_queue *queue,
-					    struct se_device *dev)
+/* In the worker, for a task that LIO has looked up. May return NULL for now. */
+struct strait_backstore *strait_lio_examine(struct strait_task *task)
 {
+	struct strait_lio_channel *channel = task->channel;
+	struct strait_lio_queue *queue = task->queue;
+	struct se_device *dev = task->se.se_dev;
 	struct strait_backstore *backstore = queue->last_examined;
 
 	if (likely(describes(backstore, dev)))
 		return backstore;
 
-	queue->last_examined = look_up(queue, dev);
+	queue->last_examined = look_up(channel, dev);
 	if (queue->last_examined)
 		return queue->last_examined;
 
-	backstore = queue->stores->examine(dev);
+	backstore = channel->stores->examine(dev);
 	if (!backstore)
 		return NULL;
 	backstore->dev = dev;
 	backstore->dev_index = dev->dev_index;
 	backstore->creation_time = dev->creation_time;
-	if (!xa_insert(&queue->backstores, dev->dev_index, backstore, GFP_KERNEL))
+	if (!xa_insert(&channel->backstores, dev->dev_index, backstore,
+		       GFP_KERNEL))
 		return backstore;
-	queue->stores->release(backstore);
-	return NULL;
+	channel->stores->release(backstore);
+	/* Another queue's worker may have been quicker. */
+	return look_up(channel, dev);
 }
 
 static enum strait_verdict find_backstore(struct strait_task *task,
@@ -100,14 +91,14 @@ static enum strait_verdict find_backstore(struct strait_task *task,
 	struct strait_backstore *backstore = queue->last_pinned;
 
 	if (unlikely(!describes(backstore, dev))) {
-		backstore = look_up(queue, dev);
+		backstore = look_up(task->channel, dev);
 		if (!backstore)
 			return STRAIT_REFUSED_DISK_UNKNOWN;
 		queue->last_pinned = backstore;
 	}
 	if (!backstore->has_lane)
 		return STRAIT_REFUSED_BACKSTORE;
-	if (attrib->pi_prot_type || queue->se_sess->sess_prot_type)
+	if (attrib->pi_prot_type || task->channel->se_sess->sess_prot_type)
 		return STRAIT_REFUSED_PROTECTION;
 
 	task->backstore = backstore;
@@ -117,6 +108,50 @@ static enum strait_verdict find_backstore(struct strait_task *task,
 	backstore->nonrotational = attrib->is_nonrot;
 	backstore->last_lba = dev->transport->get_blocks(dev);
 	return STRAIT_ADMITTED;
+}
+
+/* Under the RCU read lock. */
+static __always_inline struct se_dev_entry *
+find_mapping(struct se_session *se_sess, u64 lun)
+{
+	struct se_dev_entry *deve;
+
+	hlist_for_each_entry_rcu(deve, &se_sess->se_node_acl->lun_entry_hlist,
+				 link)
+		if (deve->mapped_lun == lun)
+			break;
+	return deve;
+}
+
+static struct se_device *find_device(struct se_session *se_sess, u64 lun)
+{
+	struct se_dev_entry *deve = find_mapping(se_sess, lun);
+
+	return deve ? rcu_dereference(deve->se_lun->lun_se_dev) : NULL;
+}
+
+/* Return: whether @lun is mapped, and @index now tells its backstore from others. */
+bool strait_lio_backstore_index(struct se_session *se_sess, u64 lun, u32 *index)
+{
+	struct se_device *dev;
+
+	rcu_read_lock();
+	dev = find_device(se_sess, lun);
+	if (dev)
+		*index = dev->dev_index;
+	rcu_read_unlock();
+	return dev;
+}
+
+/*
+ * NULL if @lun is not mapped. Valid under the caller's RCU read lock, since a
+ * backstore outlasts its LUNs, and removing one takes a grace period.
+ */
+const char *strait_lio_backstore_name(struct se_session *se_sess, u64 lun)
+{
+	struct se_device *dev = find_device(se_sess, lun);
+
+	return dev ? config_item_name(&dev->dev_group.cg_item) : NULL;
 }
 
 /**
@@ -129,14 +164,11 @@ static enum strait_verdict find_backstore(struct strait_task *task,
  */
 enum strait_verdict strait_lio_pin_lun(struct strait_task *task)
 {
-	struct se_node_acl *acl = task->queue->se_sess->se_node_acl;
 	struct se_cmd *se = &task->se;
 	enum strait_verdict verdict;
 	struct se_dev_entry *deve;
 
-	hlist_for_each_entry_rcu(deve, &acl->lun_entry_hlist, link)
-		if (deve->mapped_lun == task->req.lun)
-			break;
+	deve = find_mapping(task->channel->se_sess, task->req.lun);
 	if (!deve)
 		return STRAIT_REFUSED_UNMAPPED;
 	if (is_write(task) && READ_ONCE(deve->lun_access_ro))
@@ -148,7 +180,7 @@ enum strait_verdict strait_lio_pin_lun(struct strait_task *task)
 		prepare_se_cmd(task);
 	se->se_lun = deve->se_lun;
 	se->se_dev = rcu_dereference(se->se_lun->lun_se_dev);
-	se->pr_res_key = deve->pr_res_key;
+	se->pr_res_key = 0;
 	task->mapping = deve;
 
 	verdict = find_backstore(task, se->se_dev);
@@ -189,7 +221,7 @@ static void link_cmd(struct strait_task *task)
 	se->data_length = task->req.length;
 	se->data_direction = task->req.dir;
 	memcpy(se->__t_task_cdb, task->req.cdb, 16);
-	se->cpuid = task->queue->worker.poller->home;
+	se->cpuid = task->channel->poller->home;
 	queue = &se->se_dev->queues[se->cpuid];
 
 	spin_lock_irq(&queue->lock);
@@ -220,6 +252,12 @@ static __always_inline bool unlink_cmd(struct se_cmd *se)
 	return linked;
 }
 
+/* Keeps resets from finding a command of LIO's. False if one has already. */
+bool strait_lio_hide(struct se_cmd *se)
+{
+	return unlink_cmd(se);
+}
+
 static bool alua_allows(struct se_lun *lun)
 {
 	struct t10_alua_tg_pt_gp *group = rcu_dereference(lun->lun_tg_pt_gp);
@@ -230,60 +268,15 @@ static bool alua_allows(struct se_lun *lun)
 				 ALUA_ACTIVE_OPTIMIZED;
 }
 
-static bool persistent_reservation_allows(struct strait_task *task,
-					  struct se_dev_entry *deve)
-{
-	struct t10_pr_registration *holder = task->se.se_dev->dev_pr_res_holder;
-	bool registered = test_bit(DEF_PR_REG_ACTIVE, &deve->deve_flags);
-	struct se_session *sess = task->se.se_sess;
-
-	if (!holder)
-		return true;
-
-	/* This is the key by which PREEMPT AND ABORT picks its victims. */
-	task->se.pr_res_key = holder->pr_res_key;
-
-	/* The holder's ACL under another ISID is for LIO to judge. */
-	if (holder->pr_reg_nacl == sess->se_node_acl)
-		return !holder->isid_present_at_reg ||
-		       holder->pr_reg_bin_isid == sess->sess_bin_isid;
-
-	switch (holder->pr_res_type) {
-	case SPC_WRITE_EXCLUSIVE:
-		return !is_write(task);
-	case SPC_WRITE_EXCLUSIVE_REGISTRANTS:
-	case SPC_WRITE_EXCLUSIVE_ALL:
-		return registered || !is_write(task);
-	case SPC_EXCLUSIVE_ACCESS_REGISTRANTS:
-	case SPC_EXCLUSIVE_ACCESS_ALL:
-		return registered;
-	default:
-		return false;
-	}
-}
-
-static bool reservations_allow(struct strait_task *task,
-			       struct se_dev_entry *deve)
+static bool reservations_allow(struct strait_task *task)
 {
 	struct se_device *dev = task->se.se_dev;
-	bool allowed;
 
 	if (likely(list_empty(&dev->t10_pr.registration_list) &&
 		   !READ_ONCE(dev->dev_pr_res_holder) &&
 		   !READ_ONCE(dev->dev_reservation_flags)))
 		return true;
-	if (!dev->dev_attrib.emulate_pr ||
-	    (dev->transport_flags & TRANSPORT_FLAG_PASSTHROUGH_PGR))
-		return true;
-
-	/* Without the lock, a preempt would show us a moment with no holder. */
-	spin_lock(&dev->dev_reservation_lock);
-	if (dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS)
-		allowed = dev->reservation_holder == task->se.se_sess;
-	else
-		allowed = persistent_reservation_allows(task, deve);
-	spin_unlock(&dev->dev_reservation_lock);
-	return allowed;
+	return strait_lio_reservations_allow(task);
 }
 
 static enum strait_verdict check_state(struct strait_task *task,
@@ -293,7 +286,7 @@ static enum strait_verdict check_state(struct strait_task *task,
 		return STRAIT_REFUSED_UNIT_ATTENTION;
 	if (unlikely(!alua_allows(task->se.se_lun)))
 		return STRAIT_REFUSED_ALUA;
-	if (unlikely(!reservations_allow(task, deve)))
+	if (unlikely(!reservations_allow(task)))
 		return STRAIT_REFUSED_RESERVATION;
 	return STRAIT_ADMITTED;
 }

@@ -3,10 +3,10 @@
  * The LIO layer: all that Strait has to do with target_core_mod. It runs
  * commands through LIO, and makes those that go around LIO visible to it.
  *
- * The layer above embeds a &strait_lio_queue in each channel and a &strait_task
- * in each command. Both belong to the channel's poller, except where a comment
- * gives a field to the queue's worker. A task that has been submitted belongs to
- * whoever runs it, until strait_task_hand_back().
+ * The layer above embeds a &strait_lio_channel in each channel, a &strait_lio_queue
+ * in each nexus and a &strait_task in each command. All belong to the channel's
+ * poller, except where a comment gives a field to a queue's worker. A task that
+ * has been submitted belongs to whoever runs it, until strait_task_hand_back().
  */
 #ifndef STRAIT_LIO_H
 #define STRAIT_LIO_H
@@ -45,7 +45,7 @@ struct strait_backstore {
 /**
  * struct strait_store_ops - what this layer asks of the one that knows stores
  * @examine: allocates a &struct strait_backstore for @dev, or returns NULL for
- *	now. Once for a channel, in its worker, with a LUN of @dev pinned.
+ *	now. In a worker, with a LUN of @dev pinned.
  * @release: frees that. May sleep.
  * @complete_fua: makes a FUA write durable that LIO has carried out, and returns
  *	0 if the data is safe. @known may be NULL. May sleep.
@@ -59,27 +59,44 @@ struct strait_store_ops {
 
 struct strait_task;
 
-/* One channel's way into LIO. */
-struct strait_lio_queue {
+/* What the queues of one channel have in common. */
+struct strait_lio_channel {
 	/* Constant. The channel sets these, and @se_sess before its first task. */
 	const struct strait_store_ops *stores;
 	void (*tmf_done)(struct strait_task *task); /* any context */
+	struct strait_poller *poller;
 	struct se_session *se_sess;
 
+	struct strait_lio_queue *due; /* a chain for strait_lio_wake_workers() */
+	struct xarray backstores; /* by dev_index; workers add, nobody removes */
+};
+
+/* One way into LIO. A command that blocks holds up only its own queue. */
+struct strait_lio_queue {
 	u32 nr_ordered; /* ORDERED commands that have been submitted */
-	bool worker_due; /* strait_lio_wake_worker() has to follow */
 	struct strait_backstore *last_pinned;
+	bool due;
+	struct strait_lio_queue *next_due;
 
 	struct llist_head submitted; /* for @worker */
 	struct strait_worker worker; /* hands commands to LIO, in order */
 	struct strait_backstore *last_examined; /* the worker's */
-	struct xarray backstores; /* by dev_index; the worker adds, nobody removes */
+};
+
+/* What LIO would have called for a command, where locks.c stands in between. */
+struct strait_hooks {
+	sense_reason_t (*execute)(struct se_cmd *se);
+	sense_reason_t (*compare)(struct se_cmd *se, bool success,
+				  int *post_ret);
+	bool registered; /* its initiator was, when it was submitted */
+	bool begun; /* LIO has got as far as @execute; any preempt reads it */
 };
 
 /* A SCSI command or a task-management function, with its data. */
 struct strait_task {
 	struct strait_request req;
-	struct strait_lio_queue *queue; /* constant */
+	struct strait_lio_channel *channel; /* constant */
+	struct strait_lio_queue *queue; /* set before it is admitted */
 	struct llist_node node; /* on the way to the worker, or back */
 	struct strait_buffer *data;
 	u32 data_in_length; /* how much of @data is for the initiator */
@@ -94,6 +111,7 @@ struct strait_task {
 	struct se_cmd se;
 	struct scatterlist *sg;
 	struct scatterlist inline_sg[2];
+	struct strait_hooks hooks;
 };
 
 /* fabric.c */
@@ -107,15 +125,19 @@ enum strait_verdict strait_lio_track(struct strait_task *task);
 bool strait_lio_untrack(struct strait_task *task, blk_status_t error,
 			const struct strait_task *next);
 const char *strait_lio_acl_name(const struct se_session *se_sess);
+bool strait_lio_backstore_index(struct se_session *se_sess, u64 lun, u32 *index);
+const char *strait_lio_backstore_name(struct se_session *se_sess, u64 lun);
 bool strait_lio_is_iblock(struct se_device *dev);
 int strait_lio_iblock_number(struct se_device *dev, dev_t *devt);
 bool strait_lio_iblock_holds(struct se_device *dev, struct block_device *bdev);
 
 /* submit.c */
+void strait_lio_channel_init(struct strait_lio_channel *channel);
+void strait_lio_channel_destroy(struct strait_lio_channel *channel);
 void strait_lio_queue_init(struct strait_lio_queue *queue,
 			   struct strait_poller *poller);
 void strait_lio_queue_destroy(struct strait_lio_queue *queue);
-void strait_lio_wake_worker(struct strait_lio_queue *queue);
+struct strait_worker *strait_lio_wake_workers(struct strait_lio_channel *channel);
 void strait_lio_submit_tmf(struct strait_task *task, u8 function, u64 task_tag);
 
 static inline bool strait_task_is_ordered(const struct strait_task *task)
@@ -130,7 +152,11 @@ static inline void strait_lio_submit(struct strait_task *task)
 
 	queue->nr_ordered += strait_task_is_ordered(task);
 	llist_add(&task->node, &queue->submitted);
-	queue->worker_due = true;
+	if (queue->due)
+		return;
+	queue->due = true;
+	queue->next_due = task->channel->due;
+	task->channel->due = queue;
 }
 
 static inline void strait_lio_returned(struct strait_task *task)
@@ -141,7 +167,7 @@ static inline void strait_lio_returned(struct strait_task *task)
 /* Puts a task that has ended on its poller's done list. Any context. */
 static inline void strait_task_hand_back(struct strait_task *task)
 {
-	struct strait_poller *poller = task->queue->worker.poller;
+	struct strait_poller *poller = task->channel->poller;
 
 	strait_poller_deliver(poller, &task->node, &poller->done);
 }

@@ -3,7 +3,7 @@
  * The ordinary way to run a command: through LIO's interface for fabrics.
  *
  * Submitting can block for as long as a disk or another initiator likes, so it
- * is done by the channel's worker. fabric.c gets the outcome.
+ * is done by a queue's worker. fabric.c gets the outcome.
  */
 #include <linux/blkdev.h>
 
@@ -13,7 +13,7 @@
 /* Return: 0, after which the se_cmd must be put, or -ESHUTDOWN. */
 static int init_for_lio(struct strait_task *task, bool is_tmf)
 {
-	struct se_session *sess = task->queue->se_sess;
+	struct se_session *sess = task->channel->se_sess;
 	struct strait_request *req = &task->req;
 
 	task->is_tmf = is_tmf;
@@ -91,7 +91,8 @@ static void submit(struct strait_task *task)
 	if (reason)
 		return transport_generic_request_failure(se, reason);
 
-	task->backstore = strait_lio_examine(task->queue, se->se_dev);
+	task->backstore = strait_lio_examine(task);
+	strait_lio_guard_locks(task);
 	target_submit(se);
 }
 
@@ -130,37 +131,53 @@ static void run_worker(struct work_struct *work)
 	strait_worker_end(&queue->worker);
 }
 
-/* In the poller, after a batch of strait_lio_submit(). */
-void strait_lio_wake_worker(struct strait_lio_queue *queue)
+/* In the poller, after a batch of strait_lio_submit(). Returns one of them. */
+struct strait_worker *strait_lio_wake_workers(struct strait_lio_channel *channel)
 {
-	queue->worker_due = false;
-	/* As a stand-in, the worker is about to look by itself. */
-	if (current_work() != &queue->worker.work)
-		strait_worker_queue(&queue->worker);
+	struct strait_lio_queue *queue;
+
+	do {
+		queue = channel->due;
+		channel->due = queue->next_due;
+		queue->due = false;
+		/* As a stand-in, the worker is about to look by itself. */
+		if (current_work() != &queue->worker.work)
+			strait_worker_queue(&queue->worker);
+	} while (channel->due);
+	return &queue->worker;
 }
 
 void strait_lio_queue_init(struct strait_lio_queue *queue,
 			   struct strait_poller *poller)
 {
 	strait_worker_init(&queue->worker, poller, run_worker);
-	xa_init(&queue->backstores);
 }
 
 /* Every task has come back. Sleeps. */
 void strait_lio_queue_destroy(struct strait_lio_queue *queue)
 {
+	strait_worker_finish(&queue->worker);
+}
+
+void strait_lio_channel_init(struct strait_lio_channel *channel)
+{
+	xa_init(&channel->backstores);
+}
+
+/* After its queues. Sleeps. */
+void strait_lio_channel_destroy(struct strait_lio_channel *channel)
+{
 	struct strait_backstore *backstore;
 	unsigned long index;
 
-	strait_worker_finish(&queue->worker);
-	xa_for_each(&queue->backstores, index, backstore)
-		queue->stores->release(backstore);
-	xa_destroy(&queue->backstores);
+	xa_for_each(&channel->backstores, index, backstore)
+		channel->stores->release(backstore);
+	xa_destroy(&channel->backstores);
 }
 
 /*
  * Called by the poller, so that it need not wait behind the worker; LIO does
- * the waiting in a work item of its own. Ends in the queue's @tmf_done.
+ * the waiting in a work item of its own. Ends in the channel's @tmf_done.
  */
 void strait_lio_submit_tmf(struct strait_task *task, u8 function, u64 task_tag)
 {
@@ -170,7 +187,7 @@ void strait_lio_submit_tmf(struct strait_task *task, u8 function, u64 task_tag)
 	task->req.dir = DMA_NONE;
 	task->req.task_attr = TCM_SIMPLE_TAG;
 	if (init_for_lio(task, true))
-		return task->queue->tmf_done(task);
+		return task->channel->tmf_done(task);
 
 	if (core_tmr_alloc_req(se, NULL, function, GFP_ATOMIC)) {
 		target_put_sess_cmd(se);
@@ -183,5 +200,6 @@ void strait_lio_submit_tmf(struct strait_task *task, u8 function, u64 task_tag)
 		target_put_sess_cmd(se);
 		return;
 	}
+	strait_lio_guard_tmf(se);
 	transport_generic_handle_tmr(se);
 }

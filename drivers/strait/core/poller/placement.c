@@ -9,7 +9,6 @@
  */
 #include <linux/cpu.h>
 #include <linux/sched/isolation.h>
-#include <net/ipv6.h>
 
 #include "internal.h"
 
@@ -35,18 +34,6 @@ enum load {
 
 static DEFINE_PER_CPU(unsigned int[NR_LOADS], loads); /* scratch */
 
-static bool same_host(const struct sockaddr_storage *a,
-		      const struct sockaddr_storage *b)
-{
-	if (a->ss_family != b->ss_family)
-		return false;
-	if (a->ss_family == AF_INET)
-		return ((const struct sockaddr_in *)a)->sin_addr.s_addr ==
-		       ((const struct sockaddr_in *)b)->sin_addr.s_addr;
-	return ipv6_addr_equal(&((const struct sockaddr_in6 *)a)->sin6_addr,
-			       &((const struct sockaddr_in6 *)b)->sin6_addr);
-}
-
 /* A closing channel does not count, so its successor can take its place. */
 static void count_channels(const struct strait_poller *poller,
 			   const struct strait_placement *newcomer)
@@ -64,7 +51,8 @@ static void count_channels(const struct strait_poller *poller,
 		if (!newcomer)
 			continue;
 		load[LOAD_SESSION] += placed->session == newcomer->session;
-		load[LOAD_HOST] += same_host(placed->host, newcomer->host);
+		load[LOAD_HOST] +=
+			strait_same_host(placed->host, newcomer->host);
 	}
 }
 

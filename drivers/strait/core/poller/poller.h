@@ -76,12 +76,14 @@ struct strait_wakeup {
  * @poller: it runs on this one's CPU
  * @wakeup: what it has been the stand-in of, if anything
  * @state: see stand_in.c
+ * @grace_period: from when it stopped standing in
  */
 struct strait_worker {
 	struct work_struct work;
 	struct strait_poller *poller;
 	struct strait_wakeup *wakeup;
 	atomic_t state;
+	unsigned long grace_period;
 };
 
 /**

@@ -124,12 +124,13 @@ void strait_worker_stop_standing_in(struct strait_worker *worker)
 
 	if (wakeup && rcu_access_pointer(wakeup->stand_in) == worker)
 		RCU_INIT_POINTER(wakeup->stand_in, NULL);
+	worker->grace_period = get_state_synchronize_rcu();
 }
 
 /* Not cancelled, since other channels may depend on a wake-up that it took. */
 void strait_worker_finish(struct strait_worker *worker)
 {
 	if (worker->wakeup)
-		synchronize_rcu();
+		cond_synchronize_rcu(worker->grace_period);
 	flush_work(&worker->work);
 }

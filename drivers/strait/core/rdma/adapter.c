@@ -42,7 +42,7 @@ static int add_dir(struct strait_adapter *adapter)
 	return err;
 }
 
-static int open_adapter(struct strait_adapter *adapter)
+static int open_adapter(struct strait_adapter *adapter, bool reconnect)
 {
 	int err;
 
@@ -50,7 +50,7 @@ static int open_adapter(struct strait_adapter *adapter)
 	adapter->pd = ib_alloc_pd(adapter->ibdev, 0);
 	if (IS_ERR(adapter->pd))
 		return PTR_ERR(adapter->pd);
-	err = strait_pool_init(&adapter->pool, adapter->ibdev);
+	err = strait_pool_init(&adapter->pool, adapter->ibdev, reconnect);
 	if (err)
 		goto dealloc_pd;
 	err = add_dir(adapter);
@@ -73,7 +73,9 @@ static void close_adapter(struct strait_adapter *adapter)
 	ib_dealloc_pd(adapter->pd);
 }
 
-struct strait_adapter *strait_adapter_get(struct ib_device *ibdev)
+/* See strait_memory_check() for @reconnect. */
+struct strait_adapter *strait_adapter_get(struct ib_device *ibdev,
+					  bool reconnect)
 {
 	struct strait_adapter *adapter;
 	int err = -ENODEV;
@@ -82,7 +84,7 @@ struct strait_adapter *strait_adapter_get(struct ib_device *ibdev)
 	list_for_each_entry(adapter, &adapters, link) {
 		if (adapter->ibdev != ibdev)
 			continue;
-		err = adapter->users ? 0 : open_adapter(adapter);
+		err = adapter->users ? 0 : open_adapter(adapter, reconnect);
 		if (!err)
 			adapter->users++;
 		break;
@@ -159,6 +161,7 @@ static int add_device(struct ib_device *ibdev)
 	INIT_LIST_HEAD(&adapter->cqs);
 	INIT_LIST_HEAD(&adapter->qps);
 	init_completion(&adapter->unused);
+	strait_linger_init(adapter);
 	ib_set_client_data(ibdev, &client, adapter);
 	INIT_IB_EVENT_HANDLER(&adapter->events, ibdev, adapter_event);
 	ib_register_event_handler(&adapter->events);
@@ -186,6 +189,7 @@ static void remove_device(struct ib_device *ibdev, void *data)
 
 	if (in_use)
 		wait_for_completion(&adapter->unused);
+	strait_linger_exit(adapter);
 	ib_unregister_event_handler(&adapter->events);
 	kfree(adapter);
 }

@@ -45,6 +45,10 @@ struct strait_adapter {
 	u32 next_cq;
 	struct strait_srq *srq;
 
+	struct mutex linger_mutex; /* protects the list; see linger.c */
+	struct list_head lingering;
+	struct delayed_work linger_work;
+
 	/* Under adapter.c's mutex. */
 	struct list_head link;
 	struct list_head qps;
@@ -95,7 +99,8 @@ struct strait_cq {
 /* adapter.c */
 int strait_adapters_init(const struct strait_adapter_dirs *dirs);
 void strait_adapters_exit(void);
-struct strait_adapter *strait_adapter_get(struct ib_device *ibdev);
+struct strait_adapter *strait_adapter_get(struct ib_device *ibdev,
+					  bool reconnect);
 void strait_adapter_put(struct strait_adapter *adapter);
 void strait_adapter_add_qp(struct strait_qp *qp);
 void strait_adapter_remove_qp(struct strait_qp *qp);

@@ -33,14 +33,15 @@ size_t strait_buffer_memory(u32 size)
 
 /*
  * The kernel would sooner kill a process than fail a small allocation, ours or
- * the adapter driver's. So a login asks first whether @bytes can be spared.
+ * the adapter driver's. So a login asks first whether @bytes can be spared. A
+ * @reconnect takes back what it had, and so need not leave min_free_mib.
  */
-int strait_memory_check(size_t bytes)
+int strait_memory_check(size_t bytes, bool reconnect)
 {
 	unsigned int min_free_mib = READ_ONCE(strait_settings.min_free_mib);
 	size_t available = (size_t)si_mem_available() << PAGE_SHIFT;
 
-	if (available >= bytes + (size_t)min_free_mib * SZ_1M)
+	if (available >= bytes + (reconnect ? 0 : (size_t)min_free_mib * SZ_1M))
 		return 0;
 
 	pr_warn_ratelimited(

@@ -9,14 +9,20 @@
 
 static int connection_event(struct ib_cm_id *id, const struct ib_cm_event *event)
 {
+	struct strait_qp *qp = id->context;
+
 	switch (event->event) {
+	case IB_CM_RTU_RECEIVED:
+	case IB_CM_USER_ESTABLISHED:
+		WRITE_ONCE(qp->connected, true);
+		break;
 	case IB_CM_REP_ERROR:
 	case IB_CM_REJ_RECEIVED:
 	case IB_CM_DREQ_ERROR:
 	case IB_CM_DREQ_RECEIVED:
 	case IB_CM_DREP_RECEIVED:
 	case IB_CM_TIMEWAIT_EXIT:
-		strait_qp_close(id->context);
+		strait_qp_disconnected(qp);
 		break;
 	default:
 		break;

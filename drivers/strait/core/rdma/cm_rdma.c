@@ -19,15 +19,22 @@ struct strait_listener {
 static int connection_event(struct rdma_cm_id *cm_id,
 			    struct rdma_cm_event *event)
 {
+	struct strait_qp *qp = cm_id->context;
+
 	switch (event->event) {
+	case RDMA_CM_EVENT_ESTABLISHED:
+		WRITE_ONCE(qp->connected, true);
+		break;
 	case RDMA_CM_EVENT_ADDR_CHANGE:
+		strait_qp_close(qp);
+		break;
 	case RDMA_CM_EVENT_REJECTED:
 	case RDMA_CM_EVENT_UNREACHABLE:
 	case RDMA_CM_EVENT_CONNECT_ERROR:
 	case RDMA_CM_EVENT_DISCONNECTED:
 	case RDMA_CM_EVENT_TIMEWAIT_EXIT:
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
-		strait_qp_close(cm_id->context);
+		strait_qp_disconnected(qp);
 		break;
 	default:
 		break;

@@ -49,16 +49,22 @@ struct strait_cq *strait_cq_get(struct strait_adapter *adapter,
 void strait_cq_put(struct strait_cq *cq, u32 entries);
 void strait_cq_flush(struct strait_cq *cq);
 
+/* linger.c */
+void strait_linger_init(struct strait_adapter *adapter);
+void strait_linger_exit(struct strait_adapter *adapter);
+
 /* moderation.c */
 void strait_moderation_init(struct strait_cq *cq);
 void strait_moderation_apply(struct strait_cq *cq);
 
 /* pool.c */
-int strait_pool_init(struct strait_pool *pool, struct ib_device *ibdev);
+int strait_pool_init(struct strait_pool *pool, struct ib_device *ibdev,
+		     bool reconnect);
 void strait_pool_destroy(struct strait_pool *pool);
 
 /* queue_pair.c */
 void strait_qp_close(struct strait_qp *qp);
+void strait_qp_disconnected(struct strait_qp *qp);
 __printf(2, 3) void strait_qp_fail(struct strait_qp *qp, const char *fmt, ...);
 
 /* receive.c */
@@ -80,9 +86,29 @@ int strait_send_init(struct strait_qp *qp, const struct ib_qp_cap *cap,
 		     u32 size);
 void strait_send_destroy(struct strait_qp *qp);
 
+/* share.c; under the pool's lock. */
+void strait_share_join(struct strait_cache *cache, u32 store);
+void strait_share_return(struct strait_cache *cache, u32 count);
+void strait_pool_review(struct strait_pool *pool);
+
 /* srq.c */
 int strait_srq_join(struct strait_qp *qp, const struct strait_qp_params *params);
 void strait_srq_leave(struct strait_qp *qp);
+
+static inline void strait_chain_push(struct strait_buffer **chain,
+				     struct strait_buffer *buf)
+{
+	buf->next = *chain;
+	*chain = buf;
+}
+
+static inline struct strait_buffer *strait_chain_pop(struct strait_buffer **chain)
+{
+	struct strait_buffer *buf = *chain;
+
+	*chain = buf->next;
+	return buf;
+}
 
 /* Whether the initiator may send more than there are receives posted for. */
 static inline bool strait_recv_needs_post(const struct strait_qp *qp)

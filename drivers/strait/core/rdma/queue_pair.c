@@ -16,7 +16,14 @@ void strait_qp_close(struct strait_qp *qp)
 	qp->ops->broken(qp, NULL);
 }
 
-/* The same, for a fault that belongs in the log. */
+/* The same, if the connection manager has nothing more to tell the initiator. */
+void strait_qp_disconnected(struct strait_qp *qp)
+{
+	WRITE_ONCE(qp->connected, false);
+	strait_qp_close(qp);
+}
+
+/* As strait_qp_close(), for a fault that belongs in the log. */
 void strait_qp_fail(struct strait_qp *qp, const char *fmt, ...)
 {
 	struct va_format cause;
@@ -203,10 +210,4 @@ void strait_qp_destroy(struct strait_qp *qp)
 		strait_cq_put(qp->cq, qp->cq_entries);
 	strait_send_destroy(qp);
 	strait_recv_destroy(qp);
-}
-
-/* Ends an accepted connection whose queue pair is gone, and waits for its events. */
-void strait_qp_destroy_link(struct strait_qp *qp)
-{
-	qp->link.cm->destroy(qp->link.id);
 }

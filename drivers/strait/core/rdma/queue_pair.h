@@ -69,6 +69,7 @@ struct strait_transfer {
  * @broken: the connection is of no more use; @cause is NULL if that is no
  *	fault. Any context, any number of times.
  * @timed_out: comes before @broken if the peer has stopped answering.
+ * @released: strait_qp_end_link() is done with the memory. May sleep.
  */
 struct strait_qp_ops {
 	void (*received)(struct strait_qp *qp, struct strait_receive *receive);
@@ -76,6 +77,7 @@ struct strait_qp_ops {
 	void (*done)(struct strait_qp *qp, struct strait_node *transfers);
 	void (*broken)(struct strait_qp *qp, struct va_format *cause);
 	void (*timed_out)(struct strait_qp *qp);
+	void (*released)(struct strait_qp *qp);
 };
 
 /**
@@ -88,6 +90,7 @@ struct strait_qp_ops {
  * @shared_size: the size of each of those receives
  * @inline_size: the reply that is worth sending inline
  * @max_send_wr: an upper limit for the send queue
+ * @reconnect: see strait_memory_check()
  */
 struct strait_qp_params {
 	u32 messages;
@@ -98,6 +101,7 @@ struct strait_qp_params {
 	u32 shared_size;
 	u32 inline_size;
 	u32 max_send_wr;
+	bool reconnect;
 };
 
 struct strait_recv_queue {
@@ -172,6 +176,10 @@ struct strait_qp {
 
 	struct completion answered; /* completes when accepting has been tried */
 	struct list_head adapter_link; /* under adapter.c's mutex */
+
+	bool connected; /* as far as the link's events tell; they write it */
+	unsigned long linger_until;
+	struct list_head linger_link;
 };
 
 /* queue_pair.c; these may sleep. */
@@ -181,7 +189,9 @@ void strait_qp_accept(struct strait_qp *qp, const struct strait_offer *offer,
 		      const void *private_data, u8 length);
 void strait_qp_drain(struct strait_qp *qp);
 void strait_qp_destroy(struct strait_qp *qp);
-void strait_qp_destroy_link(struct strait_qp *qp);
+
+/* linger.c; may sleep. */
+void strait_qp_end_link(struct strait_qp *qp);
 
 /* receive.c and srq.c. Only the first two may run beside the poller. */
 size_t strait_recv_memory(const struct strait_qp *qp, u32 messages,

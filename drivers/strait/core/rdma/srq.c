@@ -108,7 +108,8 @@ static struct strait_srq *create(struct strait_adapter *adapter,
 	int err;
 
 	err = strait_memory_check(strait_receives_memory(count, params->head_size,
-							 params->shared_size));
+							 params->shared_size),
+				  params->reconnect);
 	if (err)
 		return ERR_PTR(err);
 	srq = kzalloc(sizeof(*srq), GFP_KERNEL);

@@ -89,6 +89,7 @@ void strait_request_manage(struct strait_request *req, u8 function, u64 task_tag
 
 	trace_strait_manage(cmd, function, task_tag);
 	strait_count(&cmd->ch->stats, STRAIT_COUNT_TASK_MANAGEMENT, 1);
+	strait_nexus_attach(cmd, false);
 	cmd->kind = STRAIT_KIND_TMF;
 	cmd->stage = STRAIT_STAGE_RUNNING;
 	req->outcome = STRAIT_OUTCOME_TMF;

@@ -51,17 +51,25 @@ static int alloc_capacity(struct strait_channel *ch,
 	int err;
 
 	ch->lio.se_sess = ch->session->se_sess;
+	ch->data_out.max_kept = capacity->data_messages;
 	ch->data_out.seconds = capacity->data_seconds;
 	ch->memory =
 		strait_cmds_memory(ch, nr_cmds) +
+		strait_nexuses_memory(nr_cmds) +
 		strait_recv_memory(&ch->qp, messages, capacity->message_size);
-	err = strait_memory_check(ch->memory);
+	err = strait_memory_check(ch->memory, strait_is_reconnect(ch));
+	if (!err)
+		err = strait_nexuses_alloc(ch, nr_cmds);
 	if (!err)
 		err = strait_cmds_alloc(ch, nr_cmds);
 	if (!err)
 		err = strait_recv_alloc(&ch->qp, messages,
 					capacity->message_size);
-	return err ?: add_dir(ch);
+	if (!err)
+		err = add_dir(ch);
+	if (!err)
+		strait_port_pair_note_channel(ch);
+	return err;
 }
 
 /* Puts what alloc_capacity() has made to use. In the poller, or before it looks. */
@@ -113,7 +121,8 @@ static int set_up_cmds(struct strait_channel *ch,
 
 /* After an error, release_parts() is still due. */
 static int set_up_parts(struct strait_channel *ch,
-			const struct strait_channel_params *params)
+			const struct strait_channel_params *params,
+			bool reconnect)
 {
 	struct strait_poller *poller = ch->placement.poller;
 	struct strait_qp_params shape = {
@@ -125,15 +134,15 @@ static int set_up_parts(struct strait_channel *ch,
 		.shared_size = params->shared_size,
 		.inline_size = params->inline_size,
 		.max_send_wr = params->max_send_wr,
+		.reconnect = reconnect,
 	};
 	int err;
 
 	/* Events pile up until the channel is whole. */
 	strait_wakeup_init(&ch->wakeup, poller, &poller->kicked);
 	strait_wakeup_block(&ch->wakeup, 0);
-	strait_lio_queue_init(&ch->lio, poller);
-	ch->cache.pool = &ch->qp.adapter->pool;
-	strait_cache_init(&ch->cache);
+	ch->lio.poller = poller;
+	ch->pool_user.pool = &ch->qp.adapter->pool;
 
 	err = strait_qp_create(&ch->qp, poller, &shape);
 	if (!err)
@@ -145,9 +154,11 @@ static void release_parts(struct strait_channel *ch)
 {
 	strait_remove_dir(&ch->kobj);
 	cancel_delayed_work_sync(&ch->data_out.timer);
-	strait_cache_destroy(&ch->cache);
-	/* Before the queue pair, whose CQ the worker may stand in for. */
-	strait_lio_queue_destroy(&ch->lio);
+	cancel_delayed_work_sync(&ch->watch.work);
+	hrtimer_cancel(&ch->throttle.timer);
+	/* Before the queue pair, whose CQ a worker may stand in for. */
+	strait_nexuses_free(ch);
+	strait_lio_channel_destroy(&ch->lio);
 	strait_qp_destroy(&ch->qp);
 	strait_cmds_free(ch);
 	strait_placement_remove(&ch->placement);
@@ -170,7 +181,8 @@ static void free_channel(struct work_struct *work)
 	flush_work(&ch->drain_work);
 	strait_adapter_remove_qp(&ch->qp);
 	release_parts(ch);
-	strait_qp_destroy_link(&ch->qp);
+	kobject_get(&ch->kobj); /* for link_released() */
+	strait_qp_end_link(&ch->qp);
 	strait_session_remove_channel(ch);
 
 	strait_adapter_put(ch->qp.adapter);
@@ -189,12 +201,18 @@ static void probe_others(struct strait_qp *qp)
 	strait_session_probe(channel_of(qp)->session);
 }
 
+static void link_released(struct strait_qp *qp)
+{
+	kobject_put(&channel_of(qp)->kobj);
+}
+
 static const struct strait_qp_ops qp_ops = {
 	.received = strait_intake_received,
 	.encode = strait_reply_encode,
 	.done = strait_transfers_done,
 	.broken = strait_channel_broken,
 	.timed_out = probe_others,
+	.released = link_released,
 };
 
 /* All that cannot fail, and needs no undoing. */
@@ -208,8 +226,10 @@ static void init_channel(struct strait_channel *ch,
 	ch->index = atomic_fetch_inc(&session->next_channel);
 	ch->cmds.reply_size = params->reply_size;
 	INIT_LIST_HEAD(&ch->intake.backlog);
-	strait_queue_init(&ch->start.waiting);
+	strait_queue_init(&ch->start.nexuses);
 	strait_data_out_init(ch);
+	strait_throttle_init(ch);
+	strait_watch_init(ch);
 	INIT_LIST_HEAD(&ch->barriers);
 	INIT_LIST_HEAD(&ch->new_barriers);
 	INIT_WORK(&ch->drain_work, drain);
@@ -217,14 +237,16 @@ static void init_channel(struct strait_channel *ch,
 	kobject_init(&ch->kobj, &channel_type);
 
 	strait_lane_init(&ch->lane);
+	strait_lio_channel_init(&ch->lio);
 	ch->lio.stores = &strait_express_stores;
 	ch->lio.tmf_done = strait_tmf_put;
 	ch->qp.ops = &qp_ops;
 	ch->qp.stats = &ch->stats;
 	ch->qp.link = params->offer->link;
-	ch->cache.account = &session->account;
-	ch->cache.wakeup = &ch->wakeup;
-	ch->cache.stats = &ch->stats;
+	ch->pool_user.owner = session->id;
+	ch->pool_user.wakeup = &ch->wakeup;
+	ch->pool_user.recall_event = STRAIT_EVENT_RECALL;
+	ch->pool_user.stats = &ch->stats;
 	ch->placement.session = session;
 	ch->placement.host = &ch->qp.link.peer;
 }
@@ -236,28 +258,31 @@ strait_channel_create(struct strait_session *session,
 	struct ib_device *ibdev = params->offer->link.ibdev;
 	int node = ibdev_to_node(ibdev), err;
 	struct strait_channel *ch;
+	bool reconnect;
 
 	ch = kzalloc_node(sizeof(*ch), GFP_KERNEL, node);
 	if (!ch)
 		return ERR_PTR(-ENOMEM);
 	init_channel(ch, session, params);
 
-	ch->qp.adapter = strait_adapter_get(ibdev);
+	reconnect = strait_is_reconnect(ch);
+	ch->qp.adapter = strait_adapter_get(ibdev, reconnect);
 	err = PTR_ERR_OR_ZERO(ch->qp.adapter);
 	if (err)
 		goto put_channel;
-	err = strait_memory_check(QUEUES_MEMORY);
+	err = strait_memory_check(QUEUES_MEMORY, reconnect);
 	if (!err)
 		err = strait_placement_add(&ch->placement, node);
 	if (err)
 		goto put_adapter;
 	trace_strait_channel(ch);
-	err = set_up_parts(ch, params);
+	err = set_up_parts(ch, params, reconnect);
 	if (err)
 		goto release;
 
 	strait_session_add_channel(ch);
 	strait_adapter_add_qp(&ch->qp);
+	strait_watch_start(ch);
 	strait_wakeup_unblock(&ch->wakeup);
 	return ch;
 

@@ -30,7 +30,7 @@ int strait_cmds_alloc(struct strait_channel *ch, u32 count)
 		ch->cmds.all[ch->cmds.nr_allocated++] = cmd;
 		cmd->ch = ch;
 		cmd->io.task = &cmd->task;
-		cmd->task.queue = &ch->lio;
+		cmd->task.channel = &ch->lio;
 		cmd->task.req.conn = ch->conn;
 		cmd->transfer.extents = cmd->task.req.extents;
 
@@ -46,12 +46,16 @@ int strait_cmds_alloc(struct strait_channel *ch, u32 count)
 
 void strait_cmds_publish(struct strait_channel *ch)
 {
-	for (; ch->cmds.count < ch->cmds.nr_allocated; ch->cmds.count++) {
-		struct strait_node *node = &ch->cmds.all[ch->cmds.count]->node;
+	u32 i;
+
+	for (i = ch->cmds.count; i < ch->cmds.nr_allocated; i++) {
+		struct strait_node *node = &ch->cmds.all[i]->node;
 
 		node->next = ch->cmds.free;
 		ch->cmds.free = node;
 	}
+	/* Pairs with strait_channel_next_stuck(). */
+	smp_store_release(&ch->cmds.count, i);
 }
 
 void strait_cmds_free(struct strait_channel *ch)

@@ -74,6 +74,9 @@ void strait_request_reject(struct strait_request *req, enum strait_rejection why
 	case STRAIT_REJECT_BUSY:
 		req->status = SAM_STAT_BUSY;
 		break;
+	case STRAIT_REJECT_QUEUE_FULL:
+		req->status = SAM_STAT_TASK_SET_FULL;
+		break;
 	case STRAIT_REJECT_CDB:
 		strait_task_set_sense(&cmd->task, false, ILLEGAL_REQUEST,
 				      ASC_INVALID_FIELD_IN_CDB, 0);
@@ -139,27 +142,67 @@ struct strait_extent *strait_request_extents(struct strait_request *req,
 }
 EXPORT_SYMBOL_GPL(strait_request_extents);
 
-void strait_request_submit(struct strait_request *req)
+static __always_inline void note_waiting(struct strait_cmd *cmd,
+					 struct strait_nexus *nexus)
 {
-	struct strait_cmd *cmd = to_cmd(req);
 	struct strait_channel *ch = cmd->ch;
 
-	if (unlikely(req->length > STRAIT_MAX_TRANSFER))
-		return strait_request_reject(req, STRAIT_REJECT_BUFFER);
-	if (unlikely(req->cdb[0] == VARIABLE_LENGTH_CMD &&
-		     scsi_command_size(req->cdb) > STRAIT_MAX_CDB))
-		return strait_request_reject(req, STRAIT_REJECT_CDB);
-
-	if (unlikely(cmd->stage == STRAIT_STAGE_FETCHING)) {
-		/* Back with its table, it is older than all that wait. */
-		strait_cmd_release_data(cmd);
-		strait_queue_prepend(&ch->start.waiting, &cmd->node);
-	} else {
-		accept_as_command(cmd);
-		strait_queue_append(&ch->start.waiting, &cmd->node);
+	if (!nexus->listed) {
+		nexus->listed = true;
+		strait_queue_append(&ch->start.nexuses, &nexus->node);
 	}
 	cmd->stage = STRAIT_STAGE_WAITING;
 	ch->start.nr_arrived++;
+}
+
+static __always_inline void enqueue(struct strait_cmd *cmd,
+				    struct strait_nexus *nexus)
+{
+	cmd->kind = STRAIT_KIND_SCSI;
+	strait_count(&cmd->ch->stats, STRAIT_COUNT_COMMANDS, 1);
+	strait_queue_append(&nexus->waiting, &cmd->node);
+	note_waiting(cmd, nexus);
+}
+
+static noinline void submit_any(struct strait_cmd *cmd)
+{
+	struct strait_request *req = &cmd->task.req;
+
+	if (req->length > STRAIT_MAX_TRANSFER)
+		return strait_request_reject(req, STRAIT_REJECT_BUFFER);
+	if (req->cdb[0] == VARIABLE_LENGTH_CMD &&
+	    scsi_command_size(req->cdb) > STRAIT_MAX_CDB)
+		return strait_request_reject(req, STRAIT_REJECT_CDB);
+	if (cmd->stage != STRAIT_STAGE_FETCHING)
+		return enqueue(cmd, strait_nexus_choose(cmd));
+
+	/* Back with its table, it is older than all that wait. */
+	strait_cmd_release_data(cmd);
+	strait_queue_prepend(&nexus_of(cmd)->waiting, &cmd->node);
+	note_waiting(cmd, nexus_of(cmd));
+}
+
+/* Whether it is a new, plain transfer, for the LUN that its last use was for. */
+static __always_inline bool fits_its_nexus(const struct strait_cmd *cmd)
+{
+	const struct strait_request *req = &cmd->task.req;
+
+	return cmd->task.queue && nexus_of(cmd)->lun == req->lun &&
+	       !nexus_of(cmd)->for_queries &&
+	       strait_opcode_kinds[req->cdb[0]] == STRAIT_OPCODE_TRANSFER &&
+	       !strait_task_is_ordered(&cmd->task) &&
+	       req->length <= STRAIT_MAX_TRANSFER &&
+	       cmd->stage != STRAIT_STAGE_FETCHING;
+}
+
+void strait_request_submit(struct strait_request *req)
+{
+	struct strait_cmd *cmd = to_cmd(req);
+
+	if (likely(fits_its_nexus(cmd)))
+		enqueue(cmd, nexus_of(cmd));
+	else
+		submit_any(cmd);
 }
 EXPORT_SYMBOL_GPL(strait_request_submit);
 
@@ -201,6 +244,10 @@ static __always_inline void returned(struct strait_cmd *cmd,
 			return;
 	} else if (cmd->kind == STRAIT_KIND_SCSI) {
 		strait_lio_returned(&cmd->task);
+		/* An ORDERED command may be waiting for it. */
+		if (unlikely(cmd->ch->nexuses.has_had_ordered) &&
+		    nexus_of(cmd)->for_queries)
+			strait_channel_kick(cmd->ch, 0);
 	}
 	complete_cmd(cmd);
 }
@@ -232,7 +279,9 @@ static __always_inline void run(struct strait_cmd *cmd)
 	struct strait_channel *ch = cmd->ch;
 	enum strait_verdict verdict;
 
-	cmd->stage = STRAIT_STAGE_RUNNING;
+	WRITE_ONCE(cmd->started, jiffies);
+	/* Pairs with stuck_for(). */
+	smp_store_release(&cmd->stage, STRAIT_STAGE_RUNNING);
 	verdict = strait_express_admit(&cmd->io);
 	trace_strait_start(cmd, verdict);
 	if (likely(verdict == STRAIT_ADMITTED))
@@ -247,6 +296,16 @@ static __always_inline void run(struct strait_cmd *cmd)
 	strait_lio_submit(&cmd->task);
 }
 
+static noinline bool get_chunks(struct strait_cmd *cmd, u32 bytes)
+{
+	struct strait_nexus *nexus = nexus_of(cmd);
+
+	cmd->task.data = strait_cache_get(&nexus->cache, bytes) ?:
+				 strait_nexus_ask_pool(cmd->ch, nexus, bytes);
+	cmd->task.pooled = cmd->task.data;
+	return cmd->task.pooled;
+}
+
 static bool get_data(struct strait_cmd *cmd)
 {
 	u32 bytes = cmd->table_length ?: cmd->task.req.length;
@@ -257,10 +316,9 @@ static bool get_data(struct strait_cmd *cmd)
 	} else if (bytes <= PAGE_SIZE) {
 		cmd->task.data = &cmd->page;
 	} else {
-		cmd->task.data = strait_cache_get(&cmd->ch->cache, bytes);
-		cmd->task.pooled = cmd->task.data;
+		return get_chunks(cmd, bytes);
 	}
-	return cmd->task.data;
+	return true;
 }
 
 /* Reads @bytes, not 0, to @offset in its data. Ends in strait_cmd_fetched(). */
@@ -271,7 +329,7 @@ void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
 			  bytes);
 }
 
-static void start(struct strait_cmd *cmd)
+static void start(struct strait_cmd *cmd, struct strait_nexus *nexus)
 {
 	struct strait_request *req = &cmd->task.req;
 	u32 to_fetch = cmd->table_length;
@@ -282,55 +340,80 @@ static void start(struct strait_cmd *cmd)
 		return run(cmd);
 
 	cmd->stage = STRAIT_STAGE_FETCHING;
-	cmd->ch->start.nr_fetching++;
-	cmd->ch->start.nr_ordered_fetching += strait_task_is_ordered(&cmd->task);
+	nexus->nr_fetching++;
+	nexus->nr_ordered_fetching += strait_task_is_ordered(&cmd->task);
 	if (cmd->data_out.total)
 		strait_data_out_start(cmd);
 	else
 		strait_cmd_fetch(cmd, 0, to_fetch);
 }
 
-/* Starts waiting commands in order, as far as buffers and ordering allow. */
+/* Nothing may pass an ORDERED command, nor be passed by it. */
+static bool is_kept_in_order(const struct strait_cmd *cmd,
+			     const struct strait_nexus *nexus)
+{
+	if (unlikely(strait_task_is_ordered(&cmd->task)))
+		return nexus->nr_fetching || strait_nexus_follows_query(cmd);
+	return unlikely(nexus->nr_ordered_fetching);
+}
+
+/* Starts its commands in order. Return: whether the next one waits for the pool. */
+static bool start_waiting(struct strait_channel *ch, struct strait_nexus *nexus)
+{
+	if (unlikely(READ_ONCE(ch->session->holds)) &&
+	    strait_nexus_is_held(ch, nexus))
+		return false;
+
+	while (nexus->waiting.first) {
+		struct strait_cmd *cmd = waiting_cmd(nexus->waiting.first);
+
+		if (is_kept_in_order(cmd, nexus) ||
+		    (static_branch_unlikely(&strait_limits_exist) &&
+		     strait_throttle_delays(ch, nexus)))
+			break;
+		if (unlikely(!get_data(cmd)))
+			return true;
+		strait_queue_remove(&nexus->waiting, &nexus->waiting.first);
+		start(cmd, nexus);
+	}
+	return false;
+}
+
+/* Starts all that holds, ordering, limits and the pool allow. */
 void strait_cmds_start(struct strait_channel *ch)
 {
-	u64 held_luns = READ_ONCE(ch->session->held_luns);
-	struct strait_node **at = &ch->start.waiting.first;
+	struct strait_node **at = &ch->start.nexuses.first;
 
 	if (unlikely(!strait_channel_is_open(ch)))
 		return;
 
 	ch->start.nr_arrived = 0;
 	while (*at) {
-		struct strait_cmd *cmd =
-			container_of(*at, struct strait_cmd, node);
+		struct strait_nexus *nexus =
+			container_of(*at, struct strait_nexus, node);
 
-		if (unlikely(held_luns) &&
-		    held_luns & strait_lun_bit(cmd->task.req.lun)) {
-			at = &cmd->node.next;
+		/* It may have asked for a command that has been aborted since. */
+		if (!start_waiting(ch, nexus) && unlikely(nexus->cache.wanted))
+			strait_cache_empty(&nexus->cache);
+		if (unlikely(nexus->waiting.first)) {
+			at = &nexus->node.next;
 			continue;
 		}
-		/* Nothing may pass an ORDERED command, nor be passed by it. */
-		if (unlikely(ch->start.nr_ordered_fetching ||
-			     (strait_task_is_ordered(&cmd->task) &&
-			      ch->start.nr_fetching)))
-			break;
-		if (unlikely(!get_data(cmd)))
-			return;
-		strait_queue_remove(&ch->start.waiting, at);
-		start(cmd);
+		nexus->listed = false;
+		strait_queue_remove(&ch->start.nexuses, at);
 	}
-
-	if (unlikely(ch->cache.wanted))
-		strait_cache_stop_waiting(&ch->cache);
+	if (unlikely(ch->data_out.nr_kept))
+		strait_data_out_refuse_excess(ch);
 }
 
 void strait_cmd_fetched(struct strait_cmd *cmd)
 {
 	struct strait_channel *ch = cmd->ch;
+	struct strait_nexus *nexus = nexus_of(cmd);
 	struct strait_message table;
 
-	ch->start.nr_fetching--;
-	ch->start.nr_ordered_fetching -= strait_task_is_ordered(&cmd->task);
+	nexus->nr_fetching--;
+	nexus->nr_ordered_fetching -= strait_task_is_ordered(&cmd->task);
 
 	if (unlikely(cmd->task.cancelled))
 		return complete_cmd(cmd);
@@ -364,12 +447,7 @@ void strait_cmds_take_back(struct llist_head *list)
 			next = llist_entry(node, struct strait_cmd, task.node);
 
 		returned(cmd, next);
-		if (ch->due)
-			continue;
 		strait_channel_mark_due(ch);
-		/* They may be waiting for this command's buffer. */
-		if (unlikely(ch->start.waiting.first))
-			strait_channel_kick(ch, 0);
 	}
 }
 
@@ -392,20 +470,27 @@ void strait_cmds_poll_disks(struct strait_channel *ch)
 		strait_channel_kick(ch, 0);
 }
 
-void strait_cmds_drop_cancelled(struct strait_channel *ch)
+static void drop_cancelled(struct strait_nexus *nexus)
 {
-	struct strait_node **at = &ch->start.waiting.first;
+	struct strait_node **at = &nexus->waiting.first;
 
 	while (*at) {
-		struct strait_cmd *cmd =
-			container_of(*at, struct strait_cmd, node);
+		struct strait_cmd *cmd = waiting_cmd(*at);
 
 		if (!cmd->task.cancelled) {
 			at = &cmd->node.next;
 			continue;
 		}
-		strait_queue_remove(&ch->start.waiting, at);
+		strait_queue_remove(&nexus->waiting, at);
 		complete_cmd(cmd);
 	}
+}
+
+void strait_cmds_drop_cancelled(struct strait_channel *ch)
+{
+	struct strait_node *node;
+
+	for (node = ch->start.nexuses.first; node; node = node->next)
+		drop_cancelled(container_of(node, struct strait_nexus, node));
 	strait_data_out_drop_cancelled(ch);
 }

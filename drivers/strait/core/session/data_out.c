@@ -7,8 +7,8 @@
  * posted again at once, and after the last the remainder is read by RDMA.
  *
  * These messages take no credit, so the receives can run out. The initiator's
- * adapter then waits. That cannot last, since data comes in the order of the
- * commands, and commands get their buffers in that order too.
+ * adapter then waits, and with it every other LUN, every abort and every ping. So
+ * writes that wait may keep only so many, and the newest beyond that are refused.
  *
  * The pool is everybody's, so a channel whose data stops coming is closed.
  */
@@ -81,8 +81,10 @@ void strait_data_out_forget(struct strait_cmd *cmd)
 {
 	struct strait_receive *receive, *next;
 
-	list_for_each_entry_safe(receive, next, &cmd->data_out.messages, link)
+	list_for_each_entry_safe(receive, next, &cmd->data_out.messages, link) {
+		cmd->ch->data_out.nr_kept--;
 		post_again(cmd->ch, receive);
+	}
 	if (cmd->stage == STRAIT_STAGE_FETCHING &&
 	    !--cmd->ch->data_out.nr_with_buffer)
 		WRITE_ONCE(cmd->ch->data_out.deadline, 0);
@@ -98,6 +100,7 @@ static void take_in_messages(struct strait_cmd *cmd)
 
 	list_for_each_entry_safe(receive, next, &part->messages, link) {
 		list_del(&receive->link);
+		cmd->ch->data_out.nr_kept--;
 		append(cmd, receive->tail.vaddr, receive->data_length);
 		post_again(cmd->ch, receive);
 	}
@@ -158,6 +161,7 @@ bool strait_request_data_out(struct strait_request *req, u32 position,
 	receive->data_length = length;
 	cmd->data_out.arrived += length;
 	list_add_tail(&receive->link, &cmd->data_out.messages);
+	ch->data_out.nr_kept++;
 	if (cmd->stage == STRAIT_STAGE_FETCHING) {
 		renew_deadline(&ch->data_out);
 		take_in_messages(cmd);
@@ -165,6 +169,29 @@ bool strait_request_data_out(struct strait_request *req, u32 position,
 	return true;
 }
 EXPORT_SYMBOL_GPL(strait_request_data_out);
+
+/* After all that can start has. The oldest stays, or a long burst could never get in. */
+void strait_data_out_refuse_excess(struct strait_channel *ch)
+{
+	struct strait_data_out_queue *queue = &ch->data_out;
+	struct strait_cmd *cmd, *previous;
+
+	list_for_each_entry_safe_reverse(cmd, previous, &queue->writes,
+					 data_out.link) {
+		struct strait_queue *waiting = &nexus_of(cmd)->waiting;
+		struct strait_node **at = &waiting->first;
+
+		if (queue->nr_kept <= queue->max_kept ||
+		    list_is_first(&cmd->data_out.link, &queue->writes))
+			break;
+		if (cmd->stage != STRAIT_STAGE_WAITING)
+			continue;
+		while (*at != &cmd->node)
+			at = &(*at)->next;
+		strait_queue_remove(waiting, at);
+		strait_request_reject(&cmd->task.req, STRAIT_REJECT_QUEUE_FULL);
+	}
+}
 
 /* An initiator sends no more data for a command that it has aborted. */
 void strait_data_out_drop_cancelled(struct strait_channel *ch)

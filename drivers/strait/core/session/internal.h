@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What only the files of the session layer share: above all, the command. */
+/* What only the files of the session layer share: above all, commands and nexuses. */
 #ifndef STRAIT_SESSION_INTERNAL_H
 #define STRAIT_SESSION_INTERNAL_H
 
@@ -16,6 +16,7 @@ enum strait_event {
 	STRAIT_EVENT_GROWN = BIT(4), /* it has commands and receives to publish */
 	STRAIT_EVENT_PROMPT = BIT(5),
 	STRAIT_EVENT_PROBE = BIT(6), /* the initiator may be gone */
+	STRAIT_EVENT_RECALL = BIT(7), /* the pool wants idle chunks back */
 };
 
 enum strait_stage {
@@ -30,6 +31,12 @@ enum strait_kind {
 	STRAIT_KIND_OTHER, /* a message that the protocol dealt with */
 	STRAIT_KIND_SCSI,
 	STRAIT_KIND_TMF,
+};
+
+enum strait_opcode_kind {
+	STRAIT_OPCODE_OTHER,
+	STRAIT_OPCODE_TRANSFER,
+	STRAIT_OPCODE_QUERY,
 };
 
 /* The first part of a write, which comes in messages; see data_out.c. */
@@ -50,6 +57,13 @@ struct strait_tmf {
 	bool found_task; /* any channel's poller may set it */
 };
 
+/* A command's place in its limits; see throttle.c. */
+struct strait_booking {
+	u64 serial; /* of the command that it was made for */
+	u64 version; /* of its limits */
+	u64 start; /* by ktime_get_ns(), or 0 for at once */
+};
+
 /* One request of a channel, from its message until its reply has been sent. */
 struct strait_cmd {
 	/* The parts of the layers below. */
@@ -64,13 +78,69 @@ struct strait_cmd {
 	enum strait_stage stage;
 	enum strait_kind kind;
 	u32 table_length; /* nonzero until the descriptor table is in */
+	unsigned long started; /* in jiffies, when it began RUNNING */
 	struct strait_data_out data_out;
 	struct strait_tmf tmf;
+	struct strait_booking booking;
 	u64 received_ns; /* see timing.c */
 
 	struct strait_buffer page; /* for data that fits */
 	struct strait_buffer short_reply; /* set aside, while the reply is long */
 };
+
+/* See hold.c. */
+struct strait_nexus_hold {
+	bool busy; /* its closing channel holds the LUN; under strait_sessions_lock */
+	bool held; /* another channel does, as of @generation */
+	u64 generation;
+};
+
+/* What throttle.c has last looked up. Follow @of only while @generation lasts. */
+struct strait_nexus_limits {
+	struct strait_limit *of[STRAIT_NR_LIMIT_KINDS];
+	u64 generation;
+	unsigned long next_lookup;
+};
+
+/* A channel's use of one LUN, for queries or for all else; see nexus.c. */
+struct strait_nexus {
+	u64 lun;
+	bool for_queries;
+	bool listed; /* in its channel's start queue, by @node */
+	struct strait_node node;
+	struct strait_queue waiting;
+	u32 nr_fetching;
+	u32 nr_ordered_fetching;
+
+	/* The parts of the layers below. */
+	struct strait_lio_queue lio;
+	struct strait_cache cache;
+
+	u32 nr_attached; /* commands, free ones too */
+	struct hlist_node link; /* in its channel's set */
+	struct strait_nexus_hold hold;
+	struct strait_nexus_limits limits;
+};
+
+/* An initiator port and a target port; see reconnect.c. */
+struct strait_port_pair {
+	/* Constant. @protocol may have been unloaded, and is only compared. */
+	const struct strait_protocol *protocol;
+	char *initiator;
+	char *target;
+
+	/* Under strait_sessions_lock. */
+	struct list_head link;
+	struct list_head sessions;
+	struct sockaddr_storage host; /* where it has last logged in from */
+	u32 most_channels; /* that have been open at once */
+	struct list_head unused_link; /* while it has no session */
+	unsigned long expires;
+};
+
+#define strait_for_each_nexus(nexus, ch) \
+	for (nexus = (ch)->nexuses.all;  \
+	     nexus != (ch)->nexuses.all + (ch)->nexuses.count; nexus++)
 
 /* barrier.c */
 void strait_barriers_collect(struct strait_channel *ch);
@@ -100,7 +170,14 @@ void strait_cmds_drop_cancelled(struct strait_channel *ch);
 void strait_data_out_init(struct strait_channel *ch);
 void strait_data_out_start(struct strait_cmd *cmd);
 void strait_data_out_forget(struct strait_cmd *cmd);
+void strait_data_out_refuse_excess(struct strait_channel *ch);
 void strait_data_out_drop_cancelled(struct strait_channel *ch);
+
+/* hold.c */
+void strait_holds_changed(struct strait_port_pair *ports);
+void strait_hold_all(struct strait_channel *ch);
+void strait_hold_review(struct strait_channel *ch);
+bool strait_nexus_is_held(struct strait_channel *ch, struct strait_nexus *nexus);
 
 /* intake.c */
 void strait_intake_received(struct strait_qp *qp,
@@ -108,6 +185,26 @@ void strait_intake_received(struct strait_qp *qp,
 void strait_intake_resume(struct strait_channel *ch);
 void strait_intake_prompt(struct strait_channel *ch);
 void strait_intake_drop_backlog(struct strait_channel *ch);
+
+/* nexus.c */
+extern const u8 strait_opcode_kinds[256];
+size_t strait_nexuses_memory(u32 nr_cmds);
+int strait_nexuses_alloc(struct strait_channel *ch, u32 nr_cmds);
+struct strait_nexus *strait_nexus_attach(struct strait_cmd *cmd, bool as_query);
+struct strait_nexus *strait_nexus_choose(struct strait_cmd *cmd);
+bool strait_nexus_follows_query(const struct strait_cmd *cmd);
+struct strait_buffer *strait_nexus_ask_pool(struct strait_channel *ch,
+					    struct strait_nexus *nexus,
+					    u32 bytes);
+void strait_nexuses_trim(struct strait_channel *ch);
+void strait_nexuses_stop(struct strait_channel *ch);
+void strait_nexuses_free(struct strait_channel *ch);
+
+/* reconnect.c */
+int strait_port_pair_join(struct strait_session *session);
+void strait_port_pair_leave(struct strait_session *session);
+void strait_port_pair_note_channel(const struct strait_channel *ch);
+bool strait_is_reconnect(const struct strait_channel *ch);
 
 /* reply.c */
 u32 strait_reply_encode(struct strait_qp *qp, struct strait_transfer *transfer);
@@ -118,7 +215,6 @@ void strait_cmd_free(struct strait_cmd *cmd);
 /* session.c */
 void strait_session_add_channel(struct strait_channel *ch);
 void strait_session_remove_channel(struct strait_channel *ch);
-void strait_session_set_busy_luns(struct strait_channel *ch, u64 luns);
 void strait_session_probe(struct strait_session *session);
 const char *strait_session_initiator(struct strait_session *session);
 
@@ -126,6 +222,15 @@ const char *strait_session_initiator(struct strait_session *session);
 bool strait_channel_set_state(struct strait_channel *ch,
 			      enum strait_channel_state to);
 void strait_channel_broken(struct strait_qp *qp, struct va_format *cause);
+
+/* throttle.c */
+void strait_throttle_init(struct strait_channel *ch);
+bool strait_throttle_delays(struct strait_channel *ch,
+			    struct strait_nexus *nexus);
+
+/* watch.c */
+void strait_watch_init(struct strait_channel *ch);
+void strait_watch_start(struct strait_channel *ch);
 
 static inline struct strait_channel *channel_of(struct strait_qp *qp)
 {
@@ -135,6 +240,17 @@ static inline struct strait_channel *channel_of(struct strait_qp *qp)
 static inline struct strait_cmd *to_cmd(struct strait_request *req)
 {
 	return container_of(req, struct strait_cmd, task.req);
+}
+
+static inline struct strait_cmd *waiting_cmd(struct strait_node *node)
+{
+	return container_of(node, struct strait_cmd, node);
+}
+
+/* For a command that has been submitted, or that manages tasks. */
+static inline struct strait_nexus *nexus_of(const struct strait_cmd *cmd)
+{
+	return container_of(cmd->task.queue, struct strait_nexus, lio);
 }
 
 /* Has the poller give the channel a turn soon. @events may be 0. Any context. */
@@ -161,15 +277,9 @@ static inline void strait_cmd_cancel(struct strait_cmd *cmd)
 static inline void strait_cmd_release_data(struct strait_cmd *cmd)
 {
 	if (cmd->task.pooled)
-		strait_cache_put(&cmd->ch->cache, cmd->task.data);
+		strait_cache_put(&nexus_of(cmd)->cache, cmd->task.data);
 	cmd->task.pooled = false;
 	cmd->task.data = NULL;
-}
-
-/* LUNs that share a bit wait for each other needlessly, and no worse. */
-static inline u64 strait_lun_bit(u64 lun)
-{
-	return BIT_ULL(lun % BITS_PER_LONG_LONG);
 }
 
 /* A session or channel whose login did not get far enough has no folder. */

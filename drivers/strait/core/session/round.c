@@ -26,12 +26,11 @@ static void start_draining(struct strait_channel *ch)
 	u32 i;
 
 	strait_channel_set_state(ch, STRAIT_CHANNEL_DRAINING);
-	strait_worker_stop_standing_in(&ch->lio.worker);
 	strait_intake_drop_backlog(ch);
 	for (i = 0; i < ch->cmds.count; i++)
 		strait_cmd_cancel(ch->cmds.all[i]);
 	strait_cmds_drop_cancelled(ch);
-	strait_cache_stop_waiting(&ch->cache);
+	strait_nexuses_stop(ch);
 	if (ch->protocol->closing)
 		ch->protocol->closing(ch->conn);
 	queue_work(strait_control_wq, &ch->drain_work);
@@ -56,6 +55,8 @@ static void handle_events(struct strait_channel *ch)
 		ch->intake.prompt_due = true;
 	if (events & STRAIT_EVENT_PROBE)
 		strait_send_probe(&ch->qp);
+	if (events & STRAIT_EVENT_RECALL)
+		strait_nexuses_trim(ch);
 	if (strait_lane_needs_polling(&ch->lane))
 		strait_cmds_poll_disks(ch);
 }
@@ -99,7 +100,7 @@ static void take_in(struct strait_poller *poller)
 }
 
 /*
- * On a channel whose commands all go to LIO, the worker may as well take the
+ * On a channel whose commands all go to LIO, a worker may as well take the
  * CQ's notifications. Not if the CQ is shared, since a worker can queue behind
  * others that are stuck.
  */
@@ -109,7 +110,8 @@ static noinline void choose_stand_in(struct strait_channel *ch, bool busy_poll)
 	bool use_worker = ch->start.lio_streak >= LIKELY_STREAK &&
 			  READ_ONCE(cq->users) == 1 && !busy_poll;
 
-	strait_stand_in_set(&cq->wakeup, use_worker ? &ch->lio.worker : NULL);
+	strait_stand_in_set(&cq->wakeup,
+			    use_worker ? ch->start.last_worker : NULL);
 }
 
 /* Whether something waits for commands whose replies are posted to be freed. */
@@ -136,44 +138,22 @@ static void turn_open(struct strait_channel *ch)
 		strait_cq_keep_polling(ch->qp.cq, busy_us);
 }
 
-static u64 busy_luns(const struct strait_channel *ch)
-{
-	u64 luns = 0;
-	u32 i;
-
-	for (i = 0; i < ch->cmds.count; i++) {
-		const struct strait_cmd *cmd = ch->cmds.all[i];
-
-		if (cmd->stage == STRAIT_STAGE_RUNNING &&
-		    cmd->kind != STRAIT_KIND_OTHER)
-			luns |= strait_lun_bit(cmd->task.req.lun);
-	}
-	return luns;
-}
-
 /* What follows a turn in any state. */
 static __always_inline void end_turn(struct strait_channel *ch)
 {
 	if (unlikely(!list_empty(&ch->barriers)))
 		strait_barriers_review(ch);
-	if (ch->cache.count)
-		strait_cache_trim(&ch->cache);
 }
 
 static noinline void turn_closing(struct strait_channel *ch)
 {
-	u64 luns;
-
 	/* The event that starts the draining is on its way. */
 	if (ch->state == STRAIT_CHANNEL_CLOSING)
 		return;
 	if (ch->state == STRAIT_CHANNEL_DRAINED)
 		strait_send_abandon(&ch->qp);
 
-	luns = busy_luns(ch);
-	spin_lock_irq(&strait_sessions_lock);
-	strait_session_set_busy_luns(ch, luns);
-	spin_unlock_irq(&strait_sessions_lock);
+	strait_hold_review(ch);
 	if (!ch->cmds.nr_active)
 		strait_channel_set_state(ch, STRAIT_CHANNEL_FINISHED);
 	end_turn(ch);
@@ -186,9 +166,9 @@ static noinline void turn_closing(struct strait_channel *ch)
 
 static void turn(struct strait_channel *ch)
 {
-	if (unlikely(ch->lio.worker_due)) {
+	if (unlikely(ch->lio.due)) {
 		strait_cq_yield(ch->qp.cq);
-		strait_lio_wake_worker(&ch->lio);
+		ch->start.last_worker = strait_lio_wake_workers(&ch->lio);
 	}
 	if (unlikely(!strait_channel_is_open(ch)))
 		return turn_closing(ch);

@@ -1,73 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Sessions, and the LUN hold that separates one connection from the next.
- *
- * An initiator that reconnects sends its unanswered writes again, and then
- * newer ones. An old copy that is still inside a slow disk must not land after
- * those. So a closing channel tells which LUNs it is still busy in, and every
- * session between the same two ports holds its commands for these LUNs back.
- * Other LUNs are served meanwhile. Reads count too, or each reconnect would lose
- * more of the pool to a disk that hangs.
- */
+/* Sessions: their names, their channels and their counters. */
 #include "internal.h"
 
-/* Protects the list, and what struct strait_session and _channel say. */
+/* Protects what the structures of this layer say that it does. */
 DEFINE_SPINLOCK(strait_sessions_lock);
-static LIST_HEAD(sessions);
 
 static atomic64_t last_session_id;
 const struct strait_session_dirs *strait_session_dirs __ro_after_init;
-
-static bool is_open(const struct strait_session *session)
-{
-	return !list_empty(&session->link);
-}
-
-static bool same_nexus(const struct strait_session *a,
-		       const struct strait_session *b)
-{
-	return a->protocol == b->protocol &&
-	       !strcmp(a->initiator, b->initiator) &&
-	       !strcmp(a->target, b->target);
-}
-
-static void update_held_luns(const struct strait_session *changed)
-{
-	struct strait_session *session;
-	struct strait_channel *ch;
-	u64 held = 0;
-
-	lockdep_assert_held(&strait_sessions_lock);
-
-	if (!is_open(changed))
-		return;
-
-	list_for_each_entry(session, &sessions, link) {
-		if (!same_nexus(session, changed))
-			continue;
-		list_for_each_entry(ch, &session->channels, session_link)
-			held |= ch->busy_luns;
-	}
-
-	list_for_each_entry(session, &sessions, link) {
-		if (session->held_luns == held || !same_nexus(session, changed))
-			continue;
-		WRITE_ONCE(session->held_luns, held);
-		list_for_each_entry(ch, &session->channels, session_link)
-			strait_channel_kick(ch, 0);
-	}
-}
-
-/* For a channel that is closing. @luns is made of strait_lun_bit(). */
-void strait_session_set_busy_luns(struct strait_channel *ch, u64 luns)
-{
-	lockdep_assert_held(&strait_sessions_lock);
-
-	if (ch->busy_luns == luns)
-		return;
-	ch->busy_luns = luns;
-	update_held_luns(ch->session);
-}
 
 /* One channel has lost the initiator. The idle ones would never notice. */
 void strait_session_probe(struct strait_session *session)
@@ -150,8 +89,7 @@ strait_session_create(const struct strait_protocol *protocol)
 
 	session->protocol = protocol;
 	session->id = atomic64_inc_return(&last_session_id);
-	session->account.owner = session->id;
-	INIT_LIST_HEAD(&session->link);
+	session->next_report = jiffies;
 	INIT_LIST_HEAD(&session->channels);
 	kobject_init(&session->kobj, &session_type);
 	return session;
@@ -181,14 +119,7 @@ int strait_session_open(struct strait_session *session,
 	if (!err)
 		err = sysfs_create_groups(&session->kobj,
 					  strait_session_dirs->session);
-	if (err)
-		return err;
-
-	spin_lock_irq(&strait_sessions_lock);
-	list_add_tail(&session->link, &sessions);
-	update_held_luns(session);
-	spin_unlock_irq(&strait_sessions_lock);
-	return 0;
+	return err ?: strait_port_pair_join(session);
 }
 EXPORT_SYMBOL_GPL(strait_session_open);
 
@@ -199,7 +130,7 @@ const char *strait_session_initiator(struct strait_session *session)
 	bool open;
 
 	spin_lock_irqsave(&strait_sessions_lock, flags);
-	open = is_open(session);
+	open = session->ports;
 	spin_unlock_irqrestore(&strait_sessions_lock, flags);
 	return open ? session->initiator : "an initiator";
 }
@@ -208,7 +139,8 @@ void strait_session_destroy(struct strait_session *session)
 {
 	spin_lock_irq(&strait_sessions_lock);
 	WARN_ON(!list_empty(&session->channels));
-	list_del(&session->link);
+	if (session->ports)
+		strait_port_pair_leave(session);
 	spin_unlock_irq(&strait_sessions_lock);
 
 	strait_remove_dir(&session->kobj);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The session layer: sessions, their channels, and a command's way from its
- * message to its reply. It is what the protocols call, through include/strait/,
- * and it joins the layers below: a channel and a command embed a part for each.
+ * The session layer: sessions, their channels and nexuses, and a command's way
+ * from its message to its reply. It is what the protocols call, through
+ * include/strait/, and it joins the layers below by embedding their parts.
  *
- * Unless a comment says otherwise, a channel and its commands belong to the
- * channel's poller and need no lock. Other contexts get the poller's attention
+ * Unless a comment says otherwise, all that a channel has belongs to the
+ * channel's poller and needs no lock. Other contexts get the poller's attention
  * by raising the channel's wake-up, or by handing a command back. A channel's
  * state, and what the channels of a session share, are under
  * strait_sessions_lock.
@@ -13,6 +13,8 @@
 #ifndef STRAIT_SESSION_H
 #define STRAIT_SESSION_H
 
+#include <linux/hashtable.h>
+#include <linux/hrtimer.h>
 #include <linux/kobject.h>
 #include <strait/channel.h>
 
@@ -21,8 +23,11 @@
 #include "../lio/lio.h"
 #include "../poller/poller.h"
 #include "../rdma/rdma.h"
+#include "limits.h"
 
 struct strait_cmd;
+struct strait_nexus;
+struct strait_port_pair;
 
 /* An initiator port at a target port. */
 struct strait_session {
@@ -35,13 +40,14 @@ struct strait_session {
 	char *acl;
 
 	atomic_t next_channel;
-	struct strait_pool_account account; /* under its pool's lock */
 
 	/* Under strait_sessions_lock. */
-	struct list_head link;
+	struct strait_port_pair *ports; /* from when it is opened */
+	struct list_head link; /* in @ports */
 	struct list_head channels;
 	struct strait_stats closed_stats; /* of channels that are gone */
-	u64 held_luns; /* see session.c; pollers read it without the lock */
+	u64 holds; /* 0, or a generation; see hold.c. Also read without the lock. */
+	unsigned long next_report; /* of a stuck LUN, in jiffies */
 
 	struct kobject kobj; /* owns this memory */
 };
@@ -74,19 +80,49 @@ struct strait_intake {
 	bool prompt_due; /* the protocol wants a command for a message of its own */
 };
 
+/* The nexuses that a channel has; see nexus.c. */
+struct strait_nexus_set {
+	struct strait_nexus *all;
+	u32 size;
+	u32 count; /* that have been used */
+	u32 last_reused;
+	bool has_had_ordered; /* if not, no query needs to look for such a command */
+	DECLARE_HASHTABLE(by_lun, 6);
+};
+
 /* Commands that have yet to run; see command.c. */
 struct strait_start_queue {
-	struct strait_queue waiting;
+	struct strait_queue nexuses; /* that commands wait in */
 	u32 nr_arrived; /* since the last start */
-	u32 nr_fetching;
-	u32 nr_ordered_fetching;
 	u32 lio_streak; /* commands for LIO since the last express one */
+	struct strait_worker *last_worker; /* that has been given some */
+};
+
+/* What a closing channel holds back; see hold.c. */
+struct strait_hold {
+	bool unexamined;
+	u32 nr_busy; /* nexuses */
+};
+
+/* Gives the channel a turn when a limit allows more; see throttle.c. */
+struct strait_throttle {
+	struct hrtimer timer;
+	u64 wakes_at; /* by ktime_get_ns() */
+};
+
+/* All of this is its work item's; see watch.c. */
+struct strait_watch {
+	struct delayed_work work;
+	u64 serial; /* of the next message, when it last looked */
+	unsigned long idle_since;
 };
 
 /* Writes whose unsolicited data is still coming; see data_out.c. */
 struct strait_data_out_queue {
 	struct list_head writes;
 	u32 nr_with_buffer;
+	u32 nr_kept; /* messages, by writes that have no buffer */
+	u32 max_kept;
 	u32 seconds;
 	unsigned long deadline; /* for the next message, or 0; @timer reads it */
 	struct delayed_work timer;
@@ -99,7 +135,7 @@ struct strait_channel {
 	void *conn;
 	struct strait_session *session;
 	u32 index;
-	size_t memory; /* in its commands and receives, from when it has them */
+	size_t memory; /* in its commands, nexuses and receives, from when it has them */
 
 	/* Changed under strait_sessions_lock, and also read without it. */
 	enum strait_channel_state state;
@@ -109,23 +145,26 @@ struct strait_channel {
 	struct strait_cmd_set cmds;
 	struct strait_intake intake;
 	struct strait_start_queue start;
+	struct strait_nexus_set nexuses;
+	struct strait_throttle throttle;
 	struct strait_data_out_queue data_out;
 	struct list_head barriers; /* see barrier.c */
 	struct strait_stats stats;
 
 	/* The parts of the layers below. */
 	struct strait_lane lane;
-	struct strait_lio_queue lio;
+	struct strait_lio_channel lio;
 	struct strait_qp qp;
-	struct strait_cache cache;
+	struct strait_pool_user pool_user;
 	struct strait_wakeup wakeup;
 	struct strait_placement placement;
 
 	/* Under strait_sessions_lock. */
 	struct list_head session_link;
 	struct list_head new_barriers;
-	u64 busy_luns; /* once it is closing; see session.c */
+	struct strait_hold hold;
 
+	struct strait_watch watch;
 	struct work_struct drain_work;
 	struct work_struct free_work;
 	struct kobject kobj; /* owns this memory */
@@ -143,6 +182,14 @@ struct strait_session_dirs {
 	const struct attribute_group **channel;
 };
 
+struct strait_stuck_lun {
+	u64 lun;
+	unsigned long seconds; /* the age of its oldest command */
+};
+
+/* reconnect.c */
+void strait_port_pairs_exit(void);
+
 /* round.c */
 void strait_round(struct strait_poller *poller);
 
@@ -154,6 +201,10 @@ void strait_session_stats(struct strait_session *session,
 /* timing.c; one at a time. */
 int strait_timing_start(void);
 void strait_timing_stop(void);
+
+/* watch.c; any context. */
+bool strait_channel_next_stuck(const struct strait_channel *ch,
+			       struct strait_stuck_lun *stuck);
 
 /* Any context. */
 static inline bool strait_channel_is_open(const struct strait_channel *ch)

@@ -58,8 +58,7 @@ bool strait_channel_set_state(struct strait_channel *ch,
 	if (changed && to == STRAIT_CHANNEL_CLOSING) {
 		strait_qp_stop(&ch->qp);
 		WRITE_ONCE(ch->placement.leaving, true);
-		/* Until its poller has looked, it may be busy in any LUN. */
-		strait_session_set_busy_luns(ch, U64_MAX);
+		strait_hold_all(ch);
 	}
 	spin_unlock_irqrestore(&strait_sessions_lock, flags);
 	return changed;

@@ -5,6 +5,10 @@
 
 #include "sysfs.h"
 
+/* limits.c */
+int strait_sysfs_limits_init(struct kobject *root);
+void strait_sysfs_limits_exit(void);
+
 /* parameters.c */
 extern const char *const strait_moderation_names[];
 void strait_parameters_exit(void);

@@ -198,6 +198,11 @@ SETTING(pool_mib, MIN_POOL_MIB, MAX_POOL_MIB);
 MODULE_PARM_DESC(pool_mib, "Buffer pool limit per adapter (default: 256)");
 SETTING(min_free_mib, 0, SZ_16M);
 MODULE_PARM_DESC(min_free_mib, "Memory that logins leave free (default: 128)");
+SETTING(stuck_seconds, 1, 3600);
+MODULE_PARM_DESC(stuck_seconds, "When a command counts as stuck (default: 10)");
+SETTING(idle_probe_seconds, 0, 3600);
+MODULE_PARM_DESC(idle_probe_seconds,
+		 "When an idle SRP channel is probed, or 0 (default: 60)");
 
 module_param_call(cpus, set_cpus, get_cpus, NULL, 0644);
 MODULE_PARM_DESC(cpus, "CPUs to run on (default: all that are not isolated)");

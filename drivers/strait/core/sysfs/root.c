@@ -26,7 +26,7 @@ int strait_sysfs_init(void)
 	sessions = kobject_create_and_add("sessions", root_dir);
 	strait_sysfs_adapter_dirs.parent = adapters;
 	strait_sysfs_session_dirs.parent = sessions;
-	if (!adapters || !sessions ||
+	if (!adapters || !sessions || strait_sysfs_limits_init(root_dir) ||
 	    sysfs_create_file(root_dir, &express_lane_attr.attr)) {
 		strait_sysfs_exit();
 		return -ENOMEM;
@@ -37,6 +37,7 @@ int strait_sysfs_init(void)
 void strait_sysfs_exit(void)
 {
 	strait_parameters_exit();
+	strait_sysfs_limits_exit();
 	kobject_put(strait_sysfs_session_dirs.parent);
 	kobject_put(strait_sysfs_adapter_dirs.parent);
 	kobject_put(root_dir);

@@ -129,8 +129,25 @@ STRAIT_ATTR(receive_queue, "%s",
 STRAIT_ATTR(inline_size, "%u", to_channel(kobj)->qp.sq.max_inline);
 STRAIT_ATTR(send_queue_size, "%u", to_channel(kobj)->qp.sq.size);
 
+static ssize_t stuck_luns_show(struct kobject *kobj,
+			       struct kobj_attribute *attr, char *buf)
+{
+	/* Room for one more pair, and for the newline. */
+	const int most = PAGE_SIZE - 48;
+	struct strait_stuck_lun stuck = {};
+	int at = 0;
+
+	while (at < most && strait_channel_next_stuck(to_channel(kobj), &stuck))
+		at += sysfs_emit_at(buf, at, "%s%llu:%lu", at ? " " : "",
+				    stuck.lun, stuck.seconds);
+	return at + sysfs_emit_at(buf, at, "\n");
+}
+
+static struct kobj_attribute stuck_luns_attr = __ATTR_RO(stuck_luns);
+
 static struct attribute *channel_attrs[] = {
 	&state_attr.attr,
+	&stuck_luns_attr.attr,
 	&peer_attr.attr,
 	&local_attr.attr,
 	&adapter_attr.attr,
