@@ -18,7 +18,7 @@ set_target_properties(fail-once PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINA
 
 find_package(GTest REQUIRED)
 add_executable(straitctl-tests unit/config_test.cpp unit/history_test.cpp unit/import_test.cpp
-  unit/machine_test.cpp unit/process_test.cpp)
+  unit/limits_test.cpp unit/machine_test.cpp unit/process_test.cpp unit/stuck_test.cpp)
 target_link_libraries(straitctl-tests straitctl-parts test-support GTest::gtest_main)
 target_compile_options(straitctl-tests PRIVATE -O0)
 

@@ -114,6 +114,8 @@ class Applier {
 
     void decide(const Drivers &drivers) {
         comparison_.leave_out_tuning(drivers.missing);
+        if (drivers.without_limits)
+            comparison_.leave_out_limits();
         plan_ = comparison_.plan();
         if (!is_service())
             refuse_faults(drivers);

@@ -7,9 +7,11 @@
 #include "common/rdma.hpp"
 #include "straitctl/access.hpp"
 #include "straitctl/commands.hpp"
+#include "straitctl/limits.hpp"
 #include "straitctl/output.hpp"
 #include "straitctl/running.hpp"
 #include "straitctl/sessions.hpp"
+#include "straitctl/stuck.hpp"
 
 namespace strait {
 namespace {
@@ -72,6 +74,15 @@ Json describe_channel(const fs::path &folder) {
             {"commands", read_number(folder / "stats/commands")}};
 }
 
+Json describe_stuck_luns(const Machine &machine, const Config &config, const Session &session) {
+    Json luns = Json::array();
+    for (const StuckLun &stuck : read_stuck_luns(machine, config, session))
+        luns.push_back({{"lun", stuck.lun},
+                        {"disk", stuck.disk.empty() ? Json() : Json(stuck.disk)},
+                        {"seconds", stuck.seconds}});
+    return luns;
+}
+
 Json describe_sessions(const Machine &machine, const Config &config) {
     Json sessions = Json::array();
     for (const Session &session : read_sessions(machine)) {
@@ -94,9 +105,28 @@ Json describe_sessions(const Machine &machine, const Config &config) {
              {"commands", read_number(session.folder / "stats/commands")},
              {"express_percent", read_number(session.folder / "stats/express_percent")},
              {"not_express", refused},
+             {"stuck_luns", describe_stuck_luns(machine, config, session)},
              {"channels", channels}});
     }
     return sessions;
+}
+
+Json describe_limits(const Machine &machine, const Config &config) {
+    Json limits = Json::array();
+    for (const auto &[limited, settings] : config.limits) {
+        const fs::path folder = folder_of(machine, limited);
+        const auto rate = [&](const char *file) {
+            const std::uint64_t most = read_number(folder / file);
+            return most == 0 ? Json() : Json(most);
+        };
+        limits.push_back({{"kind", name_of(limited.kind)},
+                          {"name", limited.name},
+                          {"iops", rate("iops")},
+                          {"bytes_per_second", rate("bytes_per_second")},
+                          {"burst_ms", read_number(folder / "burst_ms")},
+                          {"delayed", read_number(folder / "delayed")}});
+    }
+    return limits;
 }
 
 bool is_admitted_by_now(const Config &config, const Refusal &refusal) {
@@ -182,6 +212,17 @@ std::string format_exports(const Json &exports) {
     return table(rows);
 }
 
+std::string format_stuck_luns(const Json &luns) {
+    std::string text;
+    for (const Json &stuck : luns)
+        text += fmt::format(
+            "    LUN {}{} is stuck: its oldest command has been running for {} s\n",
+            cell(stuck.at("lun")),
+            stuck.at("disk").is_null() ? "" : " (" + printable(cell(stuck.at("disk"))) + ")",
+            cell(stuck.at("seconds")));
+    return text;
+}
+
 std::string format_sessions(const Json &sessions) {
     std::string text;
     for (const Json &session : sessions) {
@@ -195,6 +236,7 @@ std::string format_sessions(const Json &sessions) {
                             cell(session.at("luns")), cell(session.at("commands")),
                             cell(session.at("express_percent")),
                             reasons.empty() ? "" : "; kept out by: ", join(reasons));
+        text += format_stuck_luns(session.at("stuck_luns"));
         std::vector<Words> rows{
             {"CHANNEL", "STATE", "PEER", "PORT", "CPU", "VECTOR", "IRQ-CPU", "COMMANDS"}};
         for (const Json &channel : session.at("channels"))
@@ -203,6 +245,14 @@ std::string format_sessions(const Json &sessions) {
         text += table(rows, "    ");
     }
     return text;
+}
+
+std::string format_limits(const Json &limits) {
+    std::vector<Words> rows{{"KIND", "NAME", "IOPS", "BYTES/S", "BURST-MS", "DELAYED"}};
+    for (const Json &limit : limits)
+        rows.push_back(
+            cells(limit, {"kind", "name", "iops", "bytes_per_second", "burst_ms", "delayed"}));
+    return table(rows);
 }
 
 std::string format_refusals(const Json &refusals) {
@@ -233,6 +283,7 @@ int run_status(const Context &context) {
                       {"ports", describe_ports(machine)},
                       {"exports", describe_exports(machine, config)},
                       {"sessions", describe_sessions(machine, config)},
+                      {"limits", describe_limits(machine, config)},
                       {"refused_logins", describe_refusals(machine, config)}};
     if (context.json) {
         print_json(status);
@@ -249,6 +300,8 @@ int run_status(const Context &context) {
     text += part("Ports", format_ports(status.at("ports"))) +
             part("Exports", format_exports(status.at("exports"))) +
             part("Sessions", format_sessions(status.at("sessions")));
+    if (!status.at("limits").empty())
+        text += part("Limits", format_limits(status.at("limits")));
     if (!status.at("refused_logins").empty())
         text += part("Refused logins", format_refusals(status.at("refused_logins")));
     print_text(text);

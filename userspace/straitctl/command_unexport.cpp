@@ -9,9 +9,11 @@
 namespace strait {
 namespace {
 
-// The disk's own, and those of targets and initiators that were there for it alone.
+// The disk's own, those of targets and initiators that were there for it alone, and their limits.
 std::vector<KeyPath> tables_for(const Config &config, const std::string &disk) {
     std::vector<KeyPath> paths{{"disks", disk}};
+    Config rest = config;
+    rest.disks.erase(disk);
     bool srp_stays = !config.uses(Protocol::Srp) || !config.srp.empty();
     for (const auto &[key, target] : config.targets) {
         const auto is_it = [&](const auto &lun) { return lun.second == disk; };
@@ -22,12 +24,25 @@ std::vector<KeyPath> tables_for(const Config &config, const std::string &disk) {
         for (const auto &[initiator, acl] : target.acls)
             if (!acl.mappings.empty() && std::ranges::all_of(acl.mappings, [&](const auto &entry) {
                     return target.luns.at(*entry.second.lun) == disk;
-                }))
+                })) {
                 paths.push_back({"targets", target.title(), "initiators", initiator});
+                rest.targets.at(key).acls.erase(initiator);
+            }
+        if (goes)
+            rest.targets.erase(key);
     }
     if (!srp_stays)
         paths.push_back({"srp"});
+    for (const auto &[limited, settings] : config.limits)
+        if (!rest.serves(limited))
+            paths.push_back({"limits", group_of(limited.kind), limited.name});
     return paths;
+}
+
+bool keeps_limits(const Config &before, const Config &after) {
+    Limits wanted = before.limits;
+    std::erase_if(wanted, [&](const auto &limit) { return !after.serves(limit.first); });
+    return after.limits == wanted;
 }
 
 // Whole lines are removed, and an inline table can have others' settings on the same one.
@@ -49,7 +64,7 @@ bool is_only_loss(const Config &before, const Config &after, const std::string &
                                                : kept->second.settings != acl.settings)
                 return false;
     }
-    return true;
+    return keeps_limits(before, after);
 }
 
 std::optional<std::string> disk_called(const Config &config, const std::string &given) {

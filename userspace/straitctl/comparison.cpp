@@ -121,6 +121,11 @@ void Comparison::leave_out_tuning(const std::set<std::string> &modules) {
                   [&](const auto &setting) { return modules.contains(module_of(setting.first)); });
 }
 
+void Comparison::leave_out_limits() {
+    std::erase_if(sides_.wanted,
+                  [](const auto &entry) { return entry.second.kind == Object::Kind::Limit; });
+}
+
 Plan Comparison::plan() const {
     Sides sides = sides_;
     std::vector<Fault> faults = faults_;

@@ -22,6 +22,7 @@ class Comparison {
     // With its harms. It leaves alone every object that has a fault, and what depends on that.
     [[nodiscard]] Plan plan() const;
     void leave_out_tuning(const std::set<std::string> &modules);
+    void leave_out_limits();
 
     [[nodiscard]] const Config &config() const { return config_; }
     [[nodiscard]] const Binding &binding() const { return binding_; }

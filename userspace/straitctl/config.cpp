@@ -18,6 +18,11 @@ bool holds_secret(const Settings &settings) {
     });
 }
 
+bool is_in_demo_mode(const Target &target) {
+    const auto open = target.settings.find("generate_node_acls");
+    return open != target.settings.end() && open->second == "1";
+}
+
 } // namespace
 
 const char *name_of(Protocol protocol) {
@@ -35,6 +40,14 @@ const char *name_of(DiskType type) {
     default:
         return "other";
     }
+}
+
+const char *name_of(Limited::Kind kind) {
+    return kind == Limited::Kind::Disk ? "disk" : "initiator";
+}
+
+std::string group_of(Limited::Kind kind) {
+    return std::string(name_of(kind)) + "s";
 }
 
 const Words &disk_options(DiskType type) {
@@ -71,6 +84,10 @@ const Schema &Target::acl_schema() const {
     return protocol == Protocol::Srp ? none : iser_acl_schema();
 }
 
+std::string Limited::label() const {
+    return fmt::format("limit on the {} {}", name_of(kind), name);
+}
+
 bool Config::uses(Protocol protocol) const {
     return std::ranges::any_of(
         targets, [&](const auto &entry) { return entry.second.protocol == protocol; });
@@ -84,6 +101,16 @@ bool Config::has_secrets() const {
             found = found || holds_secret(acl.settings);
     }
     return found;
+}
+
+bool Config::serves(const Limited &limited) const {
+    if (limited.kind == Limited::Kind::Disk)
+        return disks.contains(limited.name);
+    // Only iSER has a demo mode.
+    const bool iscsi = parse_iscsi_name(limited.name) == limited.name;
+    return std::ranges::any_of(targets, [&](const auto &entry) {
+        return entry.second.acls.contains(limited.name) || (iscsi && is_in_demo_mode(entry.second));
+    });
 }
 
 std::optional<Target> parse_target(std::string_view title) {
@@ -114,6 +141,11 @@ std::optional<std::string> parse_initiator(Protocol protocol, std::string_view t
     return id ? std::optional(id->name()) : std::nullopt;
 }
 
+std::optional<std::string> parse_initiator(std::string_view text) {
+    const auto name = parse_initiator(Protocol::Iser, text);
+    return name ? name : parse_initiator(Protocol::Srp, text);
+}
+
 std::string describe_initiators(Protocol protocol) {
     return protocol == Protocol::Srp ? "a port ID of 32 hex digits, a GUID of 16, or a GID"
                                      : "an iSCSI name like iqn.2026-01.org.example:host";
@@ -127,6 +159,10 @@ bool is_chap_complete(const Settings &settings) {
     const bool mutual = has_value(settings, "mutual_user");
     return has_chap(settings) == has_value(settings, "chap_secret") &&
            mutual == has_value(settings, "mutual_secret") && (!mutual || has_chap(settings));
+}
+
+std::string disk_label(const std::string &name, const Disk &disk) {
+    return disk.path.empty() ? "disk " + name : fmt::format("disk {} ({})", name, disk.path);
 }
 
 bool is_disk_name(std::string_view name) {
@@ -178,8 +214,7 @@ Settings implied_settings(const Target &target) {
         });
     Settings implied{{"authentication", everybody || has_chap(target.settings) ? "1" : "0"}};
     // LIO couples these two.
-    if (const auto open = target.settings.find("generate_node_acls");
-        open != target.settings.end() && open->second == "1")
+    if (is_in_demo_mode(target))
         implied["cache_dynamic_acls"] = "1";
     return implied;
 }

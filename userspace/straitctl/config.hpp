@@ -81,6 +81,22 @@ struct Target {
     [[nodiscard]] const Schema &acl_schema() const;
 };
 
+// What a limit is on.
+struct Limited {
+    enum class Kind : std::uint8_t { Disk, Initiator };
+
+    Kind kind = Kind::Disk;
+    std::string name; // of the backstore or the ACL
+
+    auto operator<=>(const Limited &) const = default;
+    [[nodiscard]] std::string label() const;
+};
+using Limits = std::map<Limited, Settings>;
+
+const char *name_of(Limited::Kind kind);
+// Its table under [limits], and its folder in sysfs.
+std::string group_of(Limited::Kind kind);
+
 struct Config {
     Settings tuning;
     Settings srp;
@@ -88,10 +104,13 @@ struct Config {
     std::optional<std::uint64_t> service_guid;
     std::map<std::string, Disk> disks;
     std::map<std::string, Target> targets; // by key()
-    Words remarks;                         // on what it was read from
+    Limits limits;
+    Words remarks; // on what it was read from
 
     [[nodiscard]] bool uses(Protocol protocol) const;
     [[nodiscard]] bool has_secrets() const;
+    // Whether it has that disk, or lets that initiator in. A file can limit nothing else.
+    [[nodiscard]] bool serves(const Limited &limited) const;
 };
 
 // A GID, a GUID, or an iSCSI name with an optional ",tag".
@@ -99,10 +118,14 @@ std::optional<Target> parse_target(std::string_view title);
 std::optional<Target> parse_target(const std::string &name, std::uint64_t tag);
 // The name of the ACL for an initiator.
 std::optional<std::string> parse_initiator(Protocol protocol, std::string_view text);
+// Of either protocol, since no spelling fits both.
+std::optional<std::string> parse_initiator(std::string_view text);
 std::string describe_initiators(Protocol protocol);
 bool has_chap(const Settings &settings);
 // Whether no name or secret lacks its partner, as LIO requires.
 bool is_chap_complete(const Settings &settings);
+// For people: its name, and its path if it has one.
+std::string disk_label(const std::string &name, const Disk &disk);
 bool is_disk_name(std::string_view name);
 bool is_disk_path(std::string_view path);
 bool is_serial(std::string_view serial);

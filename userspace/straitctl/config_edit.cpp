@@ -13,6 +13,8 @@ std::string identity(const KeyPath &path, std::size_t depth, std::string_view ke
             return target->key();
     if (path[0] == "targets" && depth == 3)
         return parse_initiator(parse_target(path[1])->protocol, key).value_or("");
+    if (path[0] == "limits" && depth == 2 && path[1] == "initiators")
+        return parse_initiator(key).value_or("");
     return std::string(key);
 }
 

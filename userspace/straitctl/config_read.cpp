@@ -57,11 +57,40 @@ bool is_always_read_only(const Disk &disk, const Target &target) {
            (protects != target.settings.end() && protects->second == "1");
 }
 
+std::string some_of(Words names) {
+    constexpr std::size_t kMostShown = 8;
+    if (names.size() > kMostShown) {
+        names.resize(kMostShown);
+        names.emplace_back("...");
+    }
+    return names.empty() ? "there is none" : join(names);
+}
+
+Words initiators_in(const Config &config) {
+    std::set<std::string> names;
+    for (const auto &[key, target] : config.targets)
+        for (const auto &[name, acl] : target.acls)
+            names.insert(name);
+    return {names.begin(), names.end()};
+}
+
+// An SRP port has an ACL for each initiator_ext, and `export` adds srp_daemon's by itself.
+Words unlimited_names_of(const Config &config, const std::string &initiator) {
+    const auto id = parse_wide_id(initiator);
+    Words names = id ? initiators_in(config) : Words();
+    std::erase_if(names, [&](const std::string &name) {
+        const auto other = parse_wide_id(name);
+        return !other || other->port_key() != id->port_key() ||
+               config.limits.contains({Limited::Kind::Initiator, name});
+    });
+    return names;
+}
+
 class Reader {
   public:
     Config read(const Value &file) {
         check_version(file);
-        file.allow_only({"version", "tuning", "srp", "iser", "disks", "targets"});
+        file.allow_only({"version", "tuning", "srp", "iser", "disks", "targets", "limits"});
         if (const auto tuning = file.find("tuning"))
             read_tuning(*tuning);
         if (const auto srp = file.find("srp"))
@@ -76,6 +105,8 @@ class Reader {
         if (const auto disks = file.find("disks"))
             for (const Value &disk : disks->entries())
                 read_disk(disk);
+        if (const auto limits = file.find("limits"))
+            read_limits(*limits);
         return std::move(config_);
     }
 
@@ -278,6 +309,55 @@ class Reader {
         if (const auto exports = table.find("exports"))
             for (const Value &item : exports->list())
                 read_export(table.name(), item);
+    }
+
+    [[nodiscard]] Limited limited_disk(const Value &table) const {
+        if (config_.disks.contains(table.name()))
+            return {Limited::Kind::Disk, table.name()};
+        Words names;
+        for (const auto &[name, disk] : config_.disks)
+            names.push_back(name);
+        throw Error("{}: a limit's disk must be one of this file's ({}), not '{}'", table.where(),
+                    some_of(names), printable(table.name()));
+    }
+
+    [[nodiscard]] Limited limited_initiator(const Value &table) const {
+        const auto name = parse_initiator(table.name());
+        if (!name)
+            throw Error("{}: a limit's initiator must be {}, in quotes, or {}, not '{}'",
+                        table.where(), describe_initiators(Protocol::Iser),
+                        describe_initiators(Protocol::Srp), printable(table.name()));
+        if (!config_.serves({Limited::Kind::Initiator, *name}))
+            throw Error("{}: a limit's initiator must be one that this file allows ({}), not '{}'",
+                        table.where(), some_of(initiators_in(config_)), table.name());
+        return {Limited::Kind::Initiator, *name};
+    }
+
+    void read_limit(const Limited &limited, const Value &table) {
+        once("the " + limited.label(), table);
+        config_.limits[limited] = read_settings(table, limit_schema(), {});
+    }
+
+    void read_limits(const Value &table) {
+        table.allow_only({"disks", "initiators"});
+        if (const auto disks = table.find("disks"))
+            for (const Value &disk : disks->entries())
+                read_limit(limited_disk(disk), disk);
+        if (const auto initiators = table.find("initiators")) {
+            for (const Value &initiator : initiators->entries())
+                read_limit(limited_initiator(initiator), initiator);
+            for (const Value &initiator : initiators->entries())
+                remark_on_other_names(initiator);
+        }
+    }
+
+    void remark_on_other_names(const Value &table) {
+        if (const Words others = unlimited_names_of(config_, *parse_initiator(table.name()));
+            !others.empty())
+            config_.remarks.push_back(
+                fmt::format("{}: the same port is also allowed as {}, which this limit does not "
+                            "cover",
+                            table.where(), some_of(others)));
     }
 
     Config config_;

@@ -26,8 +26,8 @@ std::string spell(const Spec &spec, const std::string &value, Secrets secrets) {
         return in_quotes(std::string(kHidden));
     if (spec.kind == Spec::Kind::Flag)
         return value == spec.words[0] ? "false" : "true";
-    const bool number =
-        spec.kind == Spec::Kind::Number || (spec.kind == Spec::Kind::Word && parse_unsigned(value));
+    const bool number = spec.kind == Spec::Kind::Number || spec.kind == Spec::Kind::Size ||
+                        (spec.kind == Spec::Kind::Word && parse_unsigned(value));
     return number ? value : in_quotes(value);
 }
 
@@ -159,6 +159,12 @@ std::string format_config(const Config &config, Secrets secrets) {
     }
     for (const auto &[name, disk] : config.disks)
         text += format_disk(name, disk) + exports[name];
+    // One that limits nothing is there all the same, so it keeps its header.
+    for (const auto &[limited, settings] : config.limits)
+        text += fmt::format("\n[limits.{}.{}]\n{}", group_of(limited.kind),
+                            limited.kind == Limited::Kind::Disk ? key(limited.name)
+                                                                : in_quotes(limited.name),
+                            format_settings(limit_schema(), settings, {}));
     return text;
 }
 

@@ -7,6 +7,8 @@
 #include "straitctl/access.hpp"
 #include "straitctl/apply.hpp"
 #include "straitctl/harm.hpp"
+#include "straitctl/limits.hpp"
+#include "straitctl/stuck.hpp"
 
 namespace strait {
 namespace {
@@ -53,8 +55,11 @@ class Doctor {
 
     std::vector<Finding> examine(const std::optional<fs::path> &file,
                                  const std::function<void()> &pause) {
+        findings_ = find_stuck_disks(*machine_, config_);
+        // Comparing asks the disks who they are, and a stuck one might never answer.
+        const bool can_compare = file && findings_.empty();
         check_drivers();
-        if (file)
+        if (can_compare)
             check_file(*file);
         for (const SharedWwn &shared : find_shared_wwns(config_))
             find("same_wwn", shared.text,
@@ -101,6 +106,12 @@ class Doctor {
         const Config config = load_config(file);
         for (const UnusedSecret &secret : find_unused_secrets(config))
             find("unused_secret", secret.text, "correct the name, or remove that table");
+        if (!config.limits.empty() && machine_->has_module("strait") && !takes_limits(*machine_))
+            find("limits_ignored",
+                 fmt::format(
+                     "{} has limits, and the strait module that is loaded is too old for them",
+                     file.string()),
+                 "install the strait-dkms that goes with this straitctl, and reboot");
 
         Request request;
         request.file = file;

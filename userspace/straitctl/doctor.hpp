@@ -15,7 +15,7 @@ struct Finding {
 };
 
 // `pause` is called between two readings of the error counters. What is running is compared
-// with the configuration in `file`.
+// with the configuration in `file`, unless a disk is stuck.
 std::vector<Finding> examine(const Machine &machine, const std::function<void()> &pause,
                              const std::optional<fs::path> &file = std::nullopt);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "straitctl/limits.hpp"
 #include "straitctl/running.hpp"
 
 namespace strait {
@@ -23,6 +24,8 @@ class Loader {
     Drivers load_all(const std::set<Protocol> &tolerate_conflict) {
         if (tunes("strait"))
             load_for_tuning("strait");
+        if (!config_->limits.empty())
+            load_for_limits();
         for (const Protocol protocol : {Protocol::Iser, Protocol::Srp}) {
             const std::string module = std::string("strait_") + name_of(protocol);
             if (needs_fabric(*config_, protocol))
@@ -53,7 +56,7 @@ class Loader {
 
     // Returns why it has failed, if it has.
     std::optional<std::string> load(const std::string &module) try {
-        if (machine_->has_module(module))
+        if (machine_->has_module(module) || std::ranges::count(drivers_.loaded, module) != 0)
             return std::nullopt;
         const bool srp = module == "strait_srp" || module == "ib_srpt";
         if (dry_run_)
@@ -76,6 +79,17 @@ class Loader {
         }
     }
 
+    // Serving without a limit is better than not serving. A dry run cannot tell a module's age.
+    void load_for_limits() {
+        std::optional<std::string> failure = load("strait");
+        if (machine_->has_module("strait") && !takes_limits(*machine_))
+            failure = "the strait module that is loaded is too old for limits";
+        if (failure) {
+            drivers_.without_limits = true;
+            drivers_.notes.push_back(*failure + ". All under [limits] is left out");
+        }
+    }
+
     void load_fabric(const std::string &module, bool tolerate_conflict) {
         const auto failure = load(module);
         if (!failure)
@@ -89,7 +103,8 @@ class Loader {
             drivers_.failures.push_back(*failure + ", and " + *second);
         else
             drivers_.notes.push_back(
-                fmt::format("{}. Meanwhile the kernel's {} serves the disks", *failure, driver));
+                fmt::format("{}. Meanwhile the kernel's {} serves the disks{}", *failure, driver,
+                            config_->limits.empty() ? "" : ", without limits"));
     }
 
     const Machine *machine_;

@@ -12,6 +12,7 @@ struct Drivers {
     Words notes;
     Words failures;
     std::set<std::string> missing; // of Strait's modules
+    bool without_limits = false;   // there is nowhere to set them
 };
 
 // The protocols in `tolerate_conflict` stay with the kernel's driver if that is in use.

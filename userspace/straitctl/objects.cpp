@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "straitctl/limits.hpp"
 #include "straitctl/reservations.hpp"
 
 namespace strait {
@@ -46,6 +47,9 @@ class Builder {
             srp_schema(), merged(config.srp, implied_settings(config)));
         add("iser", Kind::Fabric, "iSER", fabric_settings_folder(*machine_, Protocol::Iser),
             iser_schema(), config.iser);
+        for (const auto &[limited, settings] : config.limits)
+            add(limit_key(limited), Kind::Limit, limited.label(), folder_of(*machine_, limited),
+                limit_schema(), settings);
         for (const auto &[name, disk] : config.disks)
             add_disk(name, disk);
         for (const auto &[key, target] : config.targets)
@@ -81,10 +85,8 @@ class Builder {
     }
 
     void add_disk(const std::string &name, const Disk &disk) {
-        Object &object =
-            add(disk_key(name), Kind::Disk,
-                disk.path.empty() ? "disk " + name : fmt::format("disk {} ({})", name, disk.path),
-                disk.folder, disk_schema(), merged(disk.settings, implied_settings(disk)));
+        Object &object = add(disk_key(name), Kind::Disk, disk_label(name, disk), disk.folder,
+                             disk_schema(), merged(disk.settings, implied_settings(disk)));
         object.identity = disk_identity(disk);
         object.disk = name;
         object.is_ramdisk = disk.type == DiskType::Ramdisk;
@@ -185,6 +187,10 @@ bool has_outer_folder(const Object &object) {
 
 } // namespace
 
+std::string limit_key(const Limited &limited) {
+    return fmt::format("limit/{}/{}", name_of(limited.kind), limited.name);
+}
+
 std::string disk_key(const std::string &name) {
     return "disk/" + name;
 }
@@ -239,6 +245,8 @@ std::string link_name_in(const fs::path &folder) {
 void make_object(const Object &object, const std::string &link_name) {
     if (object.kind == Kind::Enabling)
         return set_enabled(object.folder, "1");
+    if (object.kind == Kind::Limit)
+        return add_limit(object.folder);
 
     if (has_outer_folder(object))
         make_folder(object.folder.parent_path());
@@ -260,6 +268,8 @@ void make_object(const Object &object, const std::string &link_name) {
 void remove_object(const Object &object) {
     if (object.kind == Kind::Enabling)
         return set_enabled(object.folder, "0");
+    if (object.kind == Kind::Limit)
+        return remove_limit(object.folder);
 
     for (const fs::path &link : links_in(object.folder))
         if (unlink(link.c_str()) != 0)

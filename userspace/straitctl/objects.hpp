@@ -14,6 +14,7 @@ struct Object {
     enum class Kind : std::uint8_t {
         Tuning,
         Fabric,
+        Limit,
         Disk,
         Target,
         Lun,
@@ -46,6 +47,7 @@ struct Object {
 // By a key that names the same thing on both sides, and in the note of what is managed.
 using Objects = std::map<std::string, Object>;
 
+std::string limit_key(const Limited &limited);
 std::string disk_key(const std::string &name);
 std::string target_key(const Target &target);
 std::string enabling_key(const Target &target);

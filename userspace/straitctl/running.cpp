@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "straitctl/limits.hpp"
+
 namespace strait {
 namespace {
 
@@ -67,6 +69,7 @@ class Reader {
                 for (const std::string &group : list_names(lio_ / fabric / wwn))
                     if (present(lio_ / fabric / wwn / group / "lun"))
                         read_group(fabric, wwn, group);
+        running_.config.limits = list_limits(*machine_);
         return std::move(running_);
     }
 
@@ -174,6 +177,17 @@ void complete_target(const Machine &machine, const Config &config, Target &targe
     }
 }
 
+void complete_limits(const Machine &machine, Config &config, Words &left_out) {
+    std::erase_if(config.limits, [&](const auto &limit) {
+        if (config.serves(limit.first))
+            return false;
+        left_out.push_back(fmt::format("the {}, which is not served", limit.first.label()));
+        return true;
+    });
+    for (auto &[limited, settings] : config.limits)
+        settings = read_settings(folder_of(machine, limited), limit_schema());
+}
+
 } // namespace
 
 std::string plugin_of(DiskType type) {
@@ -273,6 +287,7 @@ Config read_for_dump(const Machine &machine, Words &left_out) {
     }
     for (auto &[key, target] : config.targets)
         complete_target(machine, config, target, left_out);
+    complete_limits(machine, config, left_out);
     mark_shared_wwns(config);
     config.tuning = read_settings(machine.modules(), tuning_schema());
     // Only a choice that overrules the kernel's own is the administrator's.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// Reads the running target from configfs.
+// Reads the running target from configfs, and its limits from sysfs.
 #pragma once
 
 #include "common/machine.hpp"

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <utility>
 
 namespace strait {
 namespace {
@@ -27,6 +28,12 @@ Spec number(const std::string &file, Fallback fallback, std::int64_t lowest = 0,
     Spec result = spec(file, Spec::Kind::Number, std::move(fallback));
     result.lowest = lowest;
     result.highest = highest;
+    return result;
+}
+
+Spec size_or_none(const std::string &file, std::int64_t lowest, std::int64_t highest) {
+    Spec result = number(file, "0", lowest, highest);
+    result.kind = Spec::Kind::Size;
     return result;
 }
 
@@ -77,6 +84,11 @@ std::optional<std::string> Spec::accept(const std::string &value) const {
         return good && parsed >= lowest && parsed <= highest ? std::optional(std::to_string(parsed))
                                                              : std::nullopt;
     }
+    case Spec::Kind::Size:
+        if (const auto bytes = parse_size(value);
+            bytes && std::cmp_greater_equal(*bytes, lowest) && std::cmp_less_equal(*bytes, highest))
+            return std::to_string(*bytes);
+        return unless_refused(value == "0");
     case Spec::Kind::Flag:
         for (const char *word : {"false", "0", "n", "no", "true", "1", "y", "yes"})
             if (lower(value) == word)
@@ -105,6 +117,10 @@ std::string Spec::describe_accepted() const {
     switch (kind) {
     case Spec::Kind::Number:
         return fmt::format("a number from {} to {}", lowest, highest);
+    case Spec::Kind::Size:
+        return fmt::format(
+            R"(0 for none, or from {} to {} bytes, as a number or like "100M" or "1GiB")", lowest,
+            highest);
     case Spec::Kind::Flag:
         return "true or false";
     case Spec::Kind::Word:
@@ -159,6 +175,8 @@ const Schema &tuning_schema() {
         number(core + "max_send_queue", "510", 8, 510),
         number(core + "pool_mib", "256", 16, 65536),
         number(core + "min_free_mib", "128", 0, 1U << 24U),
+        number(core + "stuck_seconds", "10", 1, 3600),
+        number(core + "idle_probe_seconds", "60", 0, 3600),
         number("strait_srp/parameters/max_channels", "256", 1),
         number("strait_iser/parameters/max_pending", "64", 1, 3600),
         number("strait_iser/parameters/login_timeout", "15", 1, 3600),
@@ -302,6 +320,16 @@ const Schema &srp_schema() {
 
 const Schema &iser_schema() {
     static const Schema schema = with_chap("", {flag("enforce_discovery_auth", "0")});
+    return schema;
+}
+
+const Schema &limit_schema() {
+    constexpr std::int64_t kMib = 1U << 20U;
+    static const Schema schema{
+        number("iops", "0", 0, 100000000),
+        size_or_none("bytes_per_second", kMib, kMib * kMib),
+        number("burst_ms", "100", 10, 60000),
+    };
     return schema;
 }
 

@@ -16,7 +16,8 @@ namespace strait {
 using Settings = std::map<std::string, std::string>;
 
 struct Spec {
-    enum class Kind : std::uint8_t { Number, Flag, Word, CpuList, Text, Credential, Secret };
+    // A Size may be given with a unit, and may be 0 whatever its lowest.
+    enum class Kind : std::uint8_t { Number, Size, Flag, Word, CpuList, Text, Credential, Secret };
 
     // What it means if the kernel refuses a value.
     enum class Need : std::uint8_t {
@@ -52,6 +53,7 @@ const Schema &iser_target_schema();
 const Schema &iser_acl_schema();
 const Schema &srp_schema();
 const Schema &iser_schema();
+const Schema &limit_schema();
 
 // A configuration cannot hold ALUA's settings, so a disk has only this group, with these.
 constexpr const char *kDefaultGroup = "default_tg_pt_gp";

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := export.sh apply.sh identity.sh access.sh connect.sh boot.sh import.sh rollback.sh \
-	random.sh packages.sh
+	random.sh limits.sh packages.sh
 TEST_VARIANTS := identity@srp identity@iser rollback@ctl+long random@ctl+long
 USUAL := identity@srp rollback@ctl random@ctl
-FULL_ONLY := packages
+FULL_ONLY := limits packages
