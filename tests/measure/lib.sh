@@ -26,3 +26,16 @@ serve_null_disk() {
 	for ((i = 1; i <= $2; i++)); do acls+=("$(acl $i)"); done
 	target allow "$TPG" "${acls[@]}"
 }
+
+# start_reads INITIATOR LUN SIZE DEPTH SECONDS: after two seconds that do not count.
+start_reads() {
+	initiator job_start "reads$1" fio --name=reads "--filename=$(disk "$1" "$2")" --direct=1 \
+		--ioengine=libaio --rw=randread --norandommap "--bs=$3" "--iodepth=$4" --ramp_time=2 \
+		--time_based "--runtime=$5" --thread --output-format=json
+}
+
+# read_rate INITIATOR FIELD: waits for them, and prints a field of fio's, such as iops.
+read_rate() {
+	initiator job_wait "reads$1" |
+		python3 -c "import json, sys; print(round(json.load(sys.stdin)['jobs'][0]['read']['$2']))"
+}
