@@ -17,7 +17,7 @@ CHECK := unit faults/lifecycle data/fua@srp express/commands@iser-ny express/ord
 LAB := tools/lab/lab
 
 .PHONY: help modules modules_install userspace deps install install-tools deb demo check test test-full test-status \
-	test-programs test-hosts fuzz bench measure bisect shell lint format clean
+	test-mutations test-programs test-hosts fuzz bench measure bisect shell lint format clean
 
 help:
 	@echo 'In the lab (two QEMU guests; installs what it needs):'
@@ -27,6 +27,7 @@ help:
 	@echo '  make test-full   all tests, in all their variants, on those and a debug kernel;'
 	@echo '                   leaves out what has passed on this tree (SHARD=3/8 for a part)'
 	@echo '  make test-status which shards of it have passed on this tree (SHARDS=8)'
+	@echo '  make test-mutations   check that the test of each promise fails without its mechanism'
 	@echo '  make fuzz        each fuzzer for 10 minutes'
 	@echo '  make bench       every figure in the manual, into build/bench'
 	@echo '  make measure     only those that are not instruction counts'
@@ -105,6 +106,9 @@ test:
 test-full:
 	@$(LAB) prepare $(FULL_KERNELS)
 	@$(LAB) run tests/run --journal --shard='$(or $(SHARD),1/1)' --labs='$(or $(LABS),1)' $(FULL_LISTS)
+
+test-mutations:
+	@tests/mutate $(TEST)
 
 test-status:
 	@$(LAB) prepare

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# For each promise of Documentation/safety.md, in its order: an edit that takes its mechanism out,
+# and the test that must then fail. `mutate` runs them.
+
+CORE=drivers/strait/core CTL=userspace/straitctl
+
+# Your data
+mutation fua faults/power@srp $CORE/express/admission.c 'io->opf |= REQ_FUA;' 'io->opf |= 0;'
+mutation fua-in-lio data/fua@srp $CORE/express/disk.c 'return blkdev_issue_flush(bdev);' 'return 0;'
+mutation hold srp/teardown $CORE/session/hold.c 'held |= holds(' 'held &= holds('
+mutation hold-iser iser/teardown $CORE/session/hold.c 'held |= holds(' 'held &= holds('
+mutation barrier srp/task_management $CORE/session/barrier.c \
+	'if (is_pending(ch, barrier))' 'if (is_pending(ch, barrier) && !ch)'
+mutation tracking express/stuck@srp $CORE/lio/insides.c \
+	'list_add_tail(&se->state_list, &queue->state_list);' 'INIT_LIST_HEAD(&se->state_list);'
+mutation disk-errors faults/device@srp $CORE/express/bio.c \
+	'WRITE_ONCE(io->error, status);' 'WRITE_ONCE(io->error, BLK_STS_OK);'
+mutation own-key isolation/locks@srp $CORE/lio/locks.c \
+	'WRITE_ONCE(se->pr_res_key, reg->pr_res_key);' 'WRITE_ONCE(se->pr_res_key, 0);'
+mutation delayed-victims isolation/locks@srp $CORE/lio/locks.c \
+	'registered = is_registered(se, false);' 'registered = is_registered(se, true);'
+mutation semaphore isolation/locks@srp $CORE/lio/locks.c 'if (compares)' 'if (compares && !se)'
+mutation same-answers express/stream@iser-yn $CORE/express/admission.c \
+	'rw->blocks - 1 > last_lba - rw->lba' 'false'
+mutation filesystems conformance/filesystems@iser-yn $CORE/session/data_out.c \
+	'memcpy(buf->vaddr + at, from, bytes);' 'memcpy(buf->vaddr, from, bytes);'
+
+# Between initiators
+mutation clearing data/pool@srp $CORE/rdma/cache.c 'vaddr, 0, chunk->dirty);' 'vaddr, 0, 0);'
+mutation mapping faults/greed@srp $CORE/lio/insides.c 'mapped_lun == lun)' 'mapped_lun == (u8)lun)'
+mutation pool-limit isolation/pool@srp $CORE/rdma/pool.c 'limit = limit_for(ibdev);' 'limit = 8 * limit_for(ibdev);'
+mutation pending iser/pending drivers/strait/iser/portal.c 'READ_ONCE(iser_max_pending);' 'UINT_MAX;'
+mutation memory-floor isolation/reconnect@srp $CORE/rdma/buffer.c '(reconnect ? 0 :' '(available ? 0 :'
+mutation shares isolation/pool@srp $CORE/rdma/share.c 'return !all || left >=' 'return true || left >='
+mutation limits isolation/limits@iser-yn $CORE/session/throttle.c 'return delayed;' 'return delayed && !ch;'
+mutation srp-message srp/malformed drivers/strait/srp/wire.c \
+	'if (buf->length > msg->length - msg->head_size)' 'if (false)'
+mutation iser-message iser/malformed drivers/strait/iser/wire.c \
+	'return "a PDU is shorter than its header says";' 'return NULL;'
+
+# Changing the configuration
+mutation identity ctl/identity@srp $CTL/harm.cpp 'assess_identity(outlook, plan);' ''
+mutation access ctl/access $CTL/harm.cpp 'assess_access(outlook, plan);' ''
+mutation rollback ctl/rollback@ctl $CTL/step.cpp 'roll_back(attempts, error);' \
+	'attempts.clear(); roll_back(attempts, error);'
+mutation boot ctl/boot $CTL/apply.cpp 'if (!is_service())
+            refuse_faults(drivers);' 'refuse_faults(drivers);'
+
+# The host
+mutation lost-link faults/link@srp+long $CORE/rdma/retire.c \
+	'qp->ops->timed_out(qp);' 'return;'
+mutation nexuses isolation/stuck@iser-yn $CORE/session/nexus.c \
+	'find_or_add(cmd->ch, cmd->task.req.lun,' 'find_or_add(cmd->ch, cmd->task.req.lun % 64,'
+mutation queries isolation/reconnect@srp $CORE/session/nexus.c \
+	'return strait_nexus_attach(cmd, query);' 'return strait_nexus_attach(cmd, false);'
+mutation dropped-logins faults/logins@srp $CORE/rdma/queue_pair.c \
+	'WRITE_ONCE(qp->connected, false);
+	strait_qp_close(qp);' 'WRITE_ONCE(qp->connected, false);'
+mutation removal srp/teardown $CORE/rdma/adapter.c \
+	'list_for_each_entry(qp, &adapter->qps, adapter_link)
+		strait_qp_close(qp);' 'list_for_each_entry(qp, &adapter->qps, adapter_link)
+		continue;'
+mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
+	'compat_await_notifications(cq->ibcq);' '' KERNEL=6.1
+mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
+	'return ch->nexuses.all ? 0 : -ENOMEM;' 'return 0;' KERNEL=debug
+mutation leak faults/soak@srp+long $CORE/session/cmd_memory.c \
+	'strait_buffer_free(&cmd->page, ch->qp.link.ibdev,
+				   DMA_BIDIRECTIONAL);' '' STRAIT_SOAK_MINUTES=3
