@@ -54,6 +54,8 @@ void strait_qp_end_link(struct strait_qp *qp)
 	if (!READ_ONCE(qp->connected))
 		return destroy_link(qp);
 
+	/* No DREQ has been sent if the drain came before the initiator's RTU. */
+	qp->link.cm->disconnect(qp->link.id);
 	qp->linger_until = jiffies + LINGER_TIME;
 	mutex_lock(&adapter->linger_mutex);
 	list_add_tail(&qp->linger_link, &adapter->lingering);
