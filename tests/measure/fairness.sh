@@ -15,10 +15,6 @@ iops() {
 	done | median
 }
 
-waits_of() {
-	target get "$(target session_of "$(acl "$1")")/stats/buffer_waits"
-}
-
 target load_module strait cpus=0
 target load_module "$MODULE"
 target modprobe null_blk nr_devices=2 gb=1 max_sectors=2048
@@ -40,8 +36,7 @@ alone=$(iops)
 start_reads 1 0 1m 120 600
 target await exceeds stats/buffer_waits 0
 beside=$(iops)
-flooder=$(target session_of "$(acl 1)")/stats
 echo "$PROTOCOL: $alone reads a second alone, and $beside beside the flood, which is $(ratio "$beside" "$alone");" \
-	"it has waited for $(waits_of 2) buffers, and the flood for $(waits_of 1)"
-echo "$PROTOCOL: the flood had $(target get "$flooder/express") reads, and got $(($(target get "$flooder/read_bytes") >> 20)) MiB"
+	"it has waited for $(session_stat 2 buffer_waits) buffers, and the flood for $(session_stat 1 buffer_waits)"
+echo "$PROTOCOL: the flood had $(session_stat 1 express) reads, and got $(($(session_stat 1 read_bytes) >> 20)) MiB"
 initiator job_stop reads1 >/dev/null

@@ -4,8 +4,6 @@
 # shellcheck source=tests/measure/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-LIMITS=/sys/kernel/strait/limits
-
 # measure KIND NAME FILE VALUE SIZE INITIATOR:DEPTH...
 measure() {
 	local field=iops who rates=() sum=0

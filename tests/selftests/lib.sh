@@ -100,6 +100,11 @@ disk() {
 	initiator disk "$PROTOCOL" "$@"
 }
 
+# session_stat INITIATOR COUNTER
+session_stat() {
+	target get "$(target session_of "$(acl "$1")")/stats/$2"
+}
+
 # send DISK STEP...: one command for each step; see tests/tools/main.cpp.
 send() {
 	local device=$1

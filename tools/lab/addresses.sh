@@ -28,6 +28,7 @@ LIO=/sys/kernel/config/target
 SRP_TPG=$LIO/srpt/$TARGET_GID_NAME/tpgt_1
 ISCSI_TPG=$LIO/iscsi/$TARGET_IQN/tpgt_1
 SESSIONS=/sys/kernel/strait/sessions
+LIMITS=/sys/kernel/strait/limits
 ADAPTER=/sys/kernel/strait/adapters/$TARGET_DEVICE
 # Where tests mount a filesystem.
 MNT=/run/mnt

@@ -4,8 +4,6 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-LIMITS=/sys/kernel/strait/limits
-
 # A disk and its initiator, each with a limit.
 limited() {
 	configure '[disks.a]' "path = \"$DISK_512\"" \

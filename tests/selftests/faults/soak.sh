@@ -55,7 +55,7 @@ reconnects_while_stalled() {
 }
 
 limits_come_and_go() {
-	target eval "cd /sys/kernel/strait/limits; put add_disk slow; put add_initiator $(acl 1)
+	target eval "cd $LIMITS; put add_disk slow; put add_initiator $(acl 1)
 		put disks/slow/iops $((1 + RANDOM % 50)); put initiators/$(acl 1)/bytes_per_second $((1 << 20))
 		sleep 1; put remove_disk slow; sleep 0.5; put remove_initiator $(acl 1)"
 }

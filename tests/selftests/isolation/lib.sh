@@ -22,8 +22,3 @@ plain_answers() {
 compare_and_write() {
 	printf '8900%016x000000010000' "$1"
 }
-
-# session_stat INITIATOR COUNTER
-session_stat() {
-	target get "$(target session_of "$(acl "$1")")/stats/$2"
-}

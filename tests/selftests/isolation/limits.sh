@@ -4,8 +4,6 @@
 # shellcheck source=tests/selftests/isolation/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-LIMITS=/sys/kernel/strait/limits
-
 setup() {
 	serve_slow_and_plain
 	random_file data 65536
