@@ -56,10 +56,8 @@ static __always_inline void complete_cmd(struct strait_cmd *cmd)
 		strait_send_urgent(&cmd->ch->qp, &cmd->transfer);
 }
 
-static void accept_as_command(struct strait_cmd *cmd)
+static __always_inline void accept_as_command(struct strait_cmd *cmd)
 {
-	if (cmd->kind == STRAIT_KIND_SCSI)
-		return;
 	cmd->kind = STRAIT_KIND_SCSI;
 	strait_count(&cmd->ch->stats, STRAIT_COUNT_COMMANDS, 1);
 }
@@ -68,7 +66,8 @@ void strait_request_reject(struct strait_request *req, enum strait_rejection why
 {
 	struct strait_cmd *cmd = to_cmd(req);
 
-	accept_as_command(cmd);
+	if (cmd->kind != STRAIT_KIND_SCSI)
+		accept_as_command(cmd);
 	req->outcome = STRAIT_OUTCOME_STATUS;
 	switch (why) {
 	case STRAIT_REJECT_BUSY:
@@ -158,8 +157,7 @@ static __always_inline void note_waiting(struct strait_cmd *cmd,
 static __always_inline void enqueue(struct strait_cmd *cmd,
 				    struct strait_nexus *nexus)
 {
-	cmd->kind = STRAIT_KIND_SCSI;
-	strait_count(&cmd->ch->stats, STRAIT_COUNT_COMMANDS, 1);
+	accept_as_command(cmd);
 	strait_queue_append(&nexus->waiting, &cmd->node);
 	note_waiting(cmd, nexus);
 }
