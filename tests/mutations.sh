@@ -7,28 +7,31 @@
 CORE=drivers/strait/core CTL=userspace/straitctl
 
 # Your data
-mutation fua faults/power@srp $CORE/express/admission.c 'io->opf |= REQ_FUA;' 'io->opf |= 0;'
+mutation fua faults/power@srp $CORE/express/bio.c 'io->opf |= REQ_FUA;' 'io->opf |= 0;'
+mutation fua-file faults/power@srp+file $CORE/express/file.c 'io->fua ? RWF_DSYNC : 0' '0'
+mutation fua-direct faults/power@iser-yn+direct $CORE/express/file.c '(io->fua ? IOCB_DSYNC : 0)' '0'
 mutation fua-in-lio data/fua@srp $CORE/express/disk.c 'return blkdev_issue_flush(bdev);' 'return 0;'
 mutation hold srp/teardown $CORE/session/hold.c 'held |= holds(' 'held &= holds('
 mutation hold-iser iser/teardown $CORE/session/hold.c 'held |= holds(' 'held &= holds('
 mutation barrier srp/task_management $CORE/session/barrier.c \
 	'if (is_pending(ch, barrier))' 'if (is_pending(ch, barrier) && !ch)'
-mutation tracking express/stuck@srp $CORE/lio/insides.c \
-	'list_add_tail(&se->state_list, &queue->state_list);' 'INIT_LIST_HEAD(&se->state_list);'
+mutation tracking express/stuck@srp $CORE/lio/tracking.c \
+	'list_splice_tail(&commands, &queue->state_list);' 'list_del(&commands);'
 mutation disk-errors faults/device@srp $CORE/express/bio.c \
-	'WRITE_ONCE(io->error, status);' 'WRITE_ONCE(io->error, BLK_STS_OK);'
+	'WRITE_ONCE(io->task->error, status);' 'WRITE_ONCE(io->task->error, BLK_STS_OK);'
 mutation own-key isolation/locks@srp $CORE/lio/locks.c \
 	'WRITE_ONCE(se->pr_res_key, reg->pr_res_key);' 'WRITE_ONCE(se->pr_res_key, 0);'
 mutation delayed-victims isolation/locks@srp $CORE/lio/locks.c \
 	'registered = is_registered(se, false);' 'registered = is_registered(se, true);'
 mutation semaphore isolation/locks@srp $CORE/lio/locks.c 'if (compares)' 'if (compares && !se)'
 mutation same-answers express/stream@iser-yn $CORE/express/admission.c \
-	'rw->blocks - 1 > last_lba - rw->lba' 'false'
+	'rw->blocks > run->nr_blocks - rw->lba' 'false'
 mutation filesystems conformance/filesystems@iser-yn $CORE/session/data_out.c \
 	'memcpy(buf->vaddr + at, from, bytes);' 'memcpy(buf->vaddr, from, bytes);'
 
 # Between initiators
 mutation clearing data/pool@srp $CORE/rdma/cache.c 'vaddr, 0, chunk->dirty);' 'vaddr, 0, 0);'
+mutation clearing-later data/pool@srp $CORE/rdma/cache.c 'fetched ? 0 : owner' 'owner'
 mutation mapping faults/greed@srp $CORE/lio/insides.c 'mapped_lun == lun)' 'mapped_lun == (u8)lun)'
 mutation pool-limit isolation/pool@srp $CORE/rdma/pool.c 'limit = limit_for(ibdev);' 'limit = 8 * limit_for(ibdev);'
 mutation pending iser/pending drivers/strait/iser/portal.c 'READ_ONCE(iser_max_pending);' 'UINT_MAX;'

@@ -13,6 +13,8 @@ shopt -s inherit_errexit
 # shellcheck source=tests/selftests/checks.sh
 . tests/selftests/checks.sh
 
+MIB=$((1 << 20))
+
 # The runner sets VARIANT to the test's variant, or else to its group, and CONDITIONS to the
 # words that follow the variant.
 if [[ $VARIANT == iser* ]]; then
@@ -46,6 +48,24 @@ under() {
 # amount USUAL LONG
 amount() {
 	if under long; then echo "$2"; else echo "$1"; fi
+}
+
+# The kind of store that a test is about, and LIO's backend for it.
+STORE=iblock BACKEND=iblock
+! under ramdisk || STORE=ramdisk BACKEND=rd_mcp
+! under file || STORE=file BACKEND=fileio
+! under direct || STORE=direct BACKEND=fileio
+
+# add_store NAME DEVICE [ATTRIBUTE=VALUE...]: a backstore of that kind. A ramdisk has PAGES pages, and
+# fileio has no write cache unless WRITE_BACK is set.
+add_store() {
+	local control=fd_dev_name=$2${WRITE_BACK:+,fd_buffered_io=1}
+	case $STORE in
+	iblock) control=udev_path=$2 ;;
+	ramdisk) control=rd_pages=${PAGES:-4096} ;;
+	direct) control+=,fd_async_io=1 ;;
+	esac
+	target backstore "$BACKEND" "$1" "$control" "${@:3}"
 }
 
 # counts FILE AMOUNT COMMAND...: the command adds exactly this much to a counter of the target.
@@ -82,8 +102,8 @@ serve() {
 serve_slow_and_plain() {
 	target load_module "$MODULE"
 	target mapped_disk slow "$DISK_512"
-	target iblock slow /dev/mapper/slow
-	target iblock plain "$DISK_SPARE"
+	add_store slow /dev/mapper/slow
+	add_store plain "$DISK_SPARE"
 	serve slow plain
 }
 

@@ -2,7 +2,7 @@
 #
 # A group that sets BOTH_PROTOCOLS is run in variants, named as in data/sizes@srp. In iser-yn,
 # the letters are ImmediateData and InitialR2T. MORE_VARIANTS adds some with conditions, such as
-# srp+mlx4. In other groups, TEST_VARIANTS lists those of single programs. USUAL picks variants
+# srp+mlx4. TEST_VARIANTS lists those of single programs. USUAL picks variants
 # for `make test`, which leaves FULL_ONLY out. `make test-full` runs those in ONCE on its first
 # kernel only. ON_DEBUG are those for the debug kernel, and DEBUG_ONLY run on no other.
 # `make test-hosts` adds ON_HOSTS to the usual ones, where those need the lab.
@@ -11,7 +11,7 @@ programs := $(basename $(TEST_PROGS))
 variants := srp iser-yy iser-yn iser-ny iser-nn $(MORE_VARIANTS)
 without = $(foreach program,$(programs),$(if $(filter $(program)@%,$(1)),,$(program)))
 full := $(if $(BOTH_PROTOCOLS),$(foreach variant,$(variants),$(programs:=@$(variant))), \
-	$(call without,$(TEST_VARIANTS)) $(TEST_VARIANTS))
+	$(call without,$(TEST_VARIANTS))) $(TEST_VARIANTS)
 usual := $(USUAL) $(filter-out $(FULL_ONLY),$(call without,$(USUAL)))
 
 list-all:

@@ -1,31 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences between kernels in LIO's insides, for core/lio/insides.c. */
+/* Differences between kernels in LIO's insides, for core/lio/tracking.c. */
 #ifndef STRAIT_COMPAT_LIO_H
 #define STRAIT_COMPAT_LIO_H
 
 #include <linux/workqueue.h>
 #include <target/target_core_base.h>
 
-/* What LIO counts when it looks a command's LUN up. */
-static inline void compat_count_lookup(struct se_dev_entry *deve,
-				       struct se_device *dev, bool write,
-				       u32 bytes)
+/* What LIO counts when it looks the LUN of commands up. */
+static inline void compat_count_lookups(struct se_dev_entry *deve,
+					struct se_device *dev, u32 commands,
+					u64 read, u64 written)
 {
 #ifdef STRAIT_HAVE_PERCPU_IO_STATS
-	this_cpu_inc(deve->stats->total_cmds);
-	this_cpu_inc(dev->stats->total_cmds);
-	if (write) {
-		this_cpu_add(deve->stats->write_bytes, bytes);
-		this_cpu_add(dev->stats->write_bytes, bytes);
-	} else {
-		this_cpu_add(deve->stats->read_bytes, bytes);
-		this_cpu_add(dev->stats->read_bytes, bytes);
-	}
+	this_cpu_add(deve->stats->total_cmds, commands);
+	this_cpu_add(dev->stats->total_cmds, commands);
+	this_cpu_add(deve->stats->read_bytes, read);
+	this_cpu_add(dev->stats->read_bytes, read);
+	this_cpu_add(deve->stats->write_bytes, written);
+	this_cpu_add(dev->stats->write_bytes, written);
 #else
-	atomic_long_inc(&deve->total_cmds);
-	atomic_long_inc(&dev->num_cmds);
-	atomic_long_add(bytes, write ? &deve->write_bytes : &deve->read_bytes);
-	atomic_long_add(bytes, write ? &dev->write_bytes : &dev->read_bytes);
+	atomic_long_add(commands, &deve->total_cmds);
+	atomic_long_add(commands, &dev->num_cmds);
+	if (read) {
+		atomic_long_add(read, &deve->read_bytes);
+		atomic_long_add(read, &dev->read_bytes);
+	}
+	if (written) {
+		atomic_long_add(written, &deve->write_bytes);
+		atomic_long_add(written, &dev->write_bytes);
+	}
 #endif
 }
 

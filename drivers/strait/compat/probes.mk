@@ -9,8 +9,8 @@ strait-probe = $(shell grep -qsE '$(3)' $(srctree)/include/$(2) && echo -DSTRAIT
 strait-compat-dir := $(src)/drivers/strait/compat
 
 # The express lane leans on how LIO behaves, which no header shows. Raise this
-# only after reading core/lio/insides.c, core/lio/locks.c and iser/lio.c against
-# the new kernel, and running the tests.
+# only after reading core/lio/ and iser/lio.c against the new kernel, and running
+# the tests.
 strait-last-tested := 7 * 1000 + 3
 strait-tested := $(shell echo $$(($(VERSION) * 1000 + $(PATCHLEVEL) <= $(strait-last-tested))))
 

@@ -6,7 +6,6 @@
 
 needs_lab 'it slows the link with netem'
 
-MIB=$((1 << 20))
 
 setup() {
 	target load_module strait pool_mib=32

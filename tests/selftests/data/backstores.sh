@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Each kind of backstore keeps data, and only iblock takes the express lane.
+# Each kind of backstore keeps data, and takes the express lane.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
@@ -19,25 +19,15 @@ setup() {
 	connect 1
 }
 
-through_lio() {
-	counts stats/express 0 raises refused/backstore verified_io "$(disk 1 "$1")" "$2" "${SIZES[@]}"
-}
-
-buffered_file() {
-	through_lio 0 ''
-	random_file data 4096
-	expect good send "$(disk 1 0)" "cdb=$(write10 8 8),out=/tmp/data"
-	expect "$(file_digest data)" target eval 'dd if=/tmp/file bs=4k skip=1 count=1 status=none | cksum'
-}
-
 # express LUN BACKING SIZE...
 express() {
 	counts refused/backstore 0 raises stats/express verified_io "$(disk 1 "$1")" "${@:2}"
 }
 
-iblock_without_the_lane() {
+without_the_lane() {
 	target setting express N
 	counts stats/express 0 verified_io "$(disk 1 3)" "$DISK_512" "${SIZES[@]}"
+	counts stats/express 0 verified_io "$(disk 1 2)" '' 4096 524288
 	target setting express Y
 }
 
@@ -54,11 +44,11 @@ full_queue() {
 	raises stats/express_deferred express 5 "$(target debug_disk)" 4096 65536
 }
 
-add_case "fileio on a file" buffered_file
-add_case "fileio, asynchronous, on a disk" through_lio 1 "$DISK_SPARE"
-add_case "ramdisk" through_lio 2 ''
+add_case "fileio on a file" express 0 '' "${SIZES[@]}"
+add_case "fileio, asynchronous, on a disk" express 1 "$DISK_SPARE" "${SIZES[@]}"
+add_case "ramdisk" express 2 '' "${SIZES[@]}"
 add_case "iblock" express 3 "$DISK_512" "${SIZES[@]}"
-add_case "iblock with the lane shut" iblock_without_the_lane
+add_case "with the lane shut" without_the_lane
 add_case "iblock on device-mapper" stacked_disk
 add_case "iblock on a disk whose queue is full" full_queue
 run_cases setup

@@ -4,14 +4,16 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-MIB=$((1 << 20))
-
 setup() {
 	target load_module strait pool_mib=32
 	serve_slow_and_plain
-	# Its reads succeed without touching the buffer.
+	# Its reads succeed without touching the buffer, or beyond the end of its file.
 	target modprobe null_blk nr_devices=1 gb=1 max_sectors=1024
-	target iblock null /dev/nullb0
+	case $STORE in
+	ramdisk) target backstore rd_mcp null rd_pages=4096,rd_nullio=1 ;;
+	file) add_store null "/tmp/short,fd_dev_size=$((16 * MIB))" ;;
+	*) add_store null /dev/nullb0 ;;
+	esac
 	target add_lun "$TPG" 2 null
 	target map_lun "$TPG" "$(acl 1)" 2
 	target map_lun "$TPG" "$(acl 2)" 2
@@ -19,23 +21,31 @@ setup() {
 	connect 2
 }
 
-# changes_hands LANE
+# changes_hands LANE [STEP]: the second initiator sends that before it reads.
 changes_hands() {
 	target setting express "$1"
 	random_file secret 262144
 	clear_attentions "$(disk 1 2)"
 	clear_attentions "$(disk 2 2)"
-	expect good send "$(disk 1 2)" "cdb=$(write10 0 512),out=/tmp/secret"
+	# Only a read makes the chunks the session's own, so that the next one shows what they hold.
+	expect 'good; good' send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144" "cdb=$(write10 0 512),out=/tmp/secret"
 	expect good send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144,save=/tmp/own"
 	complains differ initiator cmp -n 262144 /tmp/own /dev/zero
 
 	# The first initiator's chunks are now the next to be handed out.
 	disconnect 1
 	target await has_channels 1
-	expect good send "$(disk 2 2)" "cdb=$(read10 0 768),in=393216,save=/tmp/other"
+	(($# == 1)) || expect good send "$(disk 2 2)" "$2"
+	expect good send "$(disk 2 2)" "cdb=$(read10 4096 768),in=393216,save=/tmp/other"
 	initiator cmp -n 393216 /tmp/other /dev/zero
 	target setting express Y
 	connect 1
+}
+
+# A chunk is not cleared for a write, and this one covers only a part of it.
+after_a_short_write() {
+	initiator truncate -s 20480 /tmp/zeroes
+	changes_hands Y "cdb=$(write10 0 40),out=/tmp/zeroes"
 }
 
 # Each of three sessions wants half of the pool.
@@ -65,5 +75,6 @@ stuck_sessions_starve_nobody() {
 
 add_case "an express read gets no other initiator's bytes" changes_hands Y
 add_case "nor does a read through LIO" changes_hands N
-add_case "sessions stuck on a disk starve nobody" stuck_sessions_starve_nobody
+add_case "nor a read after a write that had the same buffer" after_a_short_write
+[ "$STORE" != iblock ] || add_case "sessions stuck on a disk starve nobody" stuck_sessions_starve_nobody
 run_cases setup

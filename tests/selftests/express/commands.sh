@@ -52,18 +52,14 @@ head_of_queue() {
 	expect 'tag=1 status=0x0; tag=1 status=0x2 sense=5/24/00' answers 2
 }
 
-# The stock initiator keeps to the limit that it was told.
+# The stock initiator keeps to the limit that it was told. LIO leaves it to the block layer.
 beyond_the_disks_limit() {
-	local lane
-	for lane in N Y; do
-		target setting express "$lane"
-		start_probe login,ext=2 command,lun=4,cdb=00 wait \
-			"command,lun=4,cdb=$(read10 0 128),in=65536" wait pause,name=end
-		reach end
-		[ "$lane" = N ] || expect 1 target get "$(target session_of "$(acl 2)")/refused/limits"
-		go_on end
-		expect 'tag=1 status=0x0' answers 1
-	done
+	start_probe login,ext=2 command,lun=4,cdb=00 wait \
+		"command,lun=4,cdb=$(read10 0 128),in=65536" wait pause,name=end
+	reach end
+	expect 1 session_stat 2 express
+	go_on end
+	expect 'tag=1 status=0x0' answers 1
 }
 
 add_case "READ(6)" refused 0 opcode good cdb=080000000800,in=4096
@@ -83,8 +79,8 @@ add_case "one block past the end" refused 0 range 'check 5/21/00' "cdb=$(read10 
 add_case "an end that wraps around" refused 0 range 'check 5/21/00' \
 	cdb=8800fffffffffffffffc000000080000,in=4096
 add_case "not aligned for the disk" refused 2 limits 'check 2/08/00' "cdb=$(read10 1 1),in=512"
-add_case "more than the disk takes at once" beyond_the_disks_limit
 add_case "a disk with protection information" refused 3 protection good "cdb=$(write10 0 8),out=/tmp/data"
 add_case "the I/O beside all this was not disturbed" undisturbed
 add_case "READ and WRITE (10, 12, 16) are admitted, up to the last block" admitted
+add_case "so is more than the disk takes at once" beyond_the_disks_limit
 run_cases setup

@@ -5,7 +5,7 @@
 . "$(dirname "$0")/lib.sh"
 
 ACL=$(acl 1)
-ALUA=$LIO/core/iblock_0/plain/alua/default_tg_pt_gp
+ALUA=$LIO/core/${BACKEND}_0/plain/alua/default_tg_pt_gp
 MAPPING=$TPG/acls/$ACL/lun_1
 PORT=$TPG/lun/lun_1
 GOOD='read good; write good'
@@ -61,11 +61,20 @@ offline() {
 		"target put $PORT/alua_tg_pt_offline 1" "target put $PORT/alua_tg_pt_offline 0"
 }
 
+# Commands that it catches are aborted.
+reset_by_another() {
+	local BY_CHANCE=aborted
+	connect 2
+	under_load "$(disk 1 1)" unit_attention "check 6/29/03; $GOOD" \
+		"initiator sg_reset --no-esc --device $(disk 2 1) >/dev/null" true
+	disconnect 2
+}
+
 # A command that is under way just then fails in the disk.
 shrunk() {
 	local BY_CHANCE='check 2/08/00'
 	target mapped_disk elastic "$DISK_4096"
-	target iblock elastic /dev/mapper/elastic
+	add_store elastic /dev/mapper/elastic
 	target add_lun "$TPG" 2 elastic
 	target map_lun "$TPG" "$(acl 2)" 2
 	connect 2
@@ -119,8 +128,9 @@ replaced_backstore() {
 	target add_lun "$TPG" 3 moved
 	target map_lun "$TPG" "$acl" 3
 	counts refused/disk_unknown 1 expect good send "$device" "cdb=$(read10 8 8),in=4096,save=/tmp/new"
-	counts refused/backstore 1 expect good send "$device" "cdb=$(read10 8 8),in=4096"
+	counts stats/express 1 expect good send "$device" "cdb=$(read10 8 8),in=4096,save=/tmp/again"
 	initiator cmp -n 4096 /tmp/new /dev/zero
+	initiator cmp /tmp/new /tmp/again
 }
 
 add_case "the lane is switched off" switched_off
@@ -131,8 +141,12 @@ add_case "ALUA: active, not optimized" alua 1 "$GOOD"
 add_case "ALUA: standby" alua 2 "$(answer_both 'check 2/04/0b')"
 add_case "ALUA: unavailable" alua 3 "$(answer_both 'check 2/04/0c')"
 add_case "ALUA: offline" offline
-add_case "the disk shrinks" shrunk
-add_case "the disk fails" failing_disk
-add_case "the backstore's path names another disk" repointed_path
-add_case "the LUN gets another backstore" replaced_backstore
+add_case "the LUN is reset" reset_by_another
+[ "$STORE" = ramdisk ] || add_case "the disk shrinks" shrunk
+# Reads from the page cache would go on.
+[[ $STORE == @(ramdisk|file) ]] || add_case "the disk fails" failing_disk
+if [ "$STORE" = iblock ]; then
+	add_case "the backstore's path names another disk" repointed_path
+	add_case "the LUN gets another backstore" replaced_backstore
+fi
 run_cases setup

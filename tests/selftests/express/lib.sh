@@ -41,3 +41,21 @@ like_lio() {
 	target setting express Y
 	counts "refused/$2" 1 expect "$3" send "$1" "$4"
 }
+
+# both_ways DISK LBA BLOCKS: LIO reads what the lane has written there, and the other way round.
+both_ways() {
+	local bytes=$(($3 * 512)) lanes
+	for lanes in 'Y N' 'N Y'; do
+		random_file written "$bytes"
+		target setting express "${lanes% *}"
+		counts stats/express 1 cross "$@" "${lanes#* }"
+		initiator cmp /tmp/written /tmp/read
+	done
+}
+
+# cross DISK LBA BLOCKS LANE: writes, and reads with the lane set so.
+cross() {
+	expect good send "$1" "cdb=$(write10 "$2" "$3"),out=/tmp/written"
+	target setting express "$4"
+	expect good send "$1" "cdb=$(read10 "$2" "$3"),in=$(($3 * 512)),save=/tmp/read"
+}

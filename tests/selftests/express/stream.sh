@@ -13,33 +13,56 @@ lio_statistics() {
 	local port=$TPG/lun/lun_$1/statistics/scsi_tgt_port
 	target cat "$mapping"/{num_cmds,read_mbytes,write_mbytes} \
 		"$port"/{in_cmds,read_mbytes,write_mbytes} \
-		"$LIO/core/iblock_0/disk$1"/statistics/scsi_lu/{num_cmds,read_mbytes,write_mbytes}
+		"$LIO/core/${BACKEND}_0/disk$1"/statistics/scsi_lu/{num_cmds,read_mbytes,write_mbytes}
 }
 
-# record NAME MODULE [PARAMETER]: the answers, LIO's statistics, and what the disks end up with.
+BACKING=("$DISK_512" "$DISK_4096")
+
+# blank_store LUN. The files are sparse, and shorter than their backstores.
+blank_store() {
+	local size="block_size=$(($1 ? 4096 : 512))" folders=("$MNT" /tmp) last
+	case $STORE in
+	ramdisk) PAGES=65536 add_store "disk$1" '' "$size" ;;
+	file)
+		(($1)) || target new_filesystem ext4 "$DISK_SPARE"
+		WRITE_BACK=${1#1} add_store "disk$1" "${folders[$1]}/file,fd_dev_size=$((256 * MIB))" "$size"
+		;;
+	*)
+		# The stream stays near either end, and near block 65536, where six-byte commands wrap to.
+		last=$(($(target blockdev --getsize64 "${BACKING[$1]}") - MIB))
+		target blkdiscard --force --zeroout --length 260M "${BACKING[$1]}" 2>/dev/null
+		target blkdiscard --force --zeroout --offset "$last" "${BACKING[$1]}" 2>/dev/null
+		add_store "disk$1" "${BACKING[$1]}"
+		;;
+	esac
+}
+
+# contents LUN: at either end, as LIO reads them.
+contents() {
+	local device
+	device=$(disk 1 "$1")
+	[ "$DRIVER" != strait ] || target setting express N
+	initiator eval "dd if=$device bs=1M count=3 iflag=direct status=none | cksum
+		dd if=$device bs=1M skip=\$((\$(blockdev --getsize64 $device) - $MIB)) iflag=direct,skip_bytes status=none | cksum"
+}
+
+# record NAME MODULE [PARAMETER]: the answers, LIO's statistics, and what the stores end up with.
 record() {
-	local lun backing=("$DISK_512" "$DISK_4096") last=()
+	local lun DRIVER=$2
 	target load_module "${@:2}"
 	[ "$2" = "$KERNEL_DRIVER" ] || target load_module "$MODULE"
-	for lun in 0 1; do
-		# The stream stays near either end, and near block 65536, where six-byte commands wrap to.
-		last[lun]=$(($(target blockdev --getsize64 "${backing[lun]}") - (1 << 20)))
-		target blkdiscard --force --zeroout --length 260M "${backing[lun]}" 2>/dev/null
-		target blkdiscard --force --zeroout --offset "${last[lun]}" "${backing[lun]}" 2>/dev/null
-		target iblock disk"$lun" "${backing[lun]}"
-	done
+	for lun in 0 1; do blank_store "$lun"; done
 	serve disk0 disk1
 	connect 1
 
 	for lun in 0 1; do
 		clear_attentions "$(disk 1 "$lun")"
 		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=300"
-		stored_digest "${backing[lun]}" 0 $((3 << 20))
-		stored_digest "${backing[lun]}" "${last[lun]}" $((1 << 20))
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
 	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"
 	target total_or_zero stats/express >"$RESULTS/$1.express"
+	for lun in 0 1; do contents "$lun"; done >>"$RESULTS/$1"
 	initiator reset_guest
 	target reset_guest
 }

@@ -12,10 +12,12 @@ needs_lab 'it kills the target'
 . tools/lab/guests.sh
 
 SLICE=$((16 << 20)) WRITES=2000 ENOUGH=40
-# Of each LUN: whether its disk has FUA, and how a write is made durable. The last is the control:
+# Of each LUN: whether its disk has FUA, and how a write is made durable. The fifth is the control:
 # its writes are what a target that dropped FUA would make of them.
 NATIVE=(1 1 0 0 1)
 WAYS=(fua flush fua flush dropped)
+# Only fileio can do without a write cache over a disk that has one.
+[ "$BACKEND" != fileio ] || NATIVE+=(0) WAYS+=(through)
 
 serve_volatile_disks() {
 	local lun names=() fua
@@ -30,7 +32,7 @@ serve_volatile_disks() {
 		target await test -s "/tmp/nbd$lun.pid"
 		target nbd-client -unix "/tmp/nbd$lun" "/dev/nbd$lun" -block-size 512 >/dev/null
 		expect "${NATIVE[lun]}" target get "/sys/block/nbd$lun/queue/fua"
-		target iblock "disk$lun" "/dev/nbd$lun"
+		WRITE_BACK=${WAYS[lun]#through} add_store "disk$lun" "/dev/nbd$lun"
 		names+=("disk$lun")
 	done
 	serve "${names[@]}"

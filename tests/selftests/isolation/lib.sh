@@ -5,7 +5,6 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . tests/selftests/faults/lib.sh
 
-MIB=$((1 << 20))
 
 # warm_up LUN...: prints the probe's steps.
 warm_up() {

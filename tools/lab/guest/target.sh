@@ -29,7 +29,7 @@ impose() {
 		latency | throughput) put /run/modprobe.d/preset.conf "options strait preset=$condition" ;;
 		narrow) put /run/modprobe.d/narrow.conf 'options strait max_send_queue=8' ;;
 		srq) : >/run/use_srq ;;
-		long) ;;
+		long | ramdisk | file | direct) ;;
 		*) echo "there is no condition '$condition'" >&2 && return 1 ;;
 		esac
 	done
@@ -79,7 +79,7 @@ whole_disk() {
 # require_scratch PATH: a file in the tests' folders, a scratch disk, or a disk that they have made.
 require_scratch() {
 	local disk
-	[[ -b $1 || $1 != /tmp/* || $1 == *..* ]] || return 0
+	[[ -b $1 || $1 != @(/tmp|"$MNT")/* || $1 == *..* ]] || return 0
 	[[ $1 != /dev/mapper/* || ! -e /run/mapped/${1##*/} ]] || return 0
 	for disk in "$DISK_512" "$DISK_4096" "$DISK_SPARE" /dev/nullb*; do [ ! "$1" -ef "$disk" ] || return 0; done
 	[ ! "$1" -ef "$(debug_disk || true)" ] || return 0
@@ -120,6 +120,12 @@ resume() {
 remap() {
 	on_mapped "$1" reload --table "$2"
 	resume "$1"
+}
+
+# new_filesystem TYPE DEVICE: mounted at MNT.
+new_filesystem() {
+	require_scratch "$2" || return
+	if [ "$1" = xfs ]; then mkfs.xfs -qfK "$2"; else "mkfs.$1" -qF -E nodiscard "$2"; fi && mount "$2" "$MNT"
 }
 
 # srp_target [TPG]: listens, with whichever driver is loaded.
@@ -257,10 +263,10 @@ reset_guest() {
 	! in_lab || restore_link
 	stop_jobs
 	unload_modules strait_test_starve
-	! mountpoint -q "$MNT" || umount "$MNT"
 	remove_fabric srpt
 	remove_fabric iscsi
 	remove_backstores
+	! mountpoint -q "$MNT" || await umount "$MNT"
 	await unload_modules strait_srp strait_iser strait ib_srpt ib_isert iscsi_target_mod
 	for name in /run/mapped/*; do await unmap_device "${name##*/}"; done
 	await unload_modules scsi_debug null_blk

@@ -21,7 +21,7 @@ struct strait_buffer {
 /**
  * struct strait_chunk - a buffer from an adapter's pool
  * @buf: its memory
- * @owner: the session whose bytes it may hold; the pool's
+ * @owner: the only session whose bytes it may hold, or 0; the pool's
  * @dirty: beyond this offset it holds zeroes; the pool's
  * @bio: for the run of chunks that starts with this one; the express lane's
  * @bvecs: for @bio

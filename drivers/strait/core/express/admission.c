@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Admission to the express lane, which takes a plain read or write straight to
- * the block layer. The lane never answers a doubtful command itself: whatever
+ * its store. The lane never answers a doubtful command itself: whatever
  * is refused here goes to LIO untouched, and gets LIO's answer.
  */
 #include <linux/unaligned.h>
@@ -61,8 +61,6 @@ static enum strait_verdict check_request(struct strait_task *task,
 	const struct strait_request *req = &task->req;
 	enum strait_verdict verdict;
 
-	if (!READ_ONCE(strait_settings.express))
-		return STRAIT_REFUSED_SHUT;
 	verdict = parse_cdb(req->cdb, rw);
 	if (verdict)
 		return verdict;
@@ -71,72 +69,105 @@ static enum strait_verdict check_request(struct strait_task *task,
 	if (!req->length ||
 	    req->dir != (rw->write ? DMA_TO_DEVICE : DMA_FROM_DEVICE))
 		return STRAIT_REFUSED_LENGTH;
-	/* It may still be in the worker, where LIO's own count misses it. */
-	if (task->queue->nr_ordered)
-		return STRAIT_REFUSED_ORDERING;
 	return STRAIT_ADMITTED;
 }
 
-/* What depends on the backstore, whose LUN is pinned. */
-static enum strait_verdict check_disk(struct strait_io *io,
-				      const struct strait_task *task,
-				      const struct read_write *rw)
-{
-	struct strait_backstore *backstore = task->backstore;
-	struct strait_disk *disk = to_disk(backstore);
-	u64 last_lba = backstore->last_lba, offset;
-	u32 length = task->req.length;
+/* What a store cannot take, as of now. */
+struct store_limits {
+	u32 max_bytes;
+	u32 misaligned; /* the bits that an offset or a length must not have */
+};
 
-	/* LIO rejects FUA unless it has advertised it. */
-	if (rw->fua && !(backstore->takes_fua && bdev_write_cache(disk->bdev)))
-		return STRAIT_REFUSED_CDB_FLAGS;
-	if ((u64)rw->blocks * backstore->block_size != length)
-		return STRAIT_REFUSED_LENGTH;
-	if ((s64)last_lba < 0 || rw->lba > last_lba ||
-	    rw->blocks - 1 > last_lba - rw->lba)
+/* What holds for every command of the run that @task is the first of. */
+static enum strait_verdict start_run(struct strait_run *run,
+				     const struct strait_task *task,
+				     struct store_limits *limits)
+{
+	enum strait_verdict verdict;
+	struct strait_store *store;
+
+	/* It may still be in the worker, where LIO's own count misses it. */
+	if (task->queue->nr_ordered)
+		return STRAIT_REFUSED_ORDERING;
+	verdict = strait_lio_find_lun(run, task);
+	if (verdict)
+		return verdict;
+	if ((s64)run->nr_blocks < 0)
 		return STRAIT_REFUSED_RANGE;
 
-	offset = rw->lba * backstore->block_size;
-	if (rw->blocks > backstore->max_blocks ||
-	    (offset | length) & (bdev_logical_block_size(disk->bdev) - 1))
-		return STRAIT_REFUSED_LIMITS;
+	store = to_store(run->backstore);
+	*limits = (struct store_limits){ .max_bytes = U32_MAX };
+	if (store->backend == STRAIT_BACKEND_IBLOCK)
+		limits->misaligned =
+			bdev_logical_block_size(store->disk.bdev) - 1;
+	else if (store->backend == STRAIT_BACKEND_FILEIO)
+		limits->max_bytes = store->file.fileio.max_bytes;
+	/* A ramdisk can be told a new size, and gets no more pages by that. */
+	else if (run->nr_blocks * run->block_size > store->ramdisk.size)
+		return STRAIT_REFUSED_BACKSTORE;
+	return STRAIT_ADMITTED;
+}
 
-	io->disk = disk;
-	io->sector = offset >> SECTOR_SHIFT;
-	/* The write's flags mark it as direct I/O, which is not throttled. */
-	io->opf = rw->write ? REQ_OP_WRITE | REQ_SYNC | REQ_IDLE : REQ_OP_READ;
-	/* The block layer turns this into a flush where a disk has no FUA. */
-	if (rw->write && rw->fua)
-		io->opf |= REQ_FUA;
+/* What depends on the LUN and its store. */
+static enum strait_verdict check_transfer(struct strait_io *io,
+					  const struct read_write *rw,
+					  const struct strait_run *run,
+					  const struct store_limits *limits)
+{
+	u32 length = io->task->req.length;
+
+	if (rw->write && run->read_only)
+		return STRAIT_REFUSED_READ_ONLY;
+	if (unlikely(rw->fua) && !strait_lio_takes_fua(run))
+		return STRAIT_REFUSED_CDB_FLAGS;
+	if ((u64)rw->blocks * run->block_size != length)
+		return STRAIT_REFUSED_LENGTH;
+	if (rw->lba >= run->nr_blocks || rw->blocks > run->nr_blocks - rw->lba)
+		return STRAIT_REFUSED_RANGE;
+
+	io->offset = rw->lba * run->block_size;
+	io->fua = rw->write && rw->fua;
+	if (length > limits->max_bytes ||
+	    (io->offset | length) & limits->misaligned)
+		return STRAIT_REFUSED_LIMITS;
 	return STRAIT_ADMITTED;
 }
 
 /**
- * strait_express_admit() - decide whether a command takes the express lane
- * @io: of a command whose data, if it writes, is in
+ * strait_express_admit() - decide whether commands take the express lane
+ * @ios: a chain of commands of one queue whose data, if they write, is in
+ * @verdict: set to %STRAIT_ADMITTED if LIO tracks them and they are ready for
+ *	strait_express_submit(), or else to the first reason against it
  *
  * A refused command that LIO tracks nonetheless has been aborted meanwhile.
  *
- * Return: %STRAIT_ADMITTED if LIO tracks the command and it is ready for
- * strait_express_submit(), or else the first reason against it.
+ * Return: how many commands at the chain's start have that verdict; at least one.
  */
-enum strait_verdict strait_express_admit(struct strait_io *io)
+u32 strait_express_admit(struct strait_node *ios, enum strait_verdict *verdict)
 {
-	struct strait_task *task = io->task;
-	enum strait_verdict verdict;
-	struct read_write rw;
+	enum strait_verdict refusal = STRAIT_REFUSED_SHUT;
+	struct store_limits limits = {};
+	struct strait_run run;
+	u32 count = 0;
 
-	verdict = check_request(task, &rw);
-	if (verdict)
-		return verdict;
+	if (!READ_ONCE(strait_settings.express))
+		ios = NULL;
 
 	rcu_read_lock();
-	verdict = strait_lio_pin_lun(task);
-	if (!verdict) {
-		verdict = check_disk(io, task, &rw) ?: strait_lio_track(task);
-		if (verdict && !task->tracked)
-			strait_lio_unpin_lun(task);
+	for (; ios; ios = ios->next, count++) {
+		struct strait_io *io = container_of(ios, struct strait_io, node);
+		struct read_write rw;
+
+		refusal = check_request(io->task, &rw);
+		if (!refusal && !count)
+			refusal = start_run(&run, io->task, &limits);
+		if (!refusal)
+			refusal = check_transfer(io, &rw, &run, &limits);
+		if (refusal)
+			break;
+		strait_run_add(&run, io->task);
 	}
+	*verdict = count ? strait_lio_track(&run) : refusal;
 	rcu_read_unlock();
-	return verdict;
+	return count ?: 1;
 }

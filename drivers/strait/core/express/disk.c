@@ -35,15 +35,12 @@ static bool has_poll_queues(struct block_device *bdev)
 	       set->map[HCTX_TYPE_POLL].nr_queues;
 }
 
-/* Sets @disk->bdev if the backstore can have a lane. An error may pass, as offline does. */
-static int identify(struct strait_disk *disk, struct se_device *dev)
+/* Return: 0, -EOPNOTSUPP if it can have no lane, or an error that may pass. */
+int strait_disk_examine(struct strait_disk *disk, struct se_device *dev)
 {
 	struct compat_bdev handle;
-	int err;
+	int err = open_disk(dev, &handle);
 
-	if (!strait_lio_is_iblock(dev))
-		return 0;
-	err = open_disk(dev, &handle);
 	if (err)
 		return err;
 
@@ -53,32 +50,12 @@ static int identify(struct strait_disk *disk, struct se_device *dev)
 		disk->bdev = handle.bdev;
 		disk->nowait = honours_nowait(handle.bdev);
 		disk->pollable = disk->nowait && has_poll_queues(handle.bdev);
+		disk->nonrotational = strait_lio_is_nonrotational(dev);
+	} else {
+		err = -EOPNOTSUPP;
 	}
 	compat_bdev_close(&handle);
-	return 0;
-}
-
-static struct strait_backstore *examine(struct se_device *dev)
-{
-	struct strait_disk *disk = kzalloc(sizeof(*disk), GFP_KERNEL);
-
-	if (!disk)
-		return NULL;
-	if (identify(disk, dev)) {
-		kfree(disk);
-		return NULL;
-	}
-	disk->backstore.has_lane = disk->bdev;
-	INIT_WORK(&disk->submit_work, strait_express_submit_deferred);
-	return &disk->backstore;
-}
-
-static void release(struct strait_backstore *backstore)
-{
-	struct strait_disk *disk = to_disk(backstore);
-
-	cancel_work_sync(&disk->submit_work);
-	kfree(disk);
+	return err;
 }
 
 static int flush_unless_fua(struct block_device *bdev)
@@ -89,15 +66,16 @@ static int flush_unless_fua(struct block_device *bdev)
 }
 
 /* iblock drops FUA for a disk that has a write cache but no FUA of its own. */
-static int complete_fua(struct se_device *dev, struct strait_backstore *known)
+int strait_disk_complete_fua(struct se_device *dev,
+			     struct strait_backstore *known)
 {
 	struct compat_bdev handle;
 	int err;
 
-	if (known && known->has_lane)
-		return flush_unless_fua(to_disk(known)->bdev);
-	if (!strait_lio_is_iblock(dev))
+	if (strait_lio_backend(dev) != STRAIT_BACKEND_IBLOCK)
 		return 0;
+	if (known && known->has_lane)
+		return flush_unless_fua(to_store(known)->disk.bdev);
 
 	err = open_disk(dev, &handle);
 	if (err)
@@ -106,9 +84,3 @@ static int complete_fua(struct se_device *dev, struct strait_backstore *known)
 	compat_bdev_close(&handle);
 	return err;
 }
-
-const struct strait_store_ops strait_express_stores = {
-	.examine = examine,
-	.release = release,
-	.complete_fua = complete_fua,
-};

@@ -10,10 +10,10 @@
 #ifndef STRAIT_EXPRESS_H
 #define STRAIT_EXPRESS_H
 
+#include <linux/fs.h>
+
 #include "../base/base.h"
 #include "../lio/lio.h"
-
-struct strait_disk;
 
 /* One channel's part of the express lane. */
 struct strait_lane {
@@ -21,45 +21,50 @@ struct strait_lane {
 	struct strait_queue polled;
 };
 
-/* One command's use of a disk. */
+/* One command's use of a store. */
 struct strait_io {
 	struct strait_task *task; /* constant */
-	struct strait_disk *disk;
-	sector_t sector;
-	blk_opf_t opf;
-	atomic_t nr_bios; /* under way, if there are several */
-	blk_status_t error;
+	struct strait_node node; /* on its way to admission, or while it is polled */
+	struct llist_node deferred_node;
+	u64 offset; /* in bytes */
+	bool fua; /* only for a write */
 	bool would_block; /* it has come back, and needs strait_express_defer() */
 	bool polled_done; /* whoever polls the same queue may set it */
-	struct strait_node polled_node;
-	struct llist_node deferred_node;
-	struct bio bio;
+	blk_opf_t opf;
+	atomic_t nr_bios; /* under way, if there are several */
 	struct bio_vec bvec;
+	struct bio_vec *bvecs; /* of a file's I/O, if they had to be allocated */
+	union {
+		struct bio bio;
+		struct kiocb iocb;
+	};
 };
 
 /**
  * enum strait_submission - what strait_express_submit() has done
  * @STRAIT_SUBMITTED: the task will be handed back
+ * @STRAIT_COPIED: all of it; the task has ended
  * @STRAIT_POLLED: strait_express_poll() will return the I/O
  * @STRAIT_WOULD_BLOCK: nothing; it needs strait_express_defer()
  */
 enum strait_submission {
 	STRAIT_SUBMITTED,
+	STRAIT_COPIED,
 	STRAIT_POLLED,
 	STRAIT_WOULD_BLOCK,
 };
 
 /* admission.c */
-enum strait_verdict strait_express_admit(struct strait_io *io);
+u32 strait_express_admit(struct strait_node *ios, enum strait_verdict *verdict);
 
 /* bio.c */
-enum strait_submission strait_express_submit(struct strait_lane *lane,
-					     struct strait_io *io);
-void strait_express_defer(struct strait_io *io);
 struct strait_node *strait_express_poll(struct strait_lane *lane);
 
-/* disk.c */
+/* store.c */
 extern const struct strait_store_ops strait_express_stores;
+enum strait_submission strait_express_submit(struct strait_lane *lane,
+					     struct strait_io *io);
+struct strait_worker *strait_express_defer(struct strait_io *io);
 
 static inline void strait_lane_init(struct strait_lane *lane)
 {

@@ -14,16 +14,21 @@ extern const struct target_core_fabric_ops strait_task_ops;
 /* insides.c */
 struct strait_backstore *strait_lio_examine(struct strait_task *task);
 bool strait_lio_needs_long_lbas(struct se_device *dev);
-void strait_lio_release_ordering(struct se_cmd *se);
-bool strait_lio_hide(struct se_cmd *se);
 
 /* locks.c */
-bool strait_lio_reservations_allow(struct strait_task *task);
+bool strait_lio_reservations_allow(const struct strait_run *run);
 void strait_lio_guard_tmf(struct se_cmd *se);
 void strait_lio_guard_locks(struct strait_task *task);
 void strait_lio_await_compare_and_write(struct se_device *dev);
 
+/* tracking.c */
+void strait_lio_release_ordering(struct se_cmd *se);
+bool strait_lio_hide(struct se_cmd *se);
+
 #define SPC_PREEMPT_AND_ABORT 0x05
+
+#define for_each_in_run(task, run) \
+	llist_for_each_entry(task, (run)->first, node)
 
 static inline struct strait_task *from_se(struct se_cmd *se)
 {

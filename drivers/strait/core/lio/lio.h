@@ -19,6 +19,7 @@
 
 #include "../base/base.h"
 #include "../poller/poller.h"
+#include "backends.h"
 
 /* What one channel knows of a backstore. A store's own structure embeds it. */
 struct strait_backstore {
@@ -28,30 +29,22 @@ struct strait_backstore {
 	u64 creation_time;
 	bool has_lane; /* set by &strait_store_ops.examine */
 
-	/* LIO's settings, as strait_lio_pin_lun() has last found them. */
-	u64 last_lba; /* -1 if the disk has shrunk to nothing */
-	u32 block_size;
-	u32 max_blocks;
-	bool takes_fua;
-	bool nonrotational;
-
 	u32 nr_tracked; /* while there are any, ORDERED commands are held back */
-	/* Tasks of one LUN that have ended in a row, and have yet to release it. */
-	u32 run_tasks;
-	u64 run_sent;
-	u64 run_received;
 };
 
 /**
  * struct strait_store_ops - what this layer asks of the one that knows stores
  * @examine: allocates a &struct strait_backstore for @dev, or returns NULL for
- *	now. In a worker, with a LUN of @dev pinned.
+ *	now. In a worker of @poller's, with a LUN of @dev pinned.
+ * @stop: its channel starts nothing more. In the poller.
  * @release: frees that. May sleep.
  * @complete_fua: makes a FUA write durable that LIO has carried out, and returns
  *	0 if the data is safe. @known may be NULL. May sleep.
  */
 struct strait_store_ops {
-	struct strait_backstore *(*examine)(struct se_device *dev);
+	struct strait_backstore *(*examine)(struct se_device *dev,
+					    struct strait_poller *poller);
+	void (*stop)(struct strait_backstore *backstore);
 	void (*release)(struct strait_backstore *backstore);
 	int (*complete_fua)(struct se_device *dev,
 			    struct strait_backstore *known);
@@ -74,7 +67,7 @@ struct strait_lio_channel {
 /* One way into LIO. A command that blocks holds up only its own queue. */
 struct strait_lio_queue {
 	u32 nr_ordered; /* ORDERED commands that have been submitted */
-	struct strait_backstore *last_pinned;
+	struct strait_backstore *last_found;
 	bool due;
 	struct strait_lio_queue *next_due;
 
@@ -97,7 +90,7 @@ struct strait_task {
 	struct strait_request req;
 	struct strait_lio_channel *channel; /* constant */
 	struct strait_lio_queue *queue; /* set before it is admitted */
-	struct llist_node node; /* on the way to the worker, or back */
+	struct llist_node node; /* in a run, on the way to a worker, or back */
 	struct strait_buffer *data;
 	u32 data_in_length; /* how much of @data is for the initiator */
 	bool pooled; /* @data is a chain of chunks */
@@ -105,8 +98,8 @@ struct strait_task {
 	bool cancelled; /* must not start; the worker reads it too */
 	bool tracked; /* LIO can see it, though it does not run it */
 	bool se_ready; /* @se is set up for tracking, and unused by LIO */
+	blk_status_t error; /* of a tracked task; its store sets it */
 	struct strait_backstore *backstore; /* may be NULL on LIO's path */
-	struct se_dev_entry *mapping; /* from pinning the LUN until tracking */
 
 	struct se_cmd se;
 	struct scatterlist *sg;
@@ -114,31 +107,71 @@ struct strait_task {
 	struct strait_hooks hooks;
 };
 
+/*
+ * Reads and writes of one queue that are tracked in one go. It lasts no longer
+ * than the RCU read lock under which strait_lio_find_lun() has started it.
+ */
+struct strait_run {
+	struct se_dev_entry *mapping;
+	struct strait_backstore *backstore;
+
+	/* LIO's settings just now. */
+	u64 nr_blocks;
+	u32 block_size;
+	bool read_only;
+
+	/* See strait_run_add(). */
+	struct llist_node *first;
+	struct llist_node **end;
+	u32 nr_tasks;
+	u64 read_bytes;
+	u64 write_bytes;
+};
+
 /* fabric.c */
 void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 			   u8 key, u8 asc, u8 ascq);
 
 /* insides.c */
-enum strait_verdict strait_lio_pin_lun(struct strait_task *task);
-void strait_lio_unpin_lun(struct strait_task *task);
-enum strait_verdict strait_lio_track(struct strait_task *task);
-bool strait_lio_untrack(struct strait_task *task, blk_status_t error,
-			const struct strait_task *next);
+enum strait_verdict strait_lio_find_lun(struct strait_run *run,
+					const struct strait_task *task);
+bool strait_lio_takes_fua(const struct strait_run *run);
 const char *strait_lio_acl_name(const struct se_session *se_sess);
 bool strait_lio_backstore_index(struct se_session *se_sess, u64 lun, u32 *index);
 const char *strait_lio_backstore_name(struct se_session *se_sess, u64 lun);
-bool strait_lio_is_iblock(struct se_device *dev);
-int strait_lio_iblock_number(struct se_device *dev, dev_t *devt);
-bool strait_lio_iblock_holds(struct se_device *dev, struct block_device *bdev);
 
 /* submit.c */
 void strait_lio_channel_init(struct strait_lio_channel *channel);
+void strait_lio_channel_stop(struct strait_lio_channel *channel);
 void strait_lio_channel_destroy(struct strait_lio_channel *channel);
 void strait_lio_queue_init(struct strait_lio_queue *queue,
 			   struct strait_poller *poller);
 void strait_lio_queue_destroy(struct strait_lio_queue *queue);
 struct strait_worker *strait_lio_wake_workers(struct strait_lio_channel *channel);
 void strait_lio_submit_tmf(struct strait_task *task, u8 function, u64 task_tag);
+
+/* tracking.c */
+enum strait_verdict strait_lio_track(struct strait_run *run);
+struct llist_node *strait_lio_untrack_run(struct llist_node *tasks);
+bool strait_lio_untrack(struct strait_task *task);
+
+static inline struct strait_task *strait_task_of(struct llist_node *node)
+{
+	return container_of(node, struct strait_task, node);
+}
+
+/* For a task that transfers all of its buffer, which is not empty. */
+static inline void strait_run_add(struct strait_run *run,
+				  struct strait_task *task)
+{
+	*run->end = &task->node;
+	run->end = &task->node.next;
+	run->nr_tasks++;
+	if (task->req.dir == DMA_TO_DEVICE)
+		run->write_bytes += task->req.length;
+	else
+		run->read_bytes += task->req.length;
+}
 
 static inline bool strait_task_is_ordered(const struct strait_task *task)
 {

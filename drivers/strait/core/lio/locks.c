@@ -101,11 +101,11 @@ void strait_lio_guard_tmf(struct se_cmd *se)
 		is_registered(se, true);
 }
 
-static bool persistent_reservation_allows(struct strait_task *task,
-					  bool registered)
+static bool persistent_reservation_allows(const struct se_cmd *se,
+					  bool registered, bool writes)
 {
-	struct t10_pr_registration *holder = task->se.se_dev->dev_pr_res_holder;
-	struct se_session *sess = task->se.se_sess;
+	struct t10_pr_registration *holder = se->se_dev->dev_pr_res_holder;
+	struct se_session *sess = se->se_sess;
 
 	if (!holder)
 		return true;
@@ -117,10 +117,10 @@ static bool persistent_reservation_allows(struct strait_task *task,
 
 	switch (holder->pr_res_type) {
 	case SPC_WRITE_EXCLUSIVE:
-		return !is_write(task);
+		return !writes;
 	case SPC_WRITE_EXCLUSIVE_REGISTRANTS:
 	case SPC_WRITE_EXCLUSIVE_ALL:
-		return registered || !is_write(task);
+		return registered || !writes;
 	case SPC_EXCLUSIVE_ACCESS_REGISTRANTS:
 	case SPC_EXCLUSIVE_ACCESS_ALL:
 		return registered;
@@ -129,10 +129,12 @@ static bool persistent_reservation_allows(struct strait_task *task,
 	}
 }
 
-/* For a tracked command, which also gets its key. Under the RCU read lock. */
-bool strait_lio_reservations_allow(struct strait_task *task)
+/* For a run that is tracked, whose tasks also get their key. */
+bool strait_lio_reservations_allow(const struct strait_run *run)
 {
-	struct se_device *dev = task->se.se_dev;
+	struct se_cmd *first = &strait_task_of(run->first)->se;
+	struct se_device *dev = first->se_dev;
+	struct strait_task *task;
 	bool registered, allowed;
 
 	if (!dev->dev_attrib.emulate_pr ||
@@ -141,12 +143,15 @@ bool strait_lio_reservations_allow(struct strait_task *task)
 
 	/* Without the lock, a preempt would show us a moment with no holder. */
 	lock_registrations(dev);
-	set_key(&task->se);
-	registered = test_bit(DEF_PR_REG_ACTIVE, &task->mapping->deve_flags);
+	if (set_key(first))
+		for_each_in_run(task, run)
+			WRITE_ONCE(task->se.pr_res_key, first->pr_res_key);
+	registered = test_bit(DEF_PR_REG_ACTIVE, &run->mapping->deve_flags);
 	if (dev->dev_reservation_flags & DRF_SPC2_RESERVATIONS)
-		allowed = dev->reservation_holder == task->se.se_sess;
+		allowed = dev->reservation_holder == first->se_sess;
 	else
-		allowed = persistent_reservation_allows(task, registered);
+		allowed = persistent_reservation_allows(first, registered,
+							run->write_bytes);
 	unlock_registrations(dev);
 	return allowed;
 }

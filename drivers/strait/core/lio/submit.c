@@ -140,9 +140,7 @@ struct strait_worker *strait_lio_wake_workers(struct strait_lio_channel *channel
 		queue = channel->due;
 		channel->due = queue->next_due;
 		queue->due = false;
-		/* As a stand-in, the worker is about to look by itself. */
-		if (current_work() != &queue->worker.work)
-			strait_worker_queue(&queue->worker);
+		strait_worker_wake(&queue->worker);
 	} while (channel->due);
 	return &queue->worker;
 }
@@ -162,6 +160,16 @@ void strait_lio_queue_destroy(struct strait_lio_queue *queue)
 void strait_lio_channel_init(struct strait_lio_channel *channel)
 {
 	xa_init(&channel->backstores);
+}
+
+/* In the poller, when the channel starts nothing more. */
+void strait_lio_channel_stop(struct strait_lio_channel *channel)
+{
+	struct strait_backstore *backstore;
+	unsigned long index;
+
+	xa_for_each(&channel->backstores, index, backstore)
+		channel->stores->stop(backstore);
 }
 
 /* After its queues. Sleeps. */

@@ -123,7 +123,7 @@ void strait_stand_in_set(struct strait_wakeup *wakeup,
 			 struct strait_worker *worker);
 void strait_worker_init(struct strait_worker *worker,
 			struct strait_poller *poller, work_func_t function);
-void strait_worker_queue(struct strait_worker *worker);
+void strait_worker_wake(struct strait_worker *worker);
 void strait_worker_begin(struct strait_worker *worker);
 void strait_worker_end(struct strait_worker *worker);
 void strait_worker_stop_standing_in(struct strait_worker *worker);

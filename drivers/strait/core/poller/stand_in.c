@@ -60,6 +60,12 @@ void strait_poller_deliver_from_work(struct strait_poller *poller,
 	rcu_read_unlock();
 }
 
+static void queue_worker(struct strait_worker *worker)
+{
+	queue_work_on(READ_ONCE(worker->poller->cpu), strait_io_wq,
+		      &worker->work);
+}
+
 /* Return: whether a worker will see to @wakeup. Any context. */
 bool strait_stand_in_take(struct strait_wakeup *wakeup)
 {
@@ -71,7 +77,7 @@ bool strait_stand_in_take(struct strait_wakeup *wakeup)
 	taken = worker && atomic_cmpxchg(&worker->state, WORKER_IDLE,
 					 WORKER_NOTIFIED) == WORKER_IDLE;
 	if (taken)
-		strait_worker_queue(worker);
+		queue_worker(worker);
 	rcu_read_unlock();
 	return taken;
 }
@@ -92,10 +98,12 @@ void strait_worker_init(struct strait_worker *worker,
 	worker->poller = poller;
 }
 
-void strait_worker_queue(struct strait_worker *worker)
+/* In the poller, which has given the worker something to do. */
+void strait_worker_wake(struct strait_worker *worker)
 {
-	queue_work_on(READ_ONCE(worker->poller->cpu), strait_io_wq,
-		      &worker->work);
+	/* As a stand-in, it is about to look by itself. */
+	if (current_work() != &worker->work)
+		queue_worker(worker);
 }
 
 /* Starts the worker's function. It may run a round, which may give it work. */

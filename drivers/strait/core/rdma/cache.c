@@ -61,53 +61,66 @@ static void collect_grant(struct strait_pool *pool, struct strait_cache *cache)
 	end_request(cache);
 }
 
-/* A disk may leave a buffer unfilled, so no other session's bytes may stay. */
-static void set_owner(struct strait_chunk *chunk, u64 owner, u32 bytes)
+/*
+ * A disk may leave a buffer unfilled, so no other session's bytes may stay. A
+ * transfer that is fetched is used only once it has replaced those that it
+ * covers. It may break off, though, so it leaves the chunk to nobody.
+ */
+static void set_owner(struct strait_chunk *chunk, u64 owner, u32 bytes,
+		      bool fetched)
 {
-	if (chunk->owner != owner) {
-		memset(chunk->buf.vaddr, 0, chunk->dirty);
-		chunk->owner = owner;
-		chunk->dirty = 0;
+	if (unlikely(chunk->owner != owner)) {
+		if (!fetched) {
+			memset(chunk->buf.vaddr, 0, chunk->dirty);
+			chunk->dirty = 0;
+		}
+		chunk->owner = fetched ? 0 : owner;
 	}
 	chunk->dirty = max(chunk->dirty, bytes);
 }
 
-static struct strait_buffer *take(struct strait_cache *cache, u32 bytes)
+static struct strait_buffer *take(struct strait_cache *cache, u32 bytes,
+				  bool fetched)
 {
-	struct strait_buffer *chain = cache->chunks, *buf;
+	struct strait_buffer *chain = cache->chunks, *buf, *next = chain;
+	u64 owner = cache->user->owner;
 
+	cache->count -= DIV_ROUND_UP(bytes, STRAIT_CHUNK_SIZE);
 	do {
 		u32 part = min_t(u32, bytes, STRAIT_CHUNK_SIZE);
 
-		buf = strait_chain_pop(&cache->chunks);
-		cache->count--;
-		set_owner(to_strait_chunk(buf), cache->user->owner, part);
+		buf = next;
+		next = buf->next;
+		set_owner(to_strait_chunk(buf), owner, part, fetched);
 		bytes -= part;
 	} while (bytes);
+	cache->chunks = next;
 	buf->next = NULL;
 	return chain;
 }
 
-/* Return: a chain for @bytes, or NULL if that needs strait_cache_ask(). */
-struct strait_buffer *strait_cache_get(struct strait_cache *cache, u32 bytes)
+/* As strait_cache_ask(), which is needed if this returns NULL. */
+struct strait_buffer *strait_cache_get(struct strait_cache *cache, u32 bytes,
+				       bool fetched)
 {
 	if (cache->count < DIV_ROUND_UP(bytes, STRAIT_CHUNK_SIZE) ||
 	    cache->wanted || READ_ONCE(cache->recalled))
 		return NULL;
-	return take(cache, bytes);
+	return take(cache, bytes, fetched);
 }
 
 /**
  * strait_cache_ask() - take chunks for a transfer from the pool
  * @cache: a cache that has too few
  * @bytes: at most %STRAIT_MAX_TRANSFER
+ * @fetched: nothing will look at them before the initiator has sent them all
  * @store: a number for the store that they are for, or %STRAIT_NO_STORE
  *
  * Return: a chain, or NULL. After NULL the wake-up is raised when the chunks are
  * there, and the caller must then ask again or call strait_cache_empty().
  */
 struct strait_buffer *strait_cache_ask(struct strait_cache *cache, u32 bytes,
-				       u32 store)
+				       bool fetched, u32 store)
 {
 	u32 count = DIV_ROUND_UP(bytes, STRAIT_CHUNK_SIZE);
 	struct strait_pool *pool;
@@ -132,7 +145,7 @@ struct strait_buffer *strait_cache_ask(struct strait_cache *cache, u32 bytes,
 	spin_unlock(&pool->lock);
 
 	if (served)
-		return take(cache, bytes);
+		return take(cache, bytes, fetched);
 	strait_count(cache->user->stats, STRAIT_COUNT_BUFFER_WAITS, 1);
 	return NULL;
 }

@@ -138,9 +138,10 @@ void strait_buffer_free(struct strait_buffer *buf, struct ib_device *ibdev,
 			enum dma_data_direction dir);
 
 /* cache.c; in the poller, or once it is done with the cache. */
-struct strait_buffer *strait_cache_get(struct strait_cache *cache, u32 bytes);
+struct strait_buffer *strait_cache_get(struct strait_cache *cache, u32 bytes,
+				       bool fetched);
 struct strait_buffer *strait_cache_ask(struct strait_cache *cache, u32 bytes,
-				       u32 store);
+				       bool fetched, u32 store);
 void strait_cache_put(struct strait_cache *cache, struct strait_buffer *chain);
 void strait_cache_trim(struct strait_cache *cache);
 void strait_cache_empty(struct strait_cache *cache);

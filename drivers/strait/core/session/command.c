@@ -4,7 +4,8 @@
  *
  *   FREE -> WAITING -> [FETCHING] -> RUNNING -> REPLYING -> FREE
  *
- * intake.c takes the first step, and reply.c the last.
+ * intake.c takes the first step, and reply.c the last. run.c has the commands
+ * that are RUNNING.
  *
  * A write is judged only when its data is in. Until then it is as good as still
  * on the wire, so a slow or dead initiator holds up nobody else's reset, and
@@ -19,42 +20,6 @@
 #define ASC_INVALID_IU 0x0e
 #define ASCQ_INVALID_FIELD_IN_COMMAND_IU 0x03
 #define ASC_INVALID_FIELD_IN_CDB 0x24
-
-static __always_inline void count_outcome(struct strait_cmd *cmd)
-{
-	struct strait_request *req = &cmd->task.req;
-	struct strait_channel *ch = cmd->ch;
-
-	if (req->outcome == STRAIT_OUTCOME_SILENT ||
-	    req->status == SAM_STAT_TASK_ABORTED)
-		strait_count(&ch->stats, STRAIT_COUNT_ABORTED, 1);
-	else if (req->status != SAM_STAT_GOOD)
-		strait_count(&ch->stats, STRAIT_COUNT_ERRORS, 1);
-	else if (req->dir == DMA_TO_DEVICE)
-		strait_count(&ch->stats, STRAIT_COUNT_WRITE_BYTES, req->length);
-	else
-		strait_count(&ch->stats, STRAIT_COUNT_READ_BYTES,
-			     cmd->task.data_in_length);
-}
-
-static __always_inline void complete_cmd(struct strait_cmd *cmd)
-{
-	trace_strait_complete(cmd);
-	if (cmd->kind == STRAIT_KIND_SCSI)
-		count_outcome(cmd);
-	if (unlikely(cmd->data_out.total))
-		strait_data_out_forget(cmd);
-	if (!cmd->task.data_in_length)
-		strait_cmd_release_data(cmd);
-	cmd->stage = STRAIT_STAGE_REPLYING;
-
-	/* An aborted command must not keep its abort waiting behind others' data. */
-	if (likely(cmd->task.req.outcome == STRAIT_OUTCOME_STATUS))
-		strait_send_reply(&cmd->ch->qp, &cmd->transfer, cmd->task.data,
-				  cmd->task.data_in_length);
-	else
-		strait_send_urgent(&cmd->ch->qp, &cmd->transfer);
-}
 
 static __always_inline void accept_as_command(struct strait_cmd *cmd)
 {
@@ -86,13 +51,13 @@ void strait_request_reject(struct strait_request *req, enum strait_rejection why
 				      ASCQ_INVALID_FIELD_IN_COMMAND_IU);
 		break;
 	}
-	complete_cmd(cmd);
+	strait_cmd_complete(cmd);
 }
 EXPORT_SYMBOL_GPL(strait_request_reject);
 
 void strait_request_discard(struct strait_request *req)
 {
-	complete_cmd(to_cmd(req));
+	strait_cmd_complete(to_cmd(req));
 }
 EXPORT_SYMBOL_GPL(strait_request_discard);
 
@@ -107,7 +72,7 @@ EXPORT_SYMBOL_GPL(strait_request_fail);
 void strait_request_answer(struct strait_request *req)
 {
 	req->outcome = STRAIT_OUTCOME_OWN;
-	complete_cmd(to_cmd(req));
+	strait_cmd_complete(to_cmd(req));
 }
 EXPORT_SYMBOL_GPL(strait_request_answer);
 
@@ -219,87 +184,24 @@ void strait_request_fetch_table(struct strait_request *req,
 }
 EXPORT_SYMBOL_GPL(strait_request_fetch_table);
 
-static noinline void defer(struct strait_cmd *cmd)
+/* Its data, if it writes, is in. */
+static __always_inline void set_running(struct strait_cmd *cmd,
+					struct strait_queue *ready)
 {
-	trace_strait_defer(cmd, cmd->task.req.length);
-	strait_count(&cmd->ch->stats, STRAIT_COUNT_EXPRESS_DEFERRED, 1);
-	strait_cq_yield(cmd->ch->qp.cq);
-	strait_express_defer(&cmd->io);
-}
-
-/* Goes on with a command that has run. @next will follow it at once, or is NULL. */
-static __always_inline void returned(struct strait_cmd *cmd,
-				     const struct strait_cmd *next)
-{
-	if (cmd->task.tracked) {
-		if (unlikely(cmd->io.would_block))
-			return defer(cmd);
-		/* Unless an aborter still has it, and will hand it back. */
-		if (unlikely(!strait_lio_untrack(&cmd->task, cmd->io.error,
-						 next && !next->io.would_block ?
-							 &next->task :
-							 NULL)))
-			return;
-	} else if (cmd->kind == STRAIT_KIND_SCSI) {
-		strait_lio_returned(&cmd->task);
-		/* An ORDERED command may be waiting for it. */
-		if (unlikely(cmd->ch->nexuses.has_had_ordered) &&
-		    nexus_of(cmd)->for_queries)
-			strait_channel_kick(cmd->ch, 0);
-	}
-	complete_cmd(cmd);
-}
-
-static noinline void returned_alone(struct strait_cmd *cmd)
-{
-	returned(cmd, NULL);
-}
-
-static __always_inline void run_express(struct strait_cmd *cmd)
-{
-	struct strait_channel *ch = cmd->ch;
-	enum strait_submission submission;
-
-	strait_count(&ch->stats, STRAIT_COUNT_EXPRESS, 1);
-	ch->start.lio_streak = 0;
-	submission = strait_express_submit(&ch->lane, &cmd->io);
-	if (likely(submission == STRAIT_SUBMITTED))
-		return;
-	if (submission == STRAIT_WOULD_BLOCK)
-		return defer(cmd);
-
-	strait_count(&ch->stats, STRAIT_COUNT_EXPRESS_POLLED, 1);
-	strait_channel_kick(ch, 0);
-}
-
-static __always_inline void run(struct strait_cmd *cmd)
-{
-	struct strait_channel *ch = cmd->ch;
-	enum strait_verdict verdict;
-
 	WRITE_ONCE(cmd->started, jiffies);
 	/* Pairs with stuck_for(). */
 	smp_store_release(&cmd->stage, STRAIT_STAGE_RUNNING);
-	verdict = strait_express_admit(&cmd->io);
-	trace_strait_start(cmd, verdict);
-	if (likely(verdict == STRAIT_ADMITTED))
-		return run_express(cmd);
-
-	strait_stat_add(ch->stats.refused[verdict], 1);
-	/* A reset caught it while it was being judged. */
-	if (unlikely(cmd->task.tracked))
-		return returned_alone(cmd);
-
-	ch->start.lio_streak++;
-	strait_lio_submit(&cmd->task);
+	strait_queue_append(ready, &cmd->io.node);
 }
 
 static noinline bool get_chunks(struct strait_cmd *cmd, u32 bytes)
 {
 	struct strait_nexus *nexus = nexus_of(cmd);
+	bool fetched = cmd->task.req.dir == DMA_TO_DEVICE;
 
-	cmd->task.data = strait_cache_get(&nexus->cache, bytes) ?:
-				 strait_nexus_ask_pool(cmd->ch, nexus, bytes);
+	cmd->task.data =
+		strait_cache_get(&nexus->cache, bytes, fetched) ?:
+			strait_nexus_ask_pool(cmd->ch, nexus, bytes, fetched);
 	cmd->task.pooled = cmd->task.data;
 	return cmd->task.pooled;
 }
@@ -327,7 +229,9 @@ void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
 			  bytes);
 }
 
-static void start(struct strait_cmd *cmd, struct strait_nexus *nexus)
+/* A command that has nothing to fetch joins those in @ready. */
+static void start(struct strait_cmd *cmd, struct strait_nexus *nexus,
+		  struct strait_queue *ready)
 {
 	struct strait_request *req = &cmd->task.req;
 	u32 to_fetch = cmd->table_length;
@@ -335,8 +239,13 @@ static void start(struct strait_cmd *cmd, struct strait_nexus *nexus)
 	if (!to_fetch && req->dir == DMA_TO_DEVICE && !req->immediate)
 		to_fetch = req->length;
 	if (!to_fetch)
-		return run(cmd);
+		return set_running(cmd, ready);
 
+	/* Its data may all be here, and then it runs at once. */
+	if (cmd->data_out.total) {
+		strait_cmds_run(cmd->ch, ready->first);
+		strait_queue_init(ready);
+	}
 	cmd->stage = STRAIT_STAGE_FETCHING;
 	nexus->nr_fetching++;
 	nexus->nr_ordered_fetching += strait_task_is_ordered(&cmd->task);
@@ -358,10 +267,14 @@ static bool is_kept_in_order(const struct strait_cmd *cmd,
 /* Starts its commands in order. Return: whether the next one waits for the pool. */
 static bool start_waiting(struct strait_channel *ch, struct strait_nexus *nexus)
 {
+	bool needs_pool = false;
+	struct strait_queue ready;
+
 	if (unlikely(READ_ONCE(ch->session->holds)) &&
 	    strait_nexus_is_held(ch, nexus))
 		return false;
 
+	strait_queue_init(&ready);
 	while (nexus->waiting.first) {
 		struct strait_cmd *cmd = waiting_cmd(nexus->waiting.first);
 
@@ -369,12 +282,14 @@ static bool start_waiting(struct strait_channel *ch, struct strait_nexus *nexus)
 		    (static_branch_unlikely(&strait_limits_exist) &&
 		     strait_throttle_delays(ch, nexus)))
 			break;
-		if (unlikely(!get_data(cmd)))
-			return true;
+		needs_pool = !get_data(cmd);
+		if (unlikely(needs_pool))
+			break;
 		strait_queue_remove(&nexus->waiting, &nexus->waiting.first);
-		start(cmd, nexus);
+		start(cmd, nexus, &ready);
 	}
-	return false;
+	strait_cmds_run(ch, ready.first);
+	return needs_pool;
 }
 
 /* Starts all that holds, ordering, limits and the pool allow. */
@@ -409,14 +324,18 @@ void strait_cmd_fetched(struct strait_cmd *cmd)
 	struct strait_channel *ch = cmd->ch;
 	struct strait_nexus *nexus = nexus_of(cmd);
 	struct strait_message table;
+	struct strait_queue ready;
 
 	nexus->nr_fetching--;
 	nexus->nr_ordered_fetching -= strait_task_is_ordered(&cmd->task);
 
 	if (unlikely(cmd->task.cancelled))
-		return complete_cmd(cmd);
-	if (likely(!cmd->table_length))
-		return run(cmd);
+		return strait_cmd_complete(cmd);
+	if (likely(!cmd->table_length)) {
+		strait_queue_init(&ready);
+		set_running(cmd, &ready);
+		return strait_cmds_run(ch, ready.first);
+	}
 
 	table = (struct strait_message){
 		.head = cmd->task.data->vaddr,
@@ -425,47 +344,6 @@ void strait_cmd_fetched(struct strait_cmd *cmd)
 	};
 	cmd->table_length = 0;
 	ch->protocol->table_fetched(&cmd->task.req, &table);
-}
-
-/* Goes on with the commands that have been handed back to @list: at least one. */
-void strait_cmds_take_back(struct llist_head *list)
-{
-	struct llist_node *node = llist_del_all(list);
-
-	if (node->next)
-		node = llist_reverse_order(node);
-	while (node) {
-		struct strait_cmd *cmd, *next = NULL;
-		struct strait_channel *ch;
-
-		cmd = llist_entry(node, struct strait_cmd, task.node);
-		ch = cmd->ch;
-		node = node->next;
-		if (node)
-			next = llist_entry(node, struct strait_cmd, task.node);
-
-		returned(cmd, next);
-		strait_channel_mark_due(ch);
-	}
-}
-
-/*
- * A command in a disk's poll queue ends only if somebody polls. So its channel
- * keeps kicking itself until then, whatever its state and whatever the settings.
- */
-void strait_cmds_poll_disks(struct strait_channel *ch)
-{
-	struct strait_node *node = strait_express_poll(&ch->lane);
-
-	while (node) {
-		struct strait_cmd *cmd =
-			container_of(node, struct strait_cmd, io.polled_node);
-
-		node = node->next;
-		returned_alone(cmd);
-	}
-	if (strait_lane_needs_polling(&ch->lane))
-		strait_channel_kick(ch, 0);
 }
 
 static void drop_cancelled(struct strait_nexus *nexus)
@@ -480,7 +358,7 @@ static void drop_cancelled(struct strait_nexus *nexus)
 			continue;
 		}
 		strait_queue_remove(&nexus->waiting, at);
-		complete_cmd(cmd);
+		strait_cmd_complete(cmd);
 	}
 }
 

@@ -162,8 +162,6 @@ void strait_cmd_restore_reply(struct strait_cmd *cmd);
 void strait_cmds_start(struct strait_channel *ch);
 void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes);
 void strait_cmd_fetched(struct strait_cmd *cmd);
-void strait_cmds_take_back(struct llist_head *list);
-void strait_cmds_poll_disks(struct strait_channel *ch);
 void strait_cmds_drop_cancelled(struct strait_channel *ch);
 
 /* data_out.c */
@@ -195,7 +193,7 @@ struct strait_nexus *strait_nexus_choose(struct strait_cmd *cmd);
 bool strait_nexus_follows_query(const struct strait_cmd *cmd);
 struct strait_buffer *strait_nexus_ask_pool(struct strait_channel *ch,
 					    struct strait_nexus *nexus,
-					    u32 bytes);
+					    u32 bytes, bool fetched);
 void strait_nexuses_trim(struct strait_channel *ch);
 void strait_nexuses_stop(struct strait_channel *ch);
 void strait_nexuses_free(struct strait_channel *ch);
@@ -211,6 +209,12 @@ u32 strait_reply_encode(struct strait_qp *qp, struct strait_transfer *transfer);
 bool strait_reply_withdraw(struct strait_cmd *cmd);
 void strait_transfers_done(struct strait_qp *qp, struct strait_node *transfers);
 void strait_cmd_free(struct strait_cmd *cmd);
+
+/* run.c */
+void strait_cmds_run(struct strait_channel *ch, struct strait_node *node);
+void strait_cmds_take_back(struct llist_head *list);
+void strait_cmds_poll_disks(struct strait_channel *ch);
+void strait_cmd_complete(struct strait_cmd *cmd);
 
 /* session.c */
 void strait_session_add_channel(struct strait_channel *ch);

@@ -159,14 +159,14 @@ struct strait_nexus *strait_nexus_choose(struct strait_cmd *cmd)
 /* As strait_cache_ask(). The pool charges the chunks to the LUN's store. */
 struct strait_buffer *strait_nexus_ask_pool(struct strait_channel *ch,
 					    struct strait_nexus *nexus,
-					    u32 bytes)
+					    u32 bytes, bool fetched)
 {
 	u32 store;
 
 	if (nexus->for_queries ||
 	    !strait_lio_backstore_index(ch->lio.se_sess, nexus->lun, &store))
 		store = STRAIT_NO_STORE;
-	return strait_cache_ask(&nexus->cache, bytes, store);
+	return strait_cache_ask(&nexus->cache, bytes, fetched, store);
 }
 
 /* The pool has recalled the idle chunks of some. */

@@ -13,7 +13,7 @@
 #include "compat-kernel.h"
 #include "internal.h"
 
-/* After this many commands in a row, the next is likely to be for LIO too. */
+/* After this many commands in a row, the next is likely to need a worker too. */
 #define LIKELY_STREAK 8
 
 static struct strait_channel *to_channel(struct strait_node *due_node)
@@ -31,6 +31,7 @@ static void start_draining(struct strait_channel *ch)
 		strait_cmd_cancel(ch->cmds.all[i]);
 	strait_cmds_drop_cancelled(ch);
 	strait_nexuses_stop(ch);
+	strait_lio_channel_stop(&ch->lio);
 	if (ch->protocol->closing)
 		ch->protocol->closing(ch->conn);
 	queue_work(strait_control_wq, &ch->drain_work);
@@ -100,14 +101,14 @@ static void take_in(struct strait_poller *poller)
 }
 
 /*
- * On a channel whose commands all go to LIO, a worker may as well take the
+ * On a channel whose commands all go to a worker, that may as well take the
  * CQ's notifications. Not if the CQ is shared, since a worker can queue behind
  * others that are stuck.
  */
 static noinline void choose_stand_in(struct strait_channel *ch, bool busy_poll)
 {
 	struct strait_cq *cq = ch->qp.cq;
-	bool use_worker = ch->start.lio_streak >= LIKELY_STREAK &&
+	bool use_worker = ch->start.worker_streak >= LIKELY_STREAK &&
 			  READ_ONCE(cq->users) == 1 && !busy_poll;
 
 	strait_stand_in_set(&cq->wakeup,
@@ -131,7 +132,7 @@ static void turn_open(struct strait_channel *ch)
 	/* A silent reply frees its command without a completion to say so. */
 	if (unlikely(!list_empty(&ch->intake.backlog)) && ch->cmds.free)
 		strait_channel_kick(ch, 0);
-	if (unlikely(ch->start.lio_streak ||
+	if (unlikely(ch->start.worker_streak ||
 		     strait_wakeup_has_stand_in(&ch->qp.cq->wakeup)))
 		choose_stand_in(ch, busy_us);
 	if (unlikely(busy_us))

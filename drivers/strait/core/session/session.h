@@ -94,7 +94,7 @@ struct strait_nexus_set {
 struct strait_start_queue {
 	struct strait_queue nexuses; /* that commands wait in */
 	u32 nr_arrived; /* since the last start */
-	u32 lio_streak; /* commands for LIO since the last express one */
+	u32 worker_streak; /* commands in a row that have needed a worker */
 	struct strait_worker *last_worker; /* that has been given some */
 };
 

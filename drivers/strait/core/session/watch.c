@@ -16,7 +16,7 @@ static unsigned long stuck_for(const struct strait_cmd *cmd)
 {
 	unsigned long seconds;
 
-	/* Pairs with run(). */
+	/* Pairs with set_running(). */
 	if (smp_load_acquire(&cmd->stage) != STRAIT_STAGE_RUNNING ||
 	    READ_ONCE(cmd->kind) != STRAIT_KIND_SCSI)
 		return 0;
