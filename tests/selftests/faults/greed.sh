@@ -44,14 +44,15 @@ one_tag() {
 	only_the_bystander_is_left
 }
 
-# LUN 1 is there for others. The larger numbers would be 1 or 0 if they were cut short.
+# LUN 1 is there for others. The larger numbers would be 1 or 0 if they were cut short, and the
+# lane knows LUN 0 by then.
 unmapped_lun() {
 	local lun before
 	before=$(stored_digest "$DISK_SPARE" 0 4096)
 	for lun in 1 2 256 257 16385; do
-		expect "$ACCEPTED; tag=1 status=0x2 sense=5/25/00; tag=2 status=0x2 sense=5/25/00" eval "probe login \
+		expect "tag=1 status=0x2 sense=5/25/00; tag=2 status=0x2 sense=5/25/00" eval "probe login ${WARM_UP[*]} \
 			command,lun=$lun,cdb=$(write10 0 8),out=/tmp/data wait \
-			command,tag=2,lun=$lun,cdb=$(read10 0 8),in=4096 wait | sed -E 's/ (under|residual)[^ ]*//'"
+			command,tag=2,lun=$lun,cdb=$(read10 0 8),in=4096 wait | tail -n 2 | sed -E 's/ (under|residual)[^ ]*//'"
 	done
 	expect "$before" stored_digest "$DISK_SPARE" 0 4096
 }
