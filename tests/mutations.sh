@@ -11,6 +11,9 @@ mutation fua faults/power@srp $CORE/express/bio.c 'io->opf |= REQ_FUA;' 'io->opf
 mutation fua-file faults/power@srp+file $CORE/express/file.c 'io->fua ? RWF_DSYNC : 0' '0'
 mutation fua-direct faults/power@iser-yn+direct $CORE/express/file.c '(io->fua ? IOCB_DSYNC : 0)' '0'
 mutation fua-in-lio data/fua@srp $CORE/express/disk.c 'return blkdev_issue_flush(bdev);' 'return 0;'
+mutation sync-errors express/file@iser-yn $CORE/express/store.c \
+	'return strait_file_end_write(file, task, fua);' 'return 0;'
+mutation write-through faults/power@iser-yn+direct $CORE/express/file.c 'vfs_fsync(filp, true);' '0;'
 mutation hold srp/teardown $CORE/session/hold.c 'held |= holds(' 'held &= holds('
 mutation hold-iser iser/teardown $CORE/session/hold.c 'held |= holds(' 'held &= holds('
 mutation barrier srp/task_management $CORE/session/barrier.c \

@@ -16,9 +16,11 @@ setup() {
 	target backstore fileio buffered "fd_dev_name=$MNT/buffered,$SIZE,fd_buffered_io=1"
 	target backstore fileio direct "fd_dev_name=$MNT/direct,$SIZE,fd_buffered_io=1,fd_async_io=1"
 	target backstore fileio memory "fd_dev_name=/tmp/memory,$SIZE"
-	serve buffered direct memory
+	target mapped_disk failing "$DISK_512"
+	target backstore fileio failing fd_dev_name=/dev/mapper/failing,fd_buffered_io=1
+	serve buffered direct memory failing
 	connect 1
-	for lun in 0 1 2; do clear_attentions "$(disk 1 "$lun")"; done
+	for lun in 0 1 2 3; do clear_attentions "$(disk 1 "$lun")"; done
 	random_file data 4096
 }
 
@@ -80,6 +82,21 @@ no_room() {
 	target rm "$MNT/filler"
 }
 
+# The write itself, of a whole page, goes no further than the cache.
+cannot_be_made_durable() {
+	local lane device
+	device=$(disk 1 3)
+	target remap failing '0 131072 error'
+	for lane in N Y; do
+		target setting express $lane
+		expect 'check 2/08/00' send "$device" "cdb=$(write10 8 8 8),out=/tmp/data"
+	done
+	target remap failing "0 131072 linear $DISK_512 0"
+	expect good send "$device" "cdb=$(write10 8 8 8),out=/tmp/data"
+	expect "$(file_digest data)" stored_digest "$DISK_512" 4096 4096
+	reads_back 3 1
+}
+
 # Suspending the disk under it freezes the filesystem too.
 frozen() {
 	expect good send "$(disk 1)" "$WRITE"
@@ -108,6 +125,7 @@ add_case "the same by direct I/O" eval 'both_ways "$(disk 1 1)" 5 200'
 add_case "a file that is shorter than its backstore" shorter_than_its_backstore
 add_case "the longest commands" longest_commands
 add_case "a filesystem that is full" no_room
+add_case "a FUA write fails if its sync does" cannot_be_made_durable
 add_case "a filesystem that is frozen" frozen
 add_case "a backstore's file is closed when it is removed" lets_go_of_its_files
 run_cases setup

@@ -95,5 +95,5 @@ power_fails() {
 }
 
 add_case "in the express lane" power_fails Y
-! under long || add_case "through LIO" power_fails N
+if under long || [ "$STORE" != iblock ]; then add_case "through LIO" power_fails N; fi
 run_cases

@@ -36,7 +36,7 @@ static void only_bio_done(struct bio *bio)
 
 static void put_bios(struct strait_io *io)
 {
-	if (atomic_dec_and_test(&io->nr_bios))
+	if (atomic_dec_and_test(&io->users))
 		strait_io_hand_back(io);
 }
 
@@ -81,7 +81,7 @@ static noinline void submit_chunks(struct strait_io *io)
 	struct strait_buffer *buf = io->task->data;
 	u32 done = 0;
 
-	atomic_set(&io->nr_bios, 1);
+	atomic_set(&io->users, 1);
 	while (done < length) {
 		struct strait_chunk *first = to_strait_chunk(buf);
 		u32 end = done + min(length - done, max_bytes);
@@ -99,7 +99,7 @@ static noinline void submit_chunks(struct strait_io *io)
 			if (start + bytes == buf->size)
 				buf = buf->next;
 		}
-		atomic_inc(&io->nr_bios);
+		atomic_inc(&io->users);
 		submit_bio(bio);
 	}
 	put_bios(io);

@@ -31,7 +31,7 @@ struct strait_io {
 	bool would_block; /* it has come back, and needs strait_express_defer() */
 	bool polled_done; /* whoever polls the same queue may set it */
 	blk_opf_t opf;
-	atomic_t nr_bios; /* under way, if there are several */
+	atomic_t users; /* its bios or direct I/O, and their submitter */
 	struct bio_vec bvec;
 	struct bio_vec *bvecs; /* of a file's I/O, if they had to be allocated */
 	union {

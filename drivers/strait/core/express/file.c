@@ -94,6 +94,9 @@ enum strait_submission strait_file_submit(struct strait_io *io)
 	if (is_write(io) || !file->cache_is_current ||
 	    strait_fileio_is_async(&file->fileio))
 		return STRAIT_WOULD_BLOCK;
+	/* The filesystem may have shut down, with data that never reached its disk. */
+	if (unlikely(READ_ONCE(mapping->wb_err)))
+		return STRAIT_WOULD_BLOCK;
 
 	/* XFS shows no read half a write, by this lock. It also keeps the size. */
 	if (!inode_trylock_shared(mapping->host))
@@ -135,11 +138,55 @@ static bool describe_data(struct strait_io *io, struct iov_iter *iter)
 	return true;
 }
 
-/* @result is a count of bytes, or an error. Any context. */
-static void end_io(struct strait_io *io, long result)
+/*
+ * All sessions share one struct file, and so an error in writing back is reported
+ * to only one of those that sync it. Each write therefore looks for itself.
+ */
+void strait_file_begin_write(const struct strait_file *file,
+			     struct strait_task *task)
+{
+	task->errors_before =
+		filemap_sample_wb_err(file->fileio.file->f_mapping);
+}
+
+/* For a write that has been synced, if it had to be. */
+static int check_write(struct file *file, const struct strait_task *task,
+		       bool fua)
+{
+	if (!fua && !(file->f_flags & O_DSYNC))
+		return 0;
+	return filemap_check_wb_err(file->f_mapping, task->errors_before);
+}
+
+/*
+ * For a write of LIO's. fileio ignores the result of its sync for FUA, and does
+ * not sync asynchronous I/O when it has no write cache.
+ */
+int strait_file_end_write(const struct strait_file *file,
+			  struct strait_task *task, bool fua)
+{
+	struct file *filp = file->fileio.file;
+	bool async = strait_fileio_is_async(&file->fileio);
+	int err = 0;
+
+	if (async && !fua && (filp->f_flags & O_DSYNC))
+		err = vfs_fsync(filp, true);
+	/* Its data is written. A sync of next to nothing finds a journal or a flush that fails. */
+	else if (!async && fua)
+		err = vfs_fsync_range(filp, 0, 0, true);
+	return err ?: check_write(filp, task, fua);
+}
+
+/* @result is a count of bytes, or an error. */
+static void note_result(struct strait_io *io, long result)
 {
 	if (unlikely(result != io->task->req.length))
 		io->task->error = BLK_STS_IOERR;
+}
+
+/* Any context. */
+static void end_io(struct strait_io *io)
+{
 	if (unlikely(io->bvecs)) {
 		kfree(io->bvecs);
 		io->bvecs = NULL;
@@ -149,12 +196,16 @@ static void end_io(struct strait_io *io, long result)
 
 static void direct_io_done(struct kiocb *iocb, long result)
 {
-	end_io(container_of(iocb, struct strait_io, iocb), result);
+	struct strait_io *io = container_of(iocb, struct strait_io, iocb);
+
+	note_result(io, result);
+	if (atomic_dec_and_test(&io->users))
+		end_io(io);
 }
 
 /*
- * The filesystem is called as fileio calls it. The I/O can end, and the file be
- * closed, before that call has returned.
+ * The filesystem is called as fileio calls it. It may still look at the kiocb
+ * after the I/O has ended, until that call has returned.
  */
 static void start_direct_io(struct strait_io *io, struct file *file,
 			    struct iov_iter *iter)
@@ -167,14 +218,15 @@ static void start_direct_io(struct strait_io *io, struct file *file,
 	iocb->ki_complete = direct_io_done;
 	iocb->ki_flags |= IOCB_DIRECT | (io->fua ? IOCB_DSYNC : 0);
 
-	get_file(file);
+	atomic_set(&io->users, 2);
 	if (is_write(io))
 		result = file->f_op->write_iter(iocb, iter);
 	else
 		result = file->f_op->read_iter(iocb, iter);
-	fput(file);
 	if (result != -EIOCBQUEUED)
-		end_io(io, result);
+		direct_io_done(iocb, result);
+	if (atomic_dec_and_test(&io->users))
+		end_io(io);
 }
 
 /* A file may be shorter than its backstore, and then the rest reads as zeroes. */
@@ -188,19 +240,33 @@ static ssize_t read_buffered(struct file *file, struct iov_iter *iter, loff_t at
 }
 
 /* A backstore without a write cache has opened its file with O_DSYNC. */
+static ssize_t write_buffered(struct strait_io *io,
+			      const struct strait_file *file,
+			      struct iov_iter *iter)
+{
+	loff_t at = io->offset;
+	ssize_t result;
+
+	strait_file_begin_write(file, io->task);
+	result = vfs_iter_write(file->fileio.file, iter, &at,
+				io->fua ? RWF_DSYNC : 0);
+	return check_write(file->fileio.file, io->task, io->fua) ?: result;
+}
+
 void strait_file_submit_blocking(struct strait_io *io)
 {
-	const struct strait_fileio *fileio = &store_of(io)->file.fileio;
-	loff_t at = io->offset;
+	const struct strait_file *file = &store_of(io)->file;
 	struct iov_iter iter;
+	ssize_t result;
 
 	if (!describe_data(io, &iter))
-		end_io(io, -ENOMEM);
-	else if (strait_fileio_is_async(fileio))
-		start_direct_io(io, fileio->file, &iter);
+		result = -ENOMEM;
+	else if (strait_fileio_is_async(&file->fileio))
+		return start_direct_io(io, file->fileio.file, &iter);
 	else if (is_write(io))
-		end_io(io, vfs_iter_write(fileio->file, &iter, &at,
-					  io->fua ? RWF_DSYNC : 0));
+		result = write_buffered(io, file, &iter);
 	else
-		end_io(io, read_buffered(fileio->file, &iter, at));
+		result = read_buffered(file->fileio.file, &iter, io->offset);
+	note_result(io, result);
+	end_io(io);
 }

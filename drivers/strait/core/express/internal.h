@@ -54,6 +54,10 @@ int strait_disk_complete_fua(struct se_device *dev,
 
 /* file.c */
 int strait_file_examine(struct strait_file *file, struct se_device *dev);
+void strait_file_begin_write(const struct strait_file *file,
+			     struct strait_task *task);
+int strait_file_end_write(const struct strait_file *file,
+			  struct strait_task *task, bool fua);
 enum strait_submission strait_file_submit(struct strait_io *io);
 void strait_file_submit_blocking(struct strait_io *io);
 

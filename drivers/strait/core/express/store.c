@@ -55,6 +55,7 @@ static void submit_deferred(struct strait_store *store)
 	blk_finish_plug(&plug);
 }
 
+/* One batch at a time, or a file that never blocks would keep the CPU's other work out. */
 static void run_worker(struct work_struct *work)
 {
 	struct strait_store *store =
@@ -62,10 +63,7 @@ static void run_worker(struct work_struct *work)
 
 	strait_worker_begin(&store->worker);
 	WRITE_ONCE(store->submitter, current);
-	while (!llist_empty(&store->deferred)) {
-		submit_deferred(store);
-		cond_resched();
-	}
+	submit_deferred(store);
 	WRITE_ONCE(store->submitter, NULL);
 	strait_worker_end(&store->worker);
 }
@@ -119,9 +117,35 @@ static void release(struct strait_backstore *backstore)
 	kfree(store);
 }
 
+static struct strait_file *file_of(struct strait_backstore *known)
+{
+	if (!known || !known->has_lane ||
+	    to_store(known)->backend != STRAIT_BACKEND_FILEIO)
+		return NULL;
+	return &to_store(known)->file;
+}
+
+static void begin_write(struct strait_task *task)
+{
+	struct strait_file *file = file_of(task->backstore);
+
+	if (file)
+		strait_file_begin_write(file, task);
+}
+
+static int end_write(struct strait_task *task, struct se_device *dev, bool fua)
+{
+	struct strait_file *file = file_of(task->backstore);
+
+	if (file)
+		return strait_file_end_write(file, task, fua);
+	return fua ? strait_disk_complete_fua(dev, task->backstore) : 0;
+}
+
 const struct strait_store_ops strait_express_stores = {
 	.examine = examine,
 	.stop = stop,
 	.release = release,
-	.complete_fua = strait_disk_complete_fua,
+	.begin_write = begin_write,
+	.end_write = end_write,
 };

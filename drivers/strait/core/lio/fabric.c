@@ -69,9 +69,9 @@ static int queue_status(struct se_cmd *se)
 	if (se->scsi_status == SAM_STAT_GOOD && is_preempt_and_abort(task))
 		strait_lio_await_compare_and_write(dev);
 
-	if (se->scsi_status == SAM_STAT_GOOD && (se->se_cmd_flags & SCF_FUA) &&
-	    se->data_direction == DMA_TO_DEVICE &&
-	    task->channel->stores->complete_fua(dev, task->backstore))
+	if (se->scsi_status == SAM_STAT_GOOD && writes_blocks(se) &&
+	    task->channel->stores->end_write(task, dev,
+					     se->se_cmd_flags & SCF_FUA))
 		strait_task_set_sense(task, strait_lio_needs_long_lbas(dev),
 				      NOT_READY, ASC_COMMUNICATION_FAILURE, 0);
 	return 0;

@@ -40,6 +40,13 @@ static inline bool is_write(const struct strait_task *task)
 	return task->req.dir == DMA_TO_DEVICE;
 }
 
+/* For a command that LIO has parsed. */
+static inline bool writes_blocks(const struct se_cmd *se)
+{
+	return se->data_direction == DMA_TO_DEVICE &&
+	       (se->se_cmd_flags & (SCF_SCSI_DATA_CDB | SCF_FUA));
+}
+
 static inline bool is_preempt_and_abort(const struct strait_task *task)
 {
 	return task->req.cdb[0] == PERSISTENT_RESERVE_OUT &&

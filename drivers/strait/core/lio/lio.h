@@ -12,6 +12,7 @@
 #define STRAIT_LIO_H
 
 #include <linux/blk_types.h>
+#include <linux/errseq.h>
 #include <linux/scatterlist.h>
 #include <linux/xarray.h>
 #include <strait/request.h>
@@ -32,25 +33,27 @@ struct strait_backstore {
 	u32 nr_tracked; /* while there are any, ORDERED commands are held back */
 };
 
+struct strait_task;
+
 /**
  * struct strait_store_ops - what this layer asks of the one that knows stores
  * @examine: allocates a &struct strait_backstore for @dev, or returns NULL for
  *	now. In a worker of @poller's, with a LUN of @dev pinned.
  * @stop: its channel starts nothing more. In the poller.
  * @release: frees that. May sleep.
- * @complete_fua: makes a FUA write durable that LIO has carried out, and returns
- *	0 if the data is safe. @known may be NULL. May sleep.
+ * @begin_write: LIO is about to get a write. @task->backstore may be NULL.
+ * @end_write: LIO has carried that write out. Makes it as durable as LIO should
+ *	have, and returns 0 if that has worked. May sleep.
  */
 struct strait_store_ops {
 	struct strait_backstore *(*examine)(struct se_device *dev,
 					    struct strait_poller *poller);
 	void (*stop)(struct strait_backstore *backstore);
 	void (*release)(struct strait_backstore *backstore);
-	int (*complete_fua)(struct se_device *dev,
-			    struct strait_backstore *known);
+	void (*begin_write)(struct strait_task *task);
+	int (*end_write)(struct strait_task *task, struct se_device *dev,
+			 bool fua);
 };
-
-struct strait_task;
 
 /* What the queues of one channel have in common. */
 struct strait_lio_channel {
@@ -99,6 +102,7 @@ struct strait_task {
 	bool tracked; /* LIO can see it, though it does not run it */
 	bool se_ready; /* @se is set up for tracking, and unused by LIO */
 	blk_status_t error; /* of a tracked task; its store sets it */
+	errseq_t errors_before; /* of a file that it writes; its store's */
 	struct strait_backstore *backstore; /* may be NULL on LIO's path */
 
 	struct se_cmd se;

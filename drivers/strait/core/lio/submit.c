@@ -92,6 +92,8 @@ static void submit(struct strait_task *task)
 		return transport_generic_request_failure(se, reason);
 
 	task->backstore = strait_lio_examine(task);
+	if (writes_blocks(se))
+		task->channel->stores->begin_write(task);
 	strait_lio_guard_locks(task);
 	target_submit(se);
 }
