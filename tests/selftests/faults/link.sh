@@ -37,6 +37,29 @@ never_comes_back() {
 	only_the_bystander_is_left
 }
 
+# One of the two channels has nothing to send, and is not probed for being idle.
+idle_channel_goes_too() {
+	target setting idle_probe_seconds 0
+	connect_eagerly 1
+	clear_attentions "$(disk 1 0)"
+	target stall slow
+	initiator job_start stuck scsi-tool "$(disk 1 0)" "send,cdb=$(read10 0 8),in=4096"
+	initiator await has_waiting_threads stuck 1
+	cut_link
+	(
+		trap mend_link EXIT
+		target resume slow
+		target await has_channels 1
+	)
+	disconnect 1 || true
+	initiator job_stop stuck >/dev/null
+	target setting idle_probe_seconds 60
+	only_the_bystander_is_left
+}
+
+if under long && [ "$PROTOCOL" = srp ]; then
+	add_case "a session's idle channel goes with its busy one" idle_channel_goes_too
+fi
 add_fault "the initiator logs in again" comes_back
 ! under long || add_fault "the initiator is never heard of again" never_comes_back
 add_case "another initiator was served throughout" bystander_noticed_nothing
