@@ -27,20 +27,21 @@ add_executable(measuring-tests unit/analysis_test.cpp unit/bisect_test.cpp unit/
 target_link_libraries(measuring-tests bench-parts link-parts test-support GTest::gtest_main)
 target_compile_options(measuring-tests PRIVATE -O0)
 
-# The kernel's wire decoders, against stand-ins for its basic headers and its own protocols'.
+# The kernel's wire decoders and send window, against stand-ins for its basic headers and its own protocols'.
 set(KERNEL_HEADERS "" CACHE PATH "A kernel's source or header tree, for the unit tests")
 if(KERNEL_HEADERS)
   foreach(header srp.h iser.h iscsi_proto.h)
     configure_file(${KERNEL_HEADERS}/include/scsi/${header} kernel/scsi/${header} COPYONLY)
   endforeach()
-  add_library(wire STATIC ../drivers/strait/srp/wire.c ../drivers/strait/iser/wire.c)
+  add_library(wire STATIC ../drivers/strait/srp/wire.c ../drivers/strait/iser/wire.c
+    ../drivers/strait/core/rdma/window.c)
   target_include_directories(wire PUBLIC ../drivers/strait)
   target_include_directories(wire SYSTEM PUBLIC
     unit/kernel ../include ${CMAKE_CURRENT_BINARY_DIR}/kernel)
   target_compile_options(wire PUBLIC -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(wire PUBLIC -fsanitize=address,undefined)
 
-  add_executable(unit-tests unit/srp_wire_test.cpp unit/iser_wire_test.cpp)
+  add_executable(unit-tests unit/srp_wire_test.cpp unit/iser_wire_test.cpp unit/window_test.cpp)
   target_link_libraries(unit-tests wire test-support GTest::gtest_main)
 
   # It links only with STRAIT_SANITIZE, but lint looks at it in any build.

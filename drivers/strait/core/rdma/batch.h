@@ -20,9 +20,7 @@
 
 /* Slots that data may not take, so that urgent replies find room. */
 #define URGENT_SLOTS 2
-/* An urgent reply waits behind this much data at most. */
-#define MAX_POSTED_BYTES SZ_1M
-#define MAX_UNSIGNALLED_BYTES (MAX_POSTED_BYTES / 4)
+#define MAX_UNSIGNALLED_BYTES (STRAIT_MIN_WINDOW / 4)
 
 #define RW_SLOTS 32
 /* Invalidate, register, transfer. */
@@ -86,7 +84,7 @@ static inline u32 free_slots(const struct strait_send_queue *sq)
 
 static inline bool room_for_piece(const struct strait_send_queue *sq)
 {
-	if (sq->head.bytes - sq->tail.bytes >= MAX_POSTED_BYTES)
+	if (sq->head.bytes - sq->tail.bytes >= sq->window.bytes)
 		return false;
 	if (likely(!sq->rw_slots))
 		return free_slots(sq) > URGENT_SLOTS;
@@ -94,9 +92,17 @@ static inline bool room_for_piece(const struct strait_send_queue *sq)
 	       sq->rw_head - sq->rw_tail < RW_SLOTS;
 }
 
+/* About microseconds, and it wraps. */
+static inline u32 window_clock(void)
+{
+	return ktime_get_ns() >> 10;
+}
+
 static inline void signal_last(struct strait_batch *b)
 {
 	struct strait_send_queue *sq = &b->qp->sq;
+	struct strait_send_signal signal = { .mark = sq->head };
+	u32 under_way = sq->head.bytes - sq->tail.bytes;
 
 	if (b->last->send_flags & IB_SEND_SIGNALED)
 		return;
@@ -104,7 +110,13 @@ static inline void signal_last(struct strait_batch *b)
 	b->last->wr_cqe = &sq->signalled_cqe;
 	sq->signalled = sq->head;
 	sq->unsignalled_replies = 0;
-	kfifo_put(&sq->marks, sq->head);
+
+	/* Small I/O never fills the window, and need not read the clock. */
+	if (under_way >= MAX_UNSIGNALLED_BYTES) {
+		signal.under_way = under_way;
+		signal.posted_at = window_clock();
+	}
+	kfifo_put(&sq->signals, signal);
 }
 
 static __always_inline struct strait_wr *

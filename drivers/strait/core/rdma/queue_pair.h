@@ -8,6 +8,7 @@
 #include <strait/message.h>
 
 #include "adapter.h"
+#include "window.h"
 
 struct strait_rw_slot;
 
@@ -129,6 +130,13 @@ struct strait_send_mark {
 	u32 bytes;
 };
 
+/* What a signalled work request leaves for its completion. */
+struct strait_send_signal {
+	struct strait_send_mark mark; /* up to and with that request */
+	u32 under_way; /* bytes, at its post; 0 if it is not timed */
+	u32 posted_at;
+};
+
 struct strait_send_queue {
 	struct strait_queue urgent; /* replies that go ahead of data */
 	struct strait_queue queued;
@@ -136,7 +144,8 @@ struct strait_send_queue {
 	struct strait_send_mark head; /* posted so far */
 	struct strait_send_mark signalled; /* will be reported */
 	struct strait_send_mark tail; /* has been reported */
-	DECLARE_KFIFO_PTR(marks, struct strait_send_mark);
+	DECLARE_KFIFO_PTR(signals, struct strait_send_signal);
+	struct strait_window window;
 	u32 unsignalled_replies;
 	u32 size;
 	u32 max_sge;

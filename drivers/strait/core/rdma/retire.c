@@ -108,10 +108,17 @@ void strait_send_completed(struct ib_cq *cq, struct ib_wc *wc)
 {
 	struct strait_qp *qp =
 		container_of(wc->wr_cqe, struct strait_qp, sq.signalled_cqe);
+	struct strait_send_signal signal;
 
 	if (unlikely(wc->status != IB_WC_SUCCESS))
 		return check_status(qp, wc);
-	if (likely(!READ_ONCE(qp->stopped)) &&
-	    kfifo_get(&qp->sq.marks, &qp->sq.tail))
-		retire(qp);
+	if (unlikely(READ_ONCE(qp->stopped)) ||
+	    !kfifo_get(&qp->sq.signals, &signal))
+		return;
+
+	qp->sq.tail = signal.mark;
+	if (signal.under_way)
+		strait_window_measure(&qp->sq.window, signal.under_way,
+				      window_clock() - signal.posted_at);
+	retire(qp);
 }

@@ -317,6 +317,7 @@ int strait_send_init(struct strait_qp *qp, const struct ib_qp_cap *cap, u32 size
 	strait_queue_init(&sq->urgent);
 	strait_queue_init(&sq->queued);
 	strait_queue_init(&sq->posted);
+	strait_window_init(&sq->window);
 	sq->size = size;
 	sq->space = qp->cq->post_space;
 	sq->max_inline = cap->max_inline_data;
@@ -333,11 +334,11 @@ int strait_send_init(struct strait_qp *qp, const struct ib_qp_cap *cap, u32 size
 		if (!sq->rw_slots)
 			return -ENOMEM;
 	}
-	return kfifo_alloc(&sq->marks, size, GFP_KERNEL);
+	return kfifo_alloc(&sq->signals, size, GFP_KERNEL);
 }
 
 void strait_send_destroy(struct strait_qp *qp)
 {
-	kfifo_free(&qp->sq.marks);
+	kfifo_free(&qp->sq.signals);
 	kfree(qp->sq.rw_slots);
 }

@@ -128,6 +128,8 @@ STRAIT_ATTR(receive_queue, "%s",
 	    to_channel(kobj)->qp.rq.shared ? "shared" : "own");
 STRAIT_ATTR(inline_size, "%u", to_channel(kobj)->qp.sq.max_inline);
 STRAIT_ATTR(send_queue_size, "%u", to_channel(kobj)->qp.sq.size);
+STRAIT_ATTR(send_window_bytes, "%u",
+	    READ_ONCE(to_channel(kobj)->qp.sq.window.bytes));
 
 static ssize_t stuck_luns_show(struct kobject *kobj,
 			       struct kobj_attribute *attr, char *buf)
@@ -159,6 +161,7 @@ static struct attribute *channel_attrs[] = {
 	&receive_queue_attr.attr,
 	&inline_size_attr.attr,
 	&send_queue_size_attr.attr,
+	&send_window_bytes_attr.attr,
 	NULL,
 };
 
