@@ -49,7 +49,12 @@ static unsigned int linger_ms;
 module_param(linger_ms, uint, 0644);
 MODULE_PARM_DESC(linger_ms, "Keep the CPU after each notification of Strait");
 
+static int node = NUMA_NO_NODE;
+module_param(node, int, 0444);
+MODULE_PARM_DESC(node, "The adapter's NUMA node");
+
 static const struct profile *profile;
+static struct device *real_parent;
 static struct device *dma_device;
 static struct ib_device *adapter;
 static typeof(adapter->ops) real;
@@ -229,6 +234,11 @@ static int add_device(struct ib_device *ibdev)
 	adapter = ibdev;
 	real = ibdev->ops;
 
+	real_parent = ibdev->dev.parent;
+	if (node != NUMA_NO_NODE) {
+		set_dev_node(dma_device, node);
+		ibdev->dev.parent = dma_device;
+	}
 	ibdev->dma_device = dma_device;
 	ibdev->attrs.max_sge_rd = profile->read_sges;
 	ibdev->attrs.max_sgl_rd = profile->unregistered_read_sges;
@@ -249,6 +259,7 @@ static int add_device(struct ib_device *ibdev)
 
 static void remove_device(struct ib_device *ibdev, void *data)
 {
+	ibdev->dev.parent = real_parent;
 	kernel_param_lock(THIS_MODULE);
 	adapter = NULL;
 	kernel_param_unlock(THIS_MODULE);

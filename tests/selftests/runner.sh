@@ -137,10 +137,12 @@ initiator_for() {
 
 # guests_for SERIES NAME
 guests_for() {
-	local wanted
-	wanted=$(initiator_for "$1" "$2")
-	((${#GUEST_PIDS[@]} == 0)) || [ "$wanted" = "$INITIATOR_SERIES" ] || retire_guests earlier
-	INITIATOR_SERIES=$wanted
+	local series options=()
+	series=$(initiator_for "$1" "$2")
+	[[ $2 != adapter/numa@* ]] || options=("${TWO_NODES[@]}")
+	((${#GUEST_PIDS[@]} == 0)) || [ "$series ${options[*]}" = "$INITIATOR_SERIES ${TARGET_QEMU_OPTIONS[*]}" ] ||
+		retire_guests earlier
+	INITIATOR_SERIES=$series TARGET_QEMU_OPTIONS=("${options[@]}")
 	((${#GUEST_PIDS[@]})) || start_guests "$1"
 }
 

@@ -15,11 +15,11 @@ load_test_module() {
 	insmod "$HOST_BUILD/$(</proc/sys/kernel/osrelease)-tests/strait_test_$1.ko" "${@:2}"
 }
 
-# With the profile that was imposed, if any.
+# add_adapter [PARAMETER...]: with the profile that was imposed, if any.
 add_adapter() {
 	[ -e "/sys/class/infiniband/$RDMA_DEVICE" ] || rdma link add "$RDMA_DEVICE" type rxe netdev eth0
 	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||
-		load_test_module adapter "profile=$(</run/profile)"
+		load_test_module adapter "profile=$(</run/profile)" "$@"
 }
 
 remove_adapter() {

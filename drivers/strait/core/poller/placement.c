@@ -22,9 +22,12 @@ static struct cpumask usable; /* never empty after initialisation */
 static enum cpuhp_state hotplug_state;
 static strait_round_fn round_fn;
 
+/* A CPU of the adapter's node is full with this many channels more than another. */
+#define NODE_LEAD 4
+
 /* What speaks against a CPU, the weightiest first. */
 enum load {
-	LOAD_DISTANCE, /* 1 if it is not on the adapter's node */
+	LOAD_DISTANCE, /* 1 if it is off the adapter's node, which has room */
 	LOAD_SESSION, /* channels of the same session */
 	LOAD_HOST, /* of the same initiator */
 	LOAD_CPU, /* of anybody */
@@ -56,6 +59,20 @@ static void count_channels(const struct strait_poller *poller,
 	}
 }
 
+static void mark_distant(int node)
+{
+	unsigned int *load, fewest = UINT_MAX;
+	int cpu;
+
+	for_each_cpu_and(cpu, &usable, cpumask_of_node(node))
+		fewest = min(fewest, per_cpu(loads, cpu)[LOAD_CPU]);
+	for_each_cpu(cpu, &usable) {
+		load = per_cpu(loads, cpu);
+		load[LOAD_DISTANCE] = cpu_to_node(cpu) != node &&
+				      fewest < load[LOAD_CPU] + NODE_LEAD;
+	}
+}
+
 static bool is_less_loaded(int cpu, int than)
 {
 	const unsigned int *a = per_cpu(loads, cpu), *b = per_cpu(loads, than);
@@ -74,15 +91,13 @@ static int choose_cpu(int node, const struct strait_placement *newcomer)
 
 	lockdep_assert_held(&placement_mutex);
 
-	for_each_possible_cpu(cpu) {
+	for_each_possible_cpu(cpu)
 		memset(per_cpu(loads, cpu), 0, sizeof(per_cpu(loads, cpu)));
-		if (node != NUMA_NO_NODE)
-			per_cpu(loads, cpu)[LOAD_DISTANCE] = cpu_to_node(cpu) !=
-							     node;
-	}
 	for_each_possible_cpu(cpu)
 		if (per_cpu(pollers, cpu))
 			count_channels(per_cpu(pollers, cpu), newcomer);
+	if (node != NUMA_NO_NODE)
+		mark_distant(node);
 
 	for_each_cpu(cpu, &usable)
 		if (is_less_loaded(cpu, best))
@@ -90,7 +105,7 @@ static int choose_cpu(int node, const struct strait_placement *newcomer)
 	return best;
 }
 
-/* Sets @placement->poller, which is on @node, the adapter's, if it can be. */
+/* Sets @placement->poller, which is on @node, the adapter's, until that is full. */
 int strait_placement_add(struct strait_placement *placement, int node)
 {
 	struct strait_poller *poller;

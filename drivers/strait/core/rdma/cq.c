@@ -145,11 +145,16 @@ void strait_cq_flush(struct strait_cq *cq)
 	flush(cq, false);
 }
 
-/* Drivers give vector n to the n-th CPU by distance from the adapter. */
+/*
+ * Most drivers give vector n to the n-th CPU by distance from the adapter. mlx4
+ * gives the n-th of each port to CPU n, and the first port's serve the second too.
+ */
 static u32 likely_vector(struct ib_device *ibdev, int cpu)
 {
 	u32 rank;
 
+	if (ibdev->ops.driver_id == RDMA_DRIVER_MLX4)
+		return cpu;
 	for (rank = 0; rank < num_online_cpus(); rank++)
 		if (cpumask_local_spread(rank, ibdev_to_node(ibdev)) == cpu)
 			return rank;
