@@ -45,9 +45,7 @@ exit_workqueues:
 static void __exit strait_exit(void)
 {
 	strait_adapters_exit();
-	/* The tail of a work item may still be using a poller. */
-	drain_workqueue(strait_control_wq);
-	drain_workqueue(strait_io_wq);
+	strait_workqueues_drain();
 	strait_port_pairs_exit();
 	strait_pollers_exit();
 	strait_sysfs_exit();

@@ -36,6 +36,7 @@ no_interrupts() {
 	after=$(target poller_status "$cpu" voluntary_ctxt_switches)
 	((NOTIFICATIONS < READS / 10 && after - before < READS / 10))
 	target exceeds stats/express_polled $((READS - 1))
+	expect 0 target poller_nice "$cpu"
 }
 
 idle_costs_nothing() {
@@ -46,6 +47,21 @@ switched_off() {
 	target setting preset balanced
 	counts stats/express_polled 0 read_one_at_a_time
 	((NOTIFICATIONS > READS / 2))
+}
+
+# runs_at NICE: waits for it, since the flushes come with pauses.
+runs_at() {
+	target await eval "[ \"\$(poller_nice $(target each_channel cpu))\" = $1 ]"
+}
+
+makes_way_for_lio() {
+	start_fio "$(disk 1 2)"
+	runs_at -20
+	initiator job_start flushes forever scsi-tool "$(disk 1 1)" send,cdb=35000000000000000000{,,,,,,,}
+	runs_at 0
+	initiator end_forever flushes
+	runs_at -20
+	initiator job_stop fio >/dev/null
 }
 
 # polled_disk BUSY_POLL_US
@@ -71,6 +87,7 @@ logout_under_load() {
 add_case "reads at depth 1 need no interrupt and no sleep" no_interrupts
 add_case "an idle poller sleeps" idle_costs_nothing
 add_case "without it, every read is notified" switched_off
+add_case "the poller then has high priority, but makes way for LIO" makes_way_for_lio
 add_case "verified I/O on poll queues" polled_disk 1000
 add_case "the same, with interrupts from the adapter" polled_disk 0
 add_case "a session ends with commands in a poll queue" logout_under_load

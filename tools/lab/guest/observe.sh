@@ -58,6 +58,10 @@ poller_status() {
 	grep -oP "^$2:\t\K.*" "/proc/$pid/status" || broken "there is no field $2 in /proc/$pid/status"
 }
 
+poller_nice() {
+	ps -o ni= -p "$(pgrep -x "strait/$1")" | xargs
+}
+
 poller_sleeps() {
 	[[ $(poller_status "$1" State) == I* ]]
 }

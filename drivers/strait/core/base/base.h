@@ -19,14 +19,26 @@
 #include "settings.h"
 #include "stats.h"
 
-/* For what blocks on behalf of a poller, on the poller's CPU. */
-extern struct workqueue_struct *strait_io_wq;
-/* For a poller's rounds, which must not queue behind what blocks. */
-extern struct workqueue_struct *strait_poll_wq;
+/* Work items of one priority on one CPU share a thread, and so a wake-up. */
+enum strait_priority {
+	STRAIT_PRIORITY_NORMAL, /* that of LIO's own work items */
+	STRAIT_PRIORITY_HIGH, /* for the express lane */
+	STRAIT_NR_PRIORITIES,
+};
+
+struct strait_workqueues {
+	/* For what blocks on behalf of a poller, on the poller's CPU. */
+	struct workqueue_struct *io;
+	/* For a poller's rounds, which must not queue behind what blocks. */
+	struct workqueue_struct *poll;
+};
+
+extern struct strait_workqueues strait_workqueues[STRAIT_NR_PRIORITIES];
 /* For what blocks and is rare: teardown and growing a pool. */
 extern struct workqueue_struct *strait_control_wq;
 
 int strait_workqueues_init(void);
+void strait_workqueues_drain(void);
 void strait_workqueues_exit(void);
 
 #endif /* STRAIT_BASE_H */

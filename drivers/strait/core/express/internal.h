@@ -90,7 +90,8 @@ static inline void strait_io_hand_back(struct strait_io *io)
 
 	if (unlikely(READ_ONCE(store_of(io)->submitter) == current))
 		strait_poller_deliver_from_work(task->channel->poller,
-						&task->node);
+						&task->node,
+						STRAIT_PRIORITY_HIGH);
 	else
 		strait_task_hand_back(task);
 }

@@ -100,7 +100,8 @@ static struct strait_backstore *examine(struct se_device *dev,
 	}
 
 	store->backstore.has_lane = !err;
-	strait_worker_init(&store->worker, poller, run_worker);
+	strait_worker_init(&store->worker, poller, STRAIT_PRIORITY_HIGH,
+			   run_worker);
 	return &store->backstore;
 }
 

@@ -103,7 +103,8 @@ static void release_cmd(struct se_cmd *se)
 	if (task->sg != task->inline_sg)
 		kfree(task->sg);
 	task->sg = NULL;
-	strait_poller_deliver_from_work(task->channel->poller, &task->node);
+	strait_poller_deliver_from_work(task->channel->poller, &task->node,
+					STRAIT_PRIORITY_NORMAL);
 }
 
 /* LIO only prints this. To us, every command that it can see is running. */

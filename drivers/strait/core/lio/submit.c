@@ -150,7 +150,8 @@ struct strait_worker *strait_lio_wake_workers(struct strait_lio_channel *channel
 void strait_lio_queue_init(struct strait_lio_queue *queue,
 			   struct strait_poller *poller)
 {
-	strait_worker_init(&queue->worker, poller, run_worker);
+	strait_worker_init(&queue->worker, poller, STRAIT_PRIORITY_NORMAL,
+			   run_worker);
 }
 
 /* Every task has come back. Sleeps. */

@@ -10,6 +10,8 @@
 
 #include "internal.h"
 
+#define LIO_SHARES_CPU_FOR (HZ / 10)
+
 /* Adds to one of the poller's lists. Any context. */
 void strait_poller_deliver(struct strait_poller *poller,
 			   struct llist_node *node, struct llist_head *list)
@@ -30,6 +32,23 @@ void strait_wakeup_raise(struct strait_wakeup *wakeup, int events)
 				      wakeup->list);
 }
 
+/*
+ * A busy process must not starve storage, so the thread ranks with the
+ * high-priority workers that the kernel's own targets use. But a thread that
+ * spins would then starve everybody. And a busy one would starve the commands
+ * that it gives to LIO, whose work items have the normal priority.
+ */
+static void choose_priority(struct strait_poller *poller)
+{
+	bool urgent = jiffies - poller->needed_lio_at >= LIO_SHARES_CPU_FOR &&
+		      !READ_ONCE(strait_settings.tuning.busy_poll_us);
+
+	if (likely(urgent == poller->urgent))
+		return;
+	poller->urgent = urgent;
+	set_user_nice(current, urgent ? MIN_NICE : 0);
+}
+
 static int poll_loop(void *data)
 {
 	struct strait_poller *poller = data;
@@ -47,9 +66,13 @@ static int poll_loop(void *data)
 		}
 		__set_current_state(TASK_RUNNING);
 
-		for (poller->round(poller); strait_poller_has_work(poller);
-		     poller->round(poller))
+		for (;;) {
+			poller->round(poller);
+			choose_priority(poller);
+			if (!strait_poller_has_work(poller))
+				break;
 			cond_resched();
+		}
 		strait_poller_release(poller);
 	}
 
@@ -62,6 +85,7 @@ struct strait_poller *strait_poller_start(int cpu, strait_round_fn round)
 {
 	struct strait_poller *poller;
 	struct task_struct *task;
+	int i;
 
 	poller = kzalloc_node(sizeof(*poller), GFP_KERNEL, cpu_to_node(cpu));
 	if (!poller)
@@ -77,9 +101,14 @@ struct strait_poller *strait_poller_start(int cpu, strait_round_fn round)
 	poller->home = cpu;
 	poller->node = cpu_to_node(cpu);
 	poller->cpu = cpu;
+	poller->needed_lio_at = jiffies - LIO_SHARES_CPU_FOR;
 	strait_queue_init(&poller->due);
 	INIT_LIST_HEAD(&poller->placements);
-	INIT_WORK(&poller->round_work, strait_stand_in_round_work);
+	for (i = 0; i < STRAIT_NR_PRIORITIES; i++) {
+		INIT_WORK(&poller->round_works[i].work,
+			  strait_stand_in_round_work);
+		poller->round_works[i].poller = poller;
+	}
 	poller->task = task;
 	/* Not a per-CPU kthread, so it can move when its CPU goes offline. */
 	kthread_bind(task, cpu);
@@ -89,7 +118,10 @@ struct strait_poller *strait_poller_start(int cpu, strait_round_fn round)
 
 void strait_poller_stop(struct strait_poller *poller)
 {
-	flush_work(&poller->round_work);
+	int i;
+
+	for (i = 0; i < STRAIT_NR_PRIORITIES; i++)
+		flush_work(&poller->round_works[i].work);
 	kthread_stop(poller->task);
 	kfree(poller);
 }

@@ -26,14 +26,19 @@ struct strait_poller;
 /* Takes what is on the poller's lists. What it leaves there brings it back. */
 typedef void (*strait_round_fn)(struct strait_poller *poller);
 
+struct strait_round_work {
+	struct work_struct work;
+	struct strait_poller *poller;
+};
+
 struct strait_poller {
 	/* Anyone may add to these. */
 	struct llist_head notified; /* wake-ups of completion queues */
 	struct llist_head kicked; /* wake-ups of channels */
 	struct llist_head done; /* commands */
-	struct llist_head done_in_work; /* the same, for @round_work */
+	struct llist_head done_in_work; /* the same, for @round_works */
 
-	struct work_struct round_work;
+	struct strait_round_work round_works[STRAIT_NR_PRIORITIES];
 	atomic_t running; /* 1 while somebody acts as this poller */
 
 	/* Constant. */
@@ -48,6 +53,8 @@ struct strait_poller {
 
 	/* The round's own: channels that have a turn before it ends. */
 	struct strait_queue due ____cacheline_aligned_in_smp;
+	unsigned long needed_lio_at; /* in jiffies; see choose_priority() */
+	bool urgent; /* the thread's own: it has raised its priority */
 };
 
 /* In &strait_wakeup.events: it is on its list, or blocked. */
@@ -73,6 +80,7 @@ struct strait_wakeup {
 /**
  * struct strait_worker - a work item that blocks on behalf of a poller
  * @work: its function is the owner's, between strait_worker_begin() and _end()
+ * @wq: where it is queued
  * @poller: it runs on this one's CPU
  * @wakeup: what it has been the stand-in of, if anything
  * @state: see stand_in.c
@@ -80,6 +88,7 @@ struct strait_wakeup {
  */
 struct strait_worker {
 	struct work_struct work;
+	struct workqueue_struct *wq;
 	struct strait_poller *poller;
 	struct strait_wakeup *wakeup;
 	atomic_t state;
@@ -117,12 +126,14 @@ void strait_wakeup_raise(struct strait_wakeup *wakeup, int events);
 
 /* stand_in.c */
 void strait_poller_deliver_from_work(struct strait_poller *poller,
-				     struct llist_node *node);
+				     struct llist_node *node,
+				     enum strait_priority priority);
 bool strait_stand_in_take(struct strait_wakeup *wakeup);
 void strait_stand_in_set(struct strait_wakeup *wakeup,
 			 struct strait_worker *worker);
 void strait_worker_init(struct strait_worker *worker,
-			struct strait_poller *poller, work_func_t function);
+			struct strait_poller *poller,
+			enum strait_priority priority, work_func_t function);
 void strait_worker_wake(struct strait_worker *worker);
 void strait_worker_begin(struct strait_worker *worker);
 void strait_worker_end(struct strait_worker *worker);

@@ -9,7 +9,7 @@
  *  - A worker may be named as the stand-in of a completion queue's wake-up.
  *    While the worker is idle, an interrupt then queues it instead of waking
  *    the thread. It runs one round, and submits what that round has received.
- *  - A command that ends in a work item queues @round_work, which runs next in
+ *  - A command that ends in a work item queues one for a round, which runs next in
  *    the same thread, and sends the replies.
  *
  * A stand-in runs a single round, and only if nobody else is the poller just
@@ -41,7 +41,7 @@ static void run_round_and_release(struct strait_poller *poller)
 void strait_stand_in_round_work(struct work_struct *work)
 {
 	struct strait_poller *poller =
-		container_of(work, struct strait_poller, round_work);
+		container_of(work, struct strait_round_work, work)->poller;
 
 	if (strait_poller_try_acquire(poller))
 		run_round_and_release(poller);
@@ -50,20 +50,22 @@ void strait_stand_in_round_work(struct work_struct *work)
 /*
  * Adds to the poller's done_in_work. Our work item runs after those that are
  * queued on this CPU already, and so takes all their commands in one batch.
+ * @priority is the caller's.
  */
 void strait_poller_deliver_from_work(struct strait_poller *poller,
-				     struct llist_node *node)
+				     struct llist_node *node,
+				     enum strait_priority priority)
 {
 	rcu_read_lock();
 	if (llist_add(node, &poller->done_in_work))
-		queue_work(strait_poll_wq, &poller->round_work);
+		queue_work(strait_workqueues[priority].poll,
+			   &poller->round_works[priority].work);
 	rcu_read_unlock();
 }
 
 static void queue_worker(struct strait_worker *worker)
 {
-	queue_work_on(READ_ONCE(worker->poller->cpu), strait_io_wq,
-		      &worker->work);
+	queue_work_on(READ_ONCE(worker->poller->cpu), worker->wq, &worker->work);
 }
 
 /* Return: whether a worker will see to @wakeup. Any context. */
@@ -92,9 +94,11 @@ void strait_stand_in_set(struct strait_wakeup *wakeup,
 }
 
 void strait_worker_init(struct strait_worker *worker,
-			struct strait_poller *poller, work_func_t function)
+			struct strait_poller *poller,
+			enum strait_priority priority, work_func_t function)
 {
 	INIT_WORK(&worker->work, function);
+	worker->wq = strait_workqueues[priority].io;
 	worker->poller = poller;
 }
 

@@ -159,6 +159,9 @@ static noinline struct strait_node *run_in_lio(struct strait_channel *ch,
 {
 	strait_stat_add(ch->stats.refused[verdict], count);
 	ch->start.worker_streak += count;
+	/* Path checkers send queries all the time, and those take little. */
+	if (!nexus_of(ready_cmd(node))->for_queries)
+		ch->placement.poller->needed_lio_at = jiffies;
 	for (; count; count--) {
 		struct strait_cmd *cmd = ready_cmd(node);
 
