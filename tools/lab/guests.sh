@@ -19,7 +19,8 @@ SLAB_CHECKS='slub_debug=FZP;-,vm*,anon_vma*,maple_node,ptlock,filp,names_cache,d
 TARGET_QEMU_OPTIONS=() INITIATOR_QEMU_OPTIONS=()
 # QEMU's options for a guest whose CPUs are on different NUMA nodes.
 # shellcheck disable=SC2034,SC2054 # for the runner; the commas are QEMU's
-TWO_NODES=(-object memory-backend-ram,id=ram0,size=1G -numa node,cpus=0,memdev=ram0
+TWO_NODES=(-smp 2,sockets=2,cores=1
+	-object memory-backend-ram,id=ram0,size=1G -numa node,cpus=0,memdev=ram0
 	-object memory-backend-ram,id=ram1,size=1G -numa node,cpus=1,memdev=ram1)
 
 # Lint and the tests may run side by side, and share what they build.
