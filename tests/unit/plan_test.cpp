@@ -43,6 +43,15 @@ TEST(Plans, NameWhatIsWrongAndWhere) {
     EXPECT_TRUE(has(error_of([] { parse_plan("version = 2", "p"); }), "1 for this strait-bench"));
 }
 
+TEST(Plans, KeepTheirOwnDisksOfABuiltInName) {
+    const Plan plan = plan_of("matrix.target = 'ib_srpt'\ndisk.volume.device = '/dev/vg/a'\n"
+                              "disk.ramdisk.size = '16M'");
+    EXPECT_EQ(plan.backstores.at("volume").kind, "device");
+    EXPECT_FALSE(plan.backstores.at("volume").writable);
+    EXPECT_EQ(plan.backstores.at("ramdisk").kind, "ramdisk");
+    EXPECT_EQ(plan.backstores.at("ramdisk").size, 16 * kMiB);
+}
+
 TEST(Plans, KeepNamesFromSshAndItsShell) {
     const auto with_target = [](const std::string &keys) {
         return parse_plan("version = 1\ninitiator.host = 'local'\nmatrix.target = 'ib_srpt'\n"

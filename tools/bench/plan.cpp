@@ -119,7 +119,9 @@ void read_hosts(const TomlValue &file, Plan &plan) {
 void read_disk(const TomlValue &table, Plan &plan) {
     const auto device = table.find("device");
     const auto folder = table.find("folder");
-    const bool built_in = table.name() == "null" || table.name() == "ram";
+    // A plan may call a disk of its own "ramdisk" or "volume".
+    const bool built_in = table.name() == "null" || table.name() == "ram" ||
+                          (plan.backstores.contains(table.name()) && !device && !folder);
     if (built_in)
         table.allow_only({"size"});
     else if (device)
@@ -324,7 +326,9 @@ Plan parse_plan(const std::string &text, const std::string &file) {
     read_hosts(root, plan);
 
     plan.backstores = {{"null", {"null", "null", "", 4096 * kMiB}},
-                       {"ram", {"ram", "ram", "", 1024 * kMiB}}};
+                       {"ram", {"ram", "ram", "", 1024 * kMiB}},
+                       {"ramdisk", {"ramdisk", "ramdisk", "", 1024 * kMiB}},
+                       {"volume", {"volume", "volume", "", 4096 * kMiB}}};
     if (const auto disks = root.find("disk"))
         for (const TomlValue &disk : disks->entries())
             read_disk(disk, plan);

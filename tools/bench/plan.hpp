@@ -27,7 +27,7 @@ struct HostPlan {
 
 struct Backstore {
     std::string name;
-    std::string kind; // "null", "ram", "file" or "device"
+    std::string kind; // "null", "ram", "ramdisk", "volume", "file" or "device"
     std::string path; // the file's folder, or the device
     std::uint64_t size = 0;
     bool writable = true;

@@ -67,6 +67,20 @@ disks() {
 	nothing_is_left
 }
 
+stores() {
+	plan "$ONCE" "disk.ramdisk.size = '16M'
+		matrix = { target = ['strait-srp', 'nvmet-rdma'], backstore = ['ramdisk', 'volume'], pattern = 'randrw' }"
+	says '4 runs are in' bench
+	nothing_is_left
+	target eval "none '/dev/mapper/strait-bench-*' && test ! -e /sys/module/brd"
+
+	plan "$ONCE" "disk.ramdisk.size = '16M'
+		matrix = { target = 'nvmet-rdma', backstore = 'ramdisk' }"
+	target modprobe brd rd_nr=1
+	trap 'target rmmod brd' EXIT
+	complains 'brd is loaded already' bench
+}
+
 extras() {
 	plan 'repeats = 1, seconds = 1, warm_up_seconds = 2, steady_seconds = 1, profile = true, link = true' \
 		'matrix = { target = "strait-srp", preset = "throughput", channels = 1 }'
@@ -130,6 +144,7 @@ no_fio() {
 
 add_case "every target is set up, measured and taken down" every_target
 add_case "a disk is written to only if the plan says so" disks
+add_case "ramdisks and volumes are made and removed" stores
 add_case "steady state, a profile and the link's ceiling" extras
 add_case "an interrupted run clears up, and can be resumed" interrupted
 add_case "so can one that has lost a host" lost_host

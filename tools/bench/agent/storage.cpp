@@ -27,12 +27,18 @@ void fill(const Descriptor &file, const Backstore &store, const Watch &watch) {
         throw SystemError("fill the disk " + store.name, errno);
 }
 
+void check_memory(const Backstore &store) {
+    if (struct sysinfo memory{};
+        sysinfo(&memory) == 0 && store.size > memory.totalram / 2 * memory.mem_unit)
+        throw Error("the disk {} would take more than half of the memory; give it a size",
+                    store.name);
+}
+
 Storage make_null_disk(const Export &shared, Undo &undo, const Watch &watch) {
     const Backstore &store = shared.backstore;
     const bool keeps_data = store.kind == "ram";
-    if (struct sysinfo memory{};
-        keeps_data && sysinfo(&memory) == 0 && store.size > memory.totalram / 2 * memory.mem_unit)
-        throw Error("the disk ram would take more than half of the memory; give it a size");
+    if (keeps_data)
+        check_memory(store);
 
     undo.load_module("null_blk", "nr_devices=0");
     const fs::path folder = Machine().configfs() / "nullb" / shared.folder_name();
@@ -49,6 +55,32 @@ Storage make_null_disk(const Export &shared, Undo &undo, const Watch &watch) {
     if (keeps_data)
         fill(Descriptor(open(path.c_str(), O_WRONLY | O_EXCL | O_CLOEXEC)), store, watch);
     return {path, std::nullopt};
+}
+
+Storage make_volume(const Export &shared, Undo &undo, const Watch &watch) {
+    const std::string name = shared.folder_name();
+    const std::string table = fmt::format("0 {} linear {} 0", shared.backstore.size / 512,
+                                          make_null_disk(shared, undo, watch).path);
+    kMachine.load_module("dm_mod");
+    undo.run_later({"dmsetup", "remove", "--retry", name});
+    output_of({"dmsetup", "create", "--verifyudev", name, "--table", table}, watch);
+    return {"/dev/mapper/" + name, std::nullopt};
+}
+
+// LIO has ramdisks of its own. The other targets get the block layer's.
+Storage make_ramdisk(const Export &shared, Undo &undo, const Watch &watch) {
+    const Backstore &store = shared.backstore;
+    const TargetKind &target = find_target(shared.setup.target);
+    check_memory(store);
+    if (!target.module.empty() && target.fabric != Fabric::Nvme)
+        return {};
+
+    // Its disks can be made only as it loads, and those that are there may hold somebody's data.
+    if (kMachine.has_module("brd"))
+        throw Error("brd is loaded already, so {} can get no ramdisk", shared.setup.target);
+    undo.load_module("brd", fmt::format("rd_nr=1 rd_size={}", store.size / 1024));
+    fill(Descriptor(open("/dev/ram0", O_WRONLY | O_EXCL | O_CLOEXEC)), store, watch);
+    return {"/dev/ram0", std::nullopt};
 }
 
 Storage make_file(const Backstore &store, const Watch &watch) {
@@ -69,6 +101,10 @@ Storage make_storage(const Export &shared, Undo &undo, const Watch &watch) {
     const Backstore &store = shared.backstore;
     if (store.kind == "file")
         return make_file(store, watch);
+    if (store.kind == "ramdisk")
+        return make_ramdisk(shared, undo, watch);
+    if (store.kind == "volume")
+        return make_volume(shared, undo, watch);
     if (store.kind != "device")
         return make_null_disk(shared, undo, watch);
 

@@ -8,7 +8,7 @@
 namespace strait::bench {
 
 struct Storage {
-    std::string path;
+    std::string path;               // empty if LIO is to make a ramdisk
     std::optional<Descriptor> file; // if it is no block device: it has no name, and ends with this
 };
 

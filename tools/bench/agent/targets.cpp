@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "bench/agent/targets.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "bench/agent/ports.hpp"
@@ -37,16 +39,27 @@ void load_driver(const TargetKind &kind, const Setup &setup, Undo &undo) {
     undo.load_module(kind.module);
 }
 
+struct Backend {
+    std::string hba, control;
+};
+
+Backend load_backend(const Backstore &store, const Storage &storage) {
+    if (storage.path.empty())
+        return {"rd_mcp_0", fmt::format("rd_pages={}", store.size / getpagesize())};
+    if (storage.file) {
+        kMachine.load_module("target_core_file");
+        return {"fileio_0", fmt::format("fd_dev_name={},fd_dev_size={},fd_buffered_io=1",
+                                        storage.path, store.size)};
+    }
+    kMachine.load_module("target_core_iblock");
+    return {"iblock_0", fmt::format("udev_path={},readonly={:d}", storage.path, !store.writable)};
+}
+
 fs::path make_backstore(const Export &shared, const Storage &storage, Undo &undo) {
-    kMachine.load_module(storage.file ? "target_core_file" : "target_core_iblock");
-    const fs::path folder =
-        kMachine.lio() / "core" / (storage.file ? "fileio_0" : "iblock_0") / shared.folder_name();
+    const Backend backend = load_backend(shared.backstore, storage);
+    const fs::path folder = kMachine.lio() / "core" / backend.hba / shared.folder_name();
     undo.make_folders(folder);
-    write_value(folder / "control",
-                storage.file ? fmt::format("fd_dev_name={},fd_dev_size={},fd_buffered_io=1",
-                                           storage.path, shared.backstore.size)
-                             : fmt::format("udev_path={},readonly={:d}", storage.path,
-                                           !shared.backstore.writable));
+    write_value(folder / "control", backend.control);
     write_value(folder / "enable", "1");
     write_value(folder / "wwn/vpd_unit_serial", shared.token);
     return folder;
