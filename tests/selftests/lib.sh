@@ -13,6 +13,7 @@ shopt -s inherit_errexit
 # shellcheck source=tests/selftests/checks.sh
 . tests/selftests/checks.sh
 
+# shellcheck disable=SC2034 # for the programs
 MIB=$((1 << 20))
 
 # The runner sets VARIANT to the test's variant, or else to its group, and CONDITIONS to the

@@ -76,7 +76,7 @@ no_room() {
 	random_file quarter 262144
 	complains 'No space' target eval "cat /dev/zero >$MNT/filler"
 	for lane in N Y; do
-		target setting express $lane
+		target setting express "$lane"
 		expect 'check 2/08/00' send "$(disk 1)" "cdb=$(write10 32768 512),out=/tmp/quarter"
 	done
 	target rm "$MNT/filler"
@@ -88,7 +88,7 @@ cannot_be_made_durable() {
 	device=$(disk 1 3)
 	target remap failing '0 131072 error'
 	for lane in N Y; do
-		target setting express $lane
+		target setting express "$lane"
 		expect 'check 2/08/00' send "$device" "cdb=$(write10 8 8 8),out=/tmp/data"
 	done
 	target remap failing "0 131072 linear $DISK_512 0"
@@ -109,6 +109,11 @@ frozen() {
 	expect good initiator job_wait stuck
 }
 
+# misaligned LUN
+misaligned() {
+	both_ways "$(disk 1 "$1")" 5 200
+}
+
 # The session, which knows both files, stays.
 lets_go_of_its_files() {
 	target eval "rm $TPG/lun/lun_[01]/store; rmdir $LIO/core/fileio_0/{buffered,direct}"
@@ -120,8 +125,8 @@ lets_go_of_its_files() {
 
 add_case "only a read that misses the cache needs the worker" only_a_miss_needs_the_worker
 add_case "a read sees what the target itself has written" sees_the_targets_own_write
-add_case "pages that the buffer's do not line up with" eval 'both_ways "$(disk 1)" 5 200'
-add_case "the same by direct I/O" eval 'both_ways "$(disk 1 1)" 5 200'
+add_case "pages that the buffer's do not line up with" misaligned 0
+add_case "the same by direct I/O" misaligned 1
 add_case "a file that is shorter than its backstore" shorter_than_its_backstore
 add_case "the longest commands" longest_commands
 add_case "a filesystem that is full" no_room

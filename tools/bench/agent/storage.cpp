@@ -62,7 +62,7 @@ Storage make_volume(const Export &shared, Undo &undo, const Watch &watch) {
     const std::string table = fmt::format("0 {} linear {} 0", shared.backstore.size / 512,
                                           make_null_disk(shared, undo, watch).path);
     kMachine.load_module("dm_mod");
-    undo.run_later({"dmsetup", "remove", "--retry", name});
+    undo.run_later({"dmsetup", "remove", "--verifyudev", "--retry", name});
     output_of({"dmsetup", "create", "--verifyudev", name, "--table", table}, watch);
     return {"/dev/mapper/" + name, std::nullopt};
 }

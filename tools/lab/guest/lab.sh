@@ -16,6 +16,7 @@ load_test_module() {
 }
 
 # add_adapter [PARAMETER...]: with the profile that was imposed, if any.
+# shellcheck disable=SC2120 # tests pass them
 add_adapter() {
 	[ -e "/sys/class/infiniband/$RDMA_DEVICE" ] || rdma link add "$RDMA_DEVICE" type rxe netdev eth0
 	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||

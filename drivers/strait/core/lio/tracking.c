@@ -64,8 +64,7 @@ static void link_run(const struct strait_run *run, struct se_lun *lun)
 	struct se_device_queue *queue = &dev->queues[cpu];
 	LIST_HEAD(commands);
 
-	for_each_in_run(task, run)
-	{
+	for_each_in_run(task, run) {
 		struct se_cmd *se = &task->se;
 
 		if (unlikely(!task->se_ready))
@@ -171,8 +170,7 @@ static noinline void withdraw_run(const struct strait_run *run)
 {
 	struct strait_task *task;
 
-	for_each_in_run(task, run)
-	{
+	for_each_in_run(task, run) {
 		u32 written = is_write(task) ? task->req.length : 0;
 
 		if (strait_lio_hide(&task->se))

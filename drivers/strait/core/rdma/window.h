@@ -5,9 +5,9 @@
 
 #include <linux/types.h>
 
-#define STRAIT_MIN_WINDOW (1U << 20)
+#define STRAIT_MIN_WINDOW (1024U * 1024)
 /* 400 Gb/s over 300 microseconds, twice. */
-#define STRAIT_MAX_WINDOW (32U << 20)
+#define STRAIT_MAX_WINDOW (32 * STRAIT_MIN_WINDOW)
 
 /* It belongs to the queue pair's poller. */
 struct strait_window {
