@@ -27,6 +27,13 @@ void fill(const Descriptor &file, const Backstore &store, const Watch &watch) {
         throw SystemError("fill the disk " + store.name, errno);
 }
 
+void fill_device(const std::string &path, const Backstore &store, const Watch &watch) {
+    const Descriptor device(open(path.c_str(), O_WRONLY | O_EXCL | O_CLOEXEC));
+    if (!device)
+        throw SystemError("open " + path, errno);
+    fill(device, store, watch);
+}
+
 void check_memory(const Backstore &store) {
     if (struct sysinfo memory{};
         sysinfo(&memory) == 0 && store.size > memory.totalram / 2 * memory.mem_unit)
@@ -53,7 +60,7 @@ Storage make_null_disk(const Export &shared, Undo &undo, const Watch &watch) {
     if (!present("/sys/block/" + shared.folder_name()))
         path = "/dev/nullb" + read_value(folder / "index").value_or("");
     if (keeps_data)
-        fill(Descriptor(open(path.c_str(), O_WRONLY | O_EXCL | O_CLOEXEC)), store, watch);
+        fill_device(path, store, watch);
     return {path, std::nullopt};
 }
 
@@ -79,7 +86,7 @@ Storage make_ramdisk(const Export &shared, Undo &undo, const Watch &watch) {
     if (kMachine.has_module("brd"))
         throw Error("brd is loaded already, so {} can get no ramdisk", shared.setup.target);
     undo.load_module("brd", fmt::format("rd_nr=1 rd_size={}", store.size / 1024));
-    fill(Descriptor(open("/dev/ram0", O_WRONLY | O_EXCL | O_CLOEXEC)), store, watch);
+    fill_device("/dev/ram0", store, watch);
     return {"/dev/ram0", std::nullopt};
 }
 

@@ -45,7 +45,8 @@ struct Backend {
 
 Backend load_backend(const Backstore &store, const Storage &storage) {
     if (storage.path.empty())
-        return {"rd_mcp_0", fmt::format("rd_pages={}", store.size / getpagesize())};
+        return {"rd_mcp_0",
+                fmt::format("rd_pages={}", store.size / static_cast<unsigned>(getpagesize()))};
     if (storage.file) {
         kMachine.load_module("target_core_file");
         return {"fileio_0", fmt::format("fd_dev_name={},fd_dev_size={},fd_buffered_io=1",
