@@ -4,7 +4,7 @@
 # shellcheck source=tests/measure/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-SAMPLES=5 SECONDS_EACH=4 ONLINE=/sys/devices/system/cpu/cpu1/online
+SAMPLES=5 SECONDS_EACH=4
 
 iops() {
 	# Soft-RoCE's threads do an adapter's work, which no process can hold up.
@@ -24,9 +24,9 @@ kept_share() {
 	ratio "$beside" "$alone"
 }
 
-# With two busy CPUs, the guests would contend for a small host's.
-target put $ONLINE 0
 for module in "$MODULE" "$KERNEL_DRIVER"; do
+	# With two busy CPUs, the guests would contend for a small host's. reset_guest brings it back.
+	target put /sys/devices/system/cpu/cpu1/online 0
 	serve_null_disk "$module" 1
 	connect 1
 	shares=$(for ((i = 0; i < SAMPLES; i++)); do kept_share; done)
@@ -34,4 +34,3 @@ for module in "$MODULE" "$KERNEL_DRIVER"; do
 	initiator reset_guest
 	target reset_guest
 done
-target put $ONLINE 1
