@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Random faults under verified I/O, for STRAIT_SOAK_MINUTES on each protocol. STRAIT_SEED chooses.
+# Faults under verified I/O: each once, and then random ones for STRAIT_SOAK_MINUTES. STRAIT_SEED
+# chooses.
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -72,14 +73,15 @@ another_floods() {
 FAULTS=(stalls lane_switches is_reset force_reconnect link_flaps cpu_is_unplugged others_manage disk_fails
 	reconnects_while_stalled limits_come_and_go another_floods)
 
-# A fault may cost fio an I/O error. If it has had none, all its writes must be on the disk.
+# round FAULT: it may cost fio an I/O error. If it has had none, all its writes must be on the disk.
 round() {
 	local seed=$RANDOM output
 	initiator await "${PROTOCOL}_is_up" 1
 	initiator eval "SEED=$seed verify_job $(disk 1 0) $SIZES >/tmp/soak.fio"
 	initiator job_start fio fio --loops=3 /tmp/soak.fio
 	initiator await job_printed fio Starting
-	"${FAULTS[RANDOM % ${#FAULTS[@]}]}"
+	"$1"
+	ROUNDS=$((ROUNDS + 1))
 	if output=$(initiator job_wait fio); then
 		target eval "SEED=$seed verify_job $DISK_512 $SIZES >/tmp/soak.fio"
 		target fio --output=/tmp/fio.log --loops=3 --verify_only /tmp/soak.fio
@@ -89,31 +91,44 @@ round() {
 	fi
 }
 
-# soak SECONDS: ends with only the bystander logged in.
+each_fault() {
+	local fault
+	for fault in "${FAULTS[@]}"; do round "$fault"; done
+}
+
+random_faults() {
+	local end=$((SECONDS + MINUTES * 60))
+	while ((SECONDS < end)); do round "${FAULTS[RANDOM % ${#FAULTS[@]}]}"; done
+}
+
+# soak ROUNDS_FUNCTION: ends with only the bystander logged in.
 soak() {
-	local end=$((SECONDS + $1))
 	connect_eagerly 1
 	start_checked slow "$(disk 1 0)" 0
-	while ((SECONDS < end)); do
-		round
-		ROUNDS=$((ROUNDS + 1))
-	done
+	"$1"
 	stop_checked slow >/dev/null
 	initiator await "${PROTOCOL}_is_up" 1
 	verified_io "$(disk 1 0)" "$DISK_512" 4096
 	disconnect 1
 	target await has_channels 1
-	target put /proc/sys/vm/drop_caches 3
+	target shrink_caches
 }
 
-# The first fifth fills the pool and the kernel's caches.
+# The pool grows as far as the worst flood takes it, and does not shrink.
+spare_kib() {
+	echo $(($(target free_kib) + $(target get "$ADAPTER/pool_bytes") / 1024))
+}
+
+# The first pass brings whatever the kernel allocates once.
 memory_stays_flat() {
 	local before after
 	ROUNDS=0 VERIFIED=0 RANDOM=${STRAIT_SEED:-1}
-	soak $((MINUTES * 12))
-	before=$(target free_kib)
-	soak $((MINUTES * 48))
-	after=$(target free_kib)
+	soak each_fault
+	before=$(spare_kib)
+	target cp /proc/meminfo /tmp/meminfo
+	soak random_faults
+	after=$(spare_kib)
+	((before - after < SLACK_KIB)) || target diff /tmp/meminfo /proc/meminfo || true
 	echo "$ROUNDS faults, $VERIFIED of them without an I/O error; free memory fell by $((before - after)) KiB"
 	((VERIFIED * 2 > ROUNDS && before - after < SLACK_KIB))
 }

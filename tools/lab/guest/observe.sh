@@ -105,6 +105,13 @@ free_kib() {
 	awk '/nr_free_pages / { n += $2 } /^ +count:/ { n += $2 } END { print n * 4 }' /proc/zoneinfo
 }
 
+# Shrinking a slab cache also releases what KASAN has kept of it in quarantine.
+shrink_caches() {
+	local cache
+	put /proc/sys/vm/drop_caches 3
+	for cache in /sys/kernel/slab/*; do [ -L "$cache" ] || put "$cache/shrink" 1; done
+}
+
 forget_log() {
 	mark_log forgotten
 }
