@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Channels stay on the adapter's NUMA node until that is full. The runner gives each CPU a node.
-# shellcheck source=tests/selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/selftests/adapter/lib.sh
+. "$(dirname "$0")/lib.sh"
 
 setup() {
 	target eval 'remove_adapter; rmmod strait_test_adapter; add_adapter node=1'
@@ -13,13 +13,9 @@ setup() {
 # lands_on CPU...: a session with that many channels.
 lands_on() {
 	local steps=(login)
-	target await has_channels 0
 	while ((${#steps[@]} < $#)); do steps+=("login,action=1"); done
-	start_probe "${steps[@]}" pause,name=placed
-	reach placed
-	expect "$*" target each_channel cpu
-	go_on placed
-	probe_result >/dev/null
+	placed "$*" "${steps[@]}"
+	finish
 }
 
 serves_from_afar() {

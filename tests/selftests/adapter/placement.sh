@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Where channels go, what they share, and how pollers follow the CPUs that they may use.
-# shellcheck source=tests/selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/selftests/adapter/lib.sh
+. "$(dirname "$0")/lib.sh"
 
 needs_lab 'it counts on two CPUs, and unplugs one'
 
@@ -10,19 +10,6 @@ ONLINE=/sys/devices/system/cpu/cpu1/online
 
 setup() {
 	serve_slow_and_plain
-}
-
-# placed CPUS STEP...: where these logins land.
-placed() {
-	target await has_channels 0
-	start_probe "${@:2}" pause,name=placed
-	reach placed
-	expect "$1" target each_channel cpu
-}
-
-finish() {
-	go_on placed
-	probe_result >/dev/null
 }
 
 least_loaded_first() {

@@ -51,7 +51,7 @@ switched_off() {
 
 # runs_at NICE: waits for it, since the flushes come with pauses.
 runs_at() {
-	target await eval "[ \"\$(poller_nice $(target each_channel cpu))\" = $1 ]"
+	target await prints "$1" poller_nice "$(target each_channel cpu)"
 }
 
 makes_way_for_lio() {

@@ -77,9 +77,8 @@ Storage make_volume(const Export &shared, Undo &undo, const Watch &watch) {
 // LIO has ramdisks of its own. The other targets get the block layer's.
 Storage make_ramdisk(const Export &shared, Undo &undo, const Watch &watch) {
     const Backstore &store = shared.backstore;
-    const TargetKind &target = find_target(shared.setup.target);
     check_memory(store);
-    if (!target.module.empty() && target.fabric != Fabric::Nvme)
+    if (find_target(shared.setup.target).uses_lio())
         return {};
 
     // Its disks can be made only as it loads, and those that are there may hold somebody's data.

@@ -49,6 +49,11 @@ await() {
 	done
 }
 
+# prints TEXT COMMAND...: for await.
+prints() {
+	[ "$("${@:2}")" = "$1" ]
+}
+
 none() {
 	local pattern=$1 matches
 	# shellcheck disable=SC2206 # a pattern

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the tests of placement share.
+
+# shellcheck source=tests/selftests/lib.sh
+. tests/selftests/lib.sh
+
+# placed CPUS STEP...: where these logins land. They stay until `finish`.
+placed() {
+	target await has_channels 0
+	start_probe "${@:2}" pause,name=placed
+	reach placed
+	expect "$1" target each_channel cpu
+}
+
+finish() {
+	go_on placed
+	probe_result >/dev/null
+}
