@@ -29,7 +29,7 @@ mutation delayed-victims isolation/locks@srp $CORE/lio/locks.c \
 mutation semaphore isolation/locks@srp $CORE/lio/locks.c 'if (compares)' 'if (compares && !se)'
 mutation same-answers express/stream@iser-yn $CORE/express/admission.c \
 	'rw->blocks > run->nr_blocks - rw->lba' 'false'
-mutation filesystems conformance/filesystems@iser-yn $CORE/session/data_out.c \
+mutation filesystems conformance/filesystems@iser-yn+long $CORE/session/data_out.c \
 	'memcpy(buf->vaddr + at, from, bytes);' 'memcpy(buf->vaddr, from, bytes);'
 
 # Between initiators
@@ -39,6 +39,7 @@ mutation mapping faults/greed@srp $CORE/lio/insides.c 'mapped_lun == lun)' 'mapp
 mutation pool-limit isolation/pool@srp $CORE/rdma/pool.c 'limit = limit_for(ibdev);' 'limit = 8 * limit_for(ibdev);'
 mutation pending iser/pending drivers/strait/iser/portal.c 'READ_ONCE(iser_max_pending);' 'UINT_MAX;'
 mutation memory-floor isolation/reconnect@srp $CORE/rdma/buffer.c '(reconnect ? 0 :' '(available ? 0 :'
+mutation reserve srp/memory $CORE/rdma/buffer.c 'atomic_long_add(bytes,' 'atomic_long_add(0,'
 mutation shares isolation/pool@srp $CORE/rdma/share.c 'return !all || left >=' 'return true || left >='
 mutation limits isolation/limits@iser-yn $CORE/session/throttle.c 'return delayed;' 'return delayed && !ch;'
 mutation srp-message srp/malformed drivers/strait/srp/wire.c \
@@ -51,7 +52,7 @@ mutation identity ctl/identity@srp $CTL/harm.cpp 'assess_identity(outlook, plan)
 mutation access ctl/access $CTL/harm.cpp 'assess_access(outlook, plan);' ''
 mutation rollback ctl/rollback@ctl $CTL/step.cpp 'roll_back(attempts, error);' \
 	'attempts.clear(); roll_back(attempts, error);'
-mutation boot ctl/boot $CTL/apply.cpp 'if (!is_service())
+mutation boot ctl/boot@ctl+long $CTL/apply.cpp 'if (!is_service())
             refuse_faults(drivers);' 'refuse_faults(drivers);'
 
 # The host
@@ -73,5 +74,4 @@ mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
 mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
 	'return ch->nexuses.all ? 0 : -ENOMEM;' 'return 0;' KERNEL=debug
 mutation leak faults/soak@srp+long $CORE/session/cmd_memory.c \
-	'strait_buffer_free(&cmd->page, ch->qp.link.ibdev,
-				   DMA_BIDIRECTIONAL);' '' STRAIT_SOAK_MINUTES=3
+	'strait_buffer_free(&cmd->page, ibdev, DMA_BIDIRECTIONAL);' '' STRAIT_SOAK_MINUTES=3

@@ -51,6 +51,11 @@ amount() {
 	if under long; then echo "$2"; else echo "$1"; fi
 }
 
+# add_long_case DESCRIPTION COMMAND...: one that `make test` leaves to `make test-full`.
+add_long_case() {
+	! under long || add_case "$@"
+}
+
 # The kind of store that a test is about, and LIO's backend for it.
 STORE=iblock BACKEND=iblock
 ! under ramdisk || STORE=ramdisk BACKEND=rd_mcp
@@ -237,6 +242,11 @@ release_when_waiting() {
 	reach seen
 	target resume slow
 	go_on seen
+}
+
+available_mib() {
+	# shellcheck disable=SC2016 # for awk
+	target awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo
 }
 
 # memory_for SHARED LOGIN...: prints the KiB that the target takes for the first SHARED logins,

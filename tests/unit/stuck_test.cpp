@@ -96,7 +96,8 @@ TEST_F(Stuck, KeepsTheDoctorFromLookingAtTheDisks) {
 }
 
 TEST(Tuning, HasTheTimesForStuckLunsAndIdleChannels) {
-    const std::string text = "version = 1\n\n[tuning]\nstuck_seconds = 3\nidle_probe_seconds = 0\n";
+    const std::string text = "version = 1\n\n[tuning]\nstuck_seconds = 3\n"
+                             "idle_probe_seconds = 0\nidle_shrink_seconds = 5\n";
     EXPECT_EQ(format_config(parse_config(text, "f"), Secrets::Shown), text);
     EXPECT_EQ(error_of([] { parse_config("version = 1\ntuning.stuck_seconds = 0", "f"); }),
               "f:2: stuck_seconds must be a number from 1 to 3600, not 0");

@@ -177,6 +177,7 @@ const Schema &tuning_schema() {
         number(core + "min_free_mib", "128", 0, 1U << 24U),
         number(core + "stuck_seconds", "10", 1, 3600),
         number(core + "idle_probe_seconds", "60", 0, 3600),
+        number(core + "idle_shrink_seconds", "60", 0, 3600),
         number("strait_srp/parameters/max_channels", "256", 1),
         number("strait_iser/parameters/max_pending", "64", 1, 3600),
         number("strait_iser/parameters/login_timeout", "15", 1, 3600),

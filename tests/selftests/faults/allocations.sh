@@ -24,7 +24,7 @@ setup() {
 	target load_test_module starve "ranges=$(code_of strait),$(code_of "$MODULE")"
 }
 
-# Both lanes, a stacked disk and a plain one, the pool, and task management.
+# Both lanes, a stacked disk and a plain one, the pool, a burst to grow by, and task management.
 session() {
 	local lun steps=(login)
 	for lun in 0 1; do
@@ -34,7 +34,8 @@ session() {
 			"command,lun=$lun,cdb=$(write10 8 2048 8),out=/tmp/large$LISTED" wait
 			"command,lun=$lun,cdb=$(read10 8 2048),in=1048576,save=/tmp/back$lun" wait)
 	done
-	probe "${steps[@]}" manage,function=1,task=99 wait "manage,function=$LUN_RESET" wait
+	probe "${steps[@]}" command,count=40,cdb=00 wait,count=40 \
+		manage,function=1,task=99 wait "manage,function=$LUN_RESET" wait
 }
 LISTED=
 [ "$PROTOCOL" = iser ] || LISTED=,pieces=40,listed=4

@@ -51,11 +51,6 @@ all_at_once() {
 	target await test ! -e "$ADAPTER"
 }
 
-available_mib() {
-	# shellcheck disable=SC2016 # for awk
-	target awk '/^MemAvailable/ { print int($2 / 1024) }' /proc/meminfo
-}
-
 # Files in memory take all but 40 MiB above min_free_mib, and logins the rest. They ask for ten
 # times that, since MemAvailable leaves out free pages that the CPUs keep for themselves.
 out_of_memory() {

@@ -12,5 +12,6 @@ struct strait_settings strait_settings __read_mostly = {
 	.max_send_queue = STRAIT_MAX_SEND_QUEUE,
 	.stuck_seconds = 10,
 	.idle_probe_seconds = 60,
+	.idle_shrink_seconds = 60,
 	.tuning = STRAIT_TUNING_BALANCED,
 };

@@ -38,6 +38,7 @@ struct strait_settings {
 	unsigned int max_send_queue;
 	unsigned int stuck_seconds;
 	unsigned int idle_probe_seconds;
+	unsigned int idle_shrink_seconds;
 	struct strait_tuning tuning;
 };
 

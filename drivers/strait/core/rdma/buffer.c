@@ -2,17 +2,17 @@
 /* Allocates memory and maps it for an adapter, once for its whole life. */
 #include "internal.h"
 
+static atomic_long_t reserved;
+
 /* Whole pages suit every disk, including those that send them to a socket. */
 static void *alloc_memory(u32 size, int node)
 {
 	struct page *page;
 
 	if (size < PAGE_SIZE)
-		return kzalloc_node(size, GFP_KERNEL, node);
+		return kzalloc_node(size, STRAIT_GFP, node);
 
-	page = alloc_pages_node(node,
-				GFP_KERNEL | __GFP_ZERO | __GFP_COMP |
-					__GFP_RETRY_MAYFAIL | __GFP_NOWARN,
+	page = alloc_pages_node(node, STRAIT_GFP | __GFP_ZERO | __GFP_COMP,
 				get_order(size));
 	return page ? page_address(page) : NULL;
 }
@@ -31,16 +31,26 @@ size_t strait_buffer_memory(u32 size)
 	return size ? roundup_pow_of_two(size) : 0;
 }
 
+/* Adds to what channels are owed and have not allocated. @bytes may be negative. */
+void strait_memory_reserve(long bytes)
+{
+	atomic_long_add(bytes, &reserved);
+}
+
 /*
- * The kernel would sooner kill a process than fail a small allocation, ours or
+ * The kernel would sooner kill a process than fail a small allocation, such as
  * the adapter driver's. So a login asks first whether @bytes can be spared. A
- * @reconnect takes back what it had, and so need not leave min_free_mib.
+ * @reconnect takes back what it had, and so need not leave min_free_mib, nor what
+ * is reserved.
  */
 int strait_memory_check(size_t bytes, bool reconnect)
 {
 	unsigned int min_free_mib = READ_ONCE(strait_settings.min_free_mib);
 	size_t available = (size_t)si_mem_available() << PAGE_SHIFT;
 
+	if (!reconnect)
+		available -=
+			min_t(size_t, available, atomic_long_read(&reserved));
 	if (available >= bytes + (reconnect ? 0 : (size_t)min_free_mib * SZ_1M))
 		return 0;
 

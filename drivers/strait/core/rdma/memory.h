@@ -10,6 +10,9 @@
 #include "../base/base.h"
 #include "../poller/poller.h"
 
+/* For what a channel can do without, rather than have a process killed for it. */
+#define STRAIT_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
 /* For transfers that no store has a part in. */
 #define STRAIT_NO_STORE U32_MAX
 
@@ -131,6 +134,7 @@ struct strait_cache {
 
 /* buffer.c */
 size_t strait_buffer_memory(u32 size);
+void strait_memory_reserve(long bytes);
 int strait_memory_check(size_t bytes, bool reconnect);
 int strait_buffer_alloc(struct strait_buffer *buf, struct ib_device *ibdev,
 			u32 size, enum dma_data_direction dir, int node);

@@ -2,17 +2,15 @@
 /*
  * Putting a channel together, and taking it apart. state.c has what is between.
  *
- * A channel that has yet to negotiate its capacity starts with a few commands and
- * one receive, and grows later. Whoever makes it grow only allocates; its poller
- * then publishes what is new, so that neither needs a lock.
+ * A channel that has yet to negotiate its capacity starts with one receive, and
+ * grows later. Whoever makes it grow only allocates; its poller then publishes
+ * what is new, so that neither needs a lock. resize.c does the same for commands.
  */
 #include "internal.h"
 #include "trace.h"
 
 /* Commands beyond the depth: replied to, but not yet known to have been sent. */
 #define SPARE_CMDS 64
-/* Enough for one message at a time, and for replies that are being sent. */
-#define LOGIN_CMDS 4
 /* About what a driver takes for a queue pair, and perhaps for a new CQ. */
 #define QUEUES_MEMORY SZ_2M
 
@@ -53,15 +51,17 @@ static int alloc_capacity(struct strait_channel *ch,
 	ch->lio.se_sess = ch->session->se_sess;
 	ch->data_out.max_kept = capacity->data_messages;
 	ch->data_out.seconds = capacity->data_seconds;
-	ch->memory =
-		strait_cmds_memory(ch, nr_cmds) +
+	ch->fixed_memory =
 		strait_nexuses_memory(nr_cmds) +
 		strait_recv_memory(&ch->qp, messages, capacity->message_size);
-	err = strait_memory_check(ch->memory, strait_is_reconnect(ch));
-	if (!err)
-		err = strait_nexuses_alloc(ch, nr_cmds);
-	if (!err)
-		err = strait_cmds_alloc(ch, nr_cmds);
+	err = strait_memory_check(ch->fixed_memory +
+					  strait_cmds_memory(ch, nr_cmds),
+				  strait_is_reconnect(ch));
+	if (err)
+		return err;
+
+	strait_cmds_reserve(ch, nr_cmds);
+	err = strait_nexuses_alloc(ch, nr_cmds);
 	if (!err)
 		err = strait_recv_alloc(&ch->qp, messages,
 					capacity->message_size);
@@ -75,7 +75,7 @@ static int alloc_capacity(struct strait_channel *ch,
 /* Puts what alloc_capacity() has made to use. In the poller, or before it looks. */
 void strait_channel_publish(struct strait_channel *ch)
 {
-	strait_cmds_publish(ch);
+	ch->cmds.size = ch->cmds.nr_reserved;
 	strait_recv_publish(&ch->qp);
 }
 
@@ -107,11 +107,10 @@ static int set_up_cmds(struct strait_channel *ch,
 	if (!ch->cmds.all)
 		return -ENOMEM;
 
-	if (params->login_size) {
-		err = strait_cmds_alloc(ch, LOGIN_CMDS);
-		strait_cmds_publish(ch);
+	err = strait_cmds_alloc(ch, STRAIT_IDLE_CMDS);
+	strait_cmds_publish(ch);
+	if (err || params->login_size)
 		return err;
-	}
 
 	err = alloc_capacity(ch, &params->capacity);
 	if (!err)
@@ -155,12 +154,15 @@ static void release_parts(struct strait_channel *ch)
 	strait_remove_dir(&ch->kobj);
 	cancel_delayed_work_sync(&ch->data_out.timer);
 	cancel_delayed_work_sync(&ch->watch.work);
+	cancel_delayed_work_sync(&ch->cmds.resize);
 	hrtimer_cancel(&ch->throttle.timer);
 	/* Before the queue pair, whose CQ a worker may stand in for. */
 	strait_nexuses_free(ch);
 	strait_lio_channel_destroy(&ch->lio);
 	strait_qp_destroy(&ch->qp);
-	strait_cmds_free(ch);
+	strait_cmds_reserve(ch, 0);
+	strait_cmds_free(ch, 0);
+	kfree(ch->cmds.all);
 	strait_placement_remove(&ch->placement);
 }
 
@@ -228,6 +230,7 @@ static void init_channel(struct strait_channel *ch,
 	INIT_LIST_HEAD(&ch->intake.backlog);
 	strait_queue_init(&ch->start.nexuses);
 	strait_data_out_init(ch);
+	strait_resize_init(ch);
 	strait_throttle_init(ch);
 	strait_watch_init(ch);
 	INIT_LIST_HEAD(&ch->barriers);

@@ -13,11 +13,18 @@ enum strait_event {
 	STRAIT_EVENT_BARRIER = BIT(1), /* it has new barriers */
 	STRAIT_EVENT_CLOSE = BIT(2),
 	STRAIT_EVENT_DRAINED = BIT(3),
-	STRAIT_EVENT_GROWN = BIT(4), /* it has commands and receives to publish */
+	STRAIT_EVENT_GROWN = BIT(4), /* its login has made receives to publish */
 	STRAIT_EVENT_PROMPT = BIT(5),
 	STRAIT_EVENT_PROBE = BIT(6), /* the initiator may be gone */
 	STRAIT_EVENT_RECALL = BIT(7), /* the pool wants idle chunks back */
+	STRAIT_EVENT_IDLE = BIT(8), /* it needs no more than a few commands */
+	STRAIT_EVENT_RESIZED = BIT(9), /* it has as many as it has wanted */
 };
+
+/* Enough for a login or for path checks, and for replies that are being sent. */
+#define STRAIT_IDLE_CMDS 8
+/* So many messages between two looks of watch.c make a channel busy. */
+#define STRAIT_BUSY_MESSAGES 32
 
 enum strait_stage {
 	STRAIT_STAGE_FREE,
@@ -153,9 +160,11 @@ void strait_channel_publish(struct strait_channel *ch);
 
 /* cmd_memory.c */
 size_t strait_cmds_memory(const struct strait_channel *ch, u32 count);
+void strait_cmds_reserve(struct strait_channel *ch, u32 count);
 int strait_cmds_alloc(struct strait_channel *ch, u32 count);
 void strait_cmds_publish(struct strait_channel *ch);
-void strait_cmds_free(struct strait_channel *ch);
+void strait_cmds_withdraw(struct strait_channel *ch, u32 count);
+void strait_cmds_free(struct strait_channel *ch, u32 count);
 void strait_cmd_restore_reply(struct strait_cmd *cmd);
 
 /* command.c */
@@ -188,6 +197,7 @@ void strait_intake_drop_backlog(struct strait_channel *ch);
 extern const u8 strait_opcode_kinds[256];
 size_t strait_nexuses_memory(u32 nr_cmds);
 int strait_nexuses_alloc(struct strait_channel *ch, u32 nr_cmds);
+void strait_nexus_detach(struct strait_cmd *cmd);
 struct strait_nexus *strait_nexus_attach(struct strait_cmd *cmd, bool as_query);
 struct strait_nexus *strait_nexus_choose(struct strait_cmd *cmd);
 bool strait_nexus_follows_query(const struct strait_cmd *cmd);
@@ -209,6 +219,11 @@ u32 strait_reply_encode(struct strait_qp *qp, struct strait_transfer *transfer);
 bool strait_reply_withdraw(struct strait_cmd *cmd);
 void strait_transfers_done(struct strait_qp *qp, struct strait_node *transfers);
 void strait_cmd_free(struct strait_cmd *cmd);
+
+/* resize.c */
+void strait_resize_init(struct strait_channel *ch);
+void strait_resize_review(struct strait_channel *ch);
+void strait_resize_finish(struct strait_channel *ch);
 
 /* run.c */
 void strait_cmds_run(struct strait_channel *ch, struct strait_node *node);

@@ -7,8 +7,8 @@
  * Only an ORDERED command keeps the two in step.
  *
  * A command stays attached to its nexus after it has ended, since its next use
- * is likely to be for the same. So a channel needs no more nexuses than it has
- * commands, and makes them all at its login.
+ * is likely to be for the same. So a channel needs no more nexuses than it can
+ * have commands, and makes them all at its login.
  */
 #include <scsi/scsi_proto.h>
 
@@ -93,13 +93,19 @@ static struct strait_nexus *find_or_add(struct strait_channel *ch, u64 lun,
 	return nexus;
 }
 
+void strait_nexus_detach(struct strait_cmd *cmd)
+{
+	if (cmd->task.queue)
+		nexus_of(cmd)->nr_attached--;
+	cmd->task.queue = NULL;
+}
+
 /* Attaches the command to one of its LUN's two nexuses. */
 struct strait_nexus *strait_nexus_attach(struct strait_cmd *cmd, bool as_query)
 {
 	struct strait_nexus *nexus;
 
-	if (cmd->task.queue)
-		nexus_of(cmd)->nr_attached--;
+	strait_nexus_detach(cmd);
 	nexus = find_or_add(cmd->ch, cmd->task.req.lun, as_query);
 	nexus->nr_attached++;
 	cmd->task.queue = &nexus->lio;

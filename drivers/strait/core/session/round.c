@@ -49,7 +49,12 @@ static void handle_events(struct strait_channel *ch)
 	if ((events & STRAIT_EVENT_GROWN) && strait_channel_is_open(ch)) {
 		strait_channel_publish(ch);
 		strait_recv_top_up(&ch->qp);
+		strait_resize_review(ch);
 	}
+	if ((events & STRAIT_EVENT_RESIZED) && strait_channel_is_open(ch))
+		strait_resize_finish(ch);
+	if (events & STRAIT_EVENT_IDLE)
+		WRITE_ONCE(ch->cmds.idle, true);
 	if (events & STRAIT_EVENT_BARRIER)
 		strait_barriers_collect(ch);
 	if (events & STRAIT_EVENT_PROMPT)
@@ -115,10 +120,14 @@ static noinline void choose_stand_in(struct strait_channel *ch, bool busy_poll)
 			    use_worker ? ch->start.last_worker : NULL);
 }
 
-/* Whether something waits for commands whose replies are posted to be freed. */
+/*
+ * Whether something waits for commands whose replies are posted to be freed. An
+ * idle channel has too few to let those pile up.
+ */
 static bool awaits_report(const struct strait_channel *ch)
 {
-	return !list_empty(&ch->barriers) || !list_empty(&ch->intake.backlog);
+	return !list_empty(&ch->barriers) || !list_empty(&ch->intake.backlog) ||
+	       ch->cmds.idle;
 }
 
 static void turn_open(struct strait_channel *ch)
@@ -127,6 +136,8 @@ static void turn_open(struct strait_channel *ch)
 
 	if (unlikely(ch->intake.prompt_due))
 		strait_intake_prompt(ch);
+	if (unlikely(ch->cmds.idle))
+		strait_resize_review(ch);
 	strait_send_flush(&ch->qp, awaits_report(ch));
 
 	/* A silent reply frees its command without a completion to say so. */

@@ -61,16 +61,22 @@ enum strait_channel_state {
 	STRAIT_CHANNEL_FINISHED,
 };
 
-/* The commands that a channel has; see cmd_memory.c. */
+/* The commands that a channel has; see cmd_memory.c and resize.c. */
 struct strait_cmd_set {
-	/* The poller's up to @count. Those beyond have yet to be published. */
+	struct strait_node *free; /* the most recently used first */
+	u32 nr_active;
+	bool idle; /* watch.c reads it too */
+	bool resizing;
+	u32 size; /* how many it has while it is busy */
+	u32 reply_size;
+
+	/* The poller's up to @count. Those beyond are not in use. */
 	struct strait_cmd **all;
 	u32 count;
 	u32 nr_allocated;
-	u32 reply_size;
-
-	struct strait_node *free; /* the most recently used first */
-	u32 nr_active;
+	u32 wanted; /* of @resize */
+	u32 nr_reserved; /* allocated or not; see strait_cmds_reserve() */
+	struct delayed_work resize;
 };
 
 /* Messages that have yet to get a command; see intake.c. */
@@ -113,8 +119,9 @@ struct strait_throttle {
 /* All of this is its work item's; see watch.c. */
 struct strait_watch {
 	struct delayed_work work;
-	u64 serial; /* of the next message, when it last looked */
-	unsigned long idle_since;
+	u64 serial; /* of the next message, when it last looked; the poller reads it */
+	unsigned long last_heard; /* or probed */
+	unsigned long last_busy; /* or seen with no need to shrink */
 };
 
 /* Writes whose unsolicited data is still coming; see data_out.c. */
@@ -135,7 +142,7 @@ struct strait_channel {
 	void *conn;
 	struct strait_session *session;
 	u32 index;
-	size_t memory; /* in its commands, nexuses and receives, from when it has them */
+	size_t fixed_memory; /* in its nexuses and receives, from when it has them */
 
 	/* Changed under strait_sessions_lock, and also read without it. */
 	enum strait_channel_state state;
@@ -186,6 +193,9 @@ struct strait_stuck_lun {
 	u64 lun;
 	unsigned long seconds; /* the age of its oldest command */
 };
+
+/* cmd_memory.c */
+size_t strait_channel_memory(const struct strait_channel *ch);
 
 /* reconnect.c */
 void strait_port_pairs_exit(void);

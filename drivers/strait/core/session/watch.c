@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Looks at a channel now and then, for what no event tells: a LUN that is stuck,
- * and an initiator that has died while it was idle.
+ * a load that has ended, and an initiator that has died while it was idle.
  *
  * This runs beside the poller and only reads. A command's stage is read first, so
  * what goes with it is at least as new.
@@ -35,10 +35,12 @@ static unsigned long stuck_for(const struct strait_cmd *cmd)
 bool strait_channel_next_stuck(const struct strait_channel *ch,
 			       struct strait_stuck_lun *stuck)
 {
-	/* Pairs with strait_cmds_publish(). */
-	u32 i, count = smp_load_acquire(&ch->cmds.count);
 	struct strait_stuck_lun next = {};
+	u32 i, count;
 
+	rcu_read_lock();
+	/* Pairs with strait_cmds_publish(). */
+	count = smp_load_acquire(&ch->cmds.count);
 	for (i = 0; i < count; i++) {
 		unsigned long seconds = stuck_for(ch->cmds.all[i]);
 		u64 lun = READ_ONCE(ch->cmds.all[i]->task.req.lun);
@@ -49,6 +51,7 @@ bool strait_channel_next_stuck(const struct strait_channel *ch,
 		    (lun == next.lun && seconds > next.seconds))
 			next = (struct strait_stuck_lun){ lun, seconds };
 	}
+	rcu_read_unlock();
 	*stuck = next;
 	return next.seconds;
 }
@@ -87,22 +90,38 @@ static void report_stuck_lun(struct strait_channel *ch)
 	rcu_read_unlock();
 }
 
-static void probe_if_idle(struct strait_channel *ch)
+static void note_messages(struct strait_channel *ch)
 {
-	unsigned int seconds = READ_ONCE(strait_settings.idle_probe_seconds);
 	u64 serial = READ_ONCE(ch->intake.next_serial);
 	struct strait_watch *watch = &ch->watch;
 
-	if (serial != watch->serial) {
-		watch->serial = serial;
-		watch->idle_since = jiffies;
-	}
-	if (!seconds || time_before(jiffies, watch->idle_since + seconds * HZ))
+	if (serial != watch->serial)
+		watch->last_heard = jiffies;
+	if (serial - watch->serial >= STRAIT_BUSY_MESSAGES ||
+	    READ_ONCE(ch->cmds.idle))
+		watch->last_busy = jiffies;
+	WRITE_ONCE(watch->serial, serial);
+}
+
+static void shrink_if_idle(struct strait_channel *ch)
+{
+	unsigned int seconds = READ_ONCE(strait_settings.idle_shrink_seconds);
+
+	if (seconds && time_after(jiffies, ch->watch.last_busy + seconds * HZ))
+		strait_channel_kick(ch, STRAIT_EVENT_IDLE);
+}
+
+static void probe_if_idle(struct strait_channel *ch)
+{
+	unsigned int seconds = READ_ONCE(strait_settings.idle_probe_seconds);
+	struct strait_watch *watch = &ch->watch;
+
+	if (!seconds || time_before(jiffies, watch->last_heard + seconds * HZ))
 		return;
 
-	watch->idle_since = jiffies;
+	watch->last_heard = jiffies;
 	/* On iWARP, the side that has connected must be the first to send. */
-	if (serial ||
+	if (watch->serial ||
 	    !rdma_protocol_iwarp(ch->qp.link.ibdev, ch->qp.link.port_num))
 		strait_channel_kick(ch, STRAIT_EVENT_PROBE);
 }
@@ -119,6 +138,8 @@ static void look(struct work_struct *work)
 		container_of(work, struct strait_channel, watch.work.work);
 
 	report_stuck_lun(ch);
+	note_messages(ch);
+	shrink_if_idle(ch);
 	if (!ch->protocol->pings && strait_channel_is_open(ch))
 		probe_if_idle(ch);
 	strait_watch_start(ch);
@@ -127,5 +148,6 @@ static void look(struct work_struct *work)
 void strait_watch_init(struct strait_channel *ch)
 {
 	INIT_DELAYED_WORK(&ch->watch.work, look);
-	ch->watch.idle_since = jiffies;
+	ch->watch.last_heard = jiffies;
+	ch->watch.last_busy = jiffies;
 }

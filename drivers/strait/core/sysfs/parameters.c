@@ -203,6 +203,9 @@ MODULE_PARM_DESC(stuck_seconds, "When a command counts as stuck (default: 10)");
 SETTING(idle_probe_seconds, 0, 3600);
 MODULE_PARM_DESC(idle_probe_seconds,
 		 "When an idle SRP channel is probed, or 0 (default: 60)");
+SETTING(idle_shrink_seconds, 0, 3600);
+MODULE_PARM_DESC(idle_shrink_seconds,
+		 "When an idle channel frees its commands, or 0 (default: 60)");
 
 module_param_call(cpus, set_cpus, get_cpus, NULL, 0644);
 MODULE_PARM_DESC(cpus, "CPUs to run on (default: all that are not isolated)");

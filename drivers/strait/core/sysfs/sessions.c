@@ -123,7 +123,7 @@ STRAIT_ATTR(qp, "%u", to_channel(kobj)->qp.ibqp->qp_num);
 STRAIT_ATTR(connection_manager, "%s",
 	    to_channel(kobj)->qp.link.native ? "ib_cm" : "rdma_cm");
 STRAIT_ATTR(cpu, "%d", READ_ONCE(to_channel(kobj)->placement.poller->cpu));
-STRAIT_ATTR(memory_bytes, "%zu", to_channel(kobj)->memory);
+STRAIT_ATTR(memory_bytes, "%zu", strait_channel_memory(to_channel(kobj)));
 STRAIT_ATTR(receive_queue, "%s",
 	    to_channel(kobj)->qp.rq.shared ? "shared" : "own");
 STRAIT_ATTR(inline_size, "%u", to_channel(kobj)->qp.sq.max_inline);
