@@ -142,11 +142,11 @@ no_fio() {
 	complains 'on the initiator: fio is not installed' bench
 }
 
-add_case "every target is set up, measured and taken down" every_target
+add_long_case "every target is set up, measured and taken down" every_target
 add_case "a disk is written to only if the plan says so" disks
-add_case "ramdisks and volumes are made and removed" stores
-add_case "steady state, a profile and the link's ceiling" extras
+add_long_case "ramdisks and volumes are made and removed" stores
+add_long_case "steady state, a profile and the link's ceiling" extras
 add_case "an interrupted run clears up, and can be resumed" interrupted
-add_case "so can one that has lost a host" lost_host
+add_long_case "so can one that has lost a host" lost_host
 add_case "a missing fio is named" no_fio
 run_cases

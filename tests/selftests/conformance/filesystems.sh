@@ -28,5 +28,5 @@ stressed() {
 }
 
 add_case "ext4" stressed 'mkfs.ext4 -qF -J size=8 -E nodiscard' 'e2fsck -fn'
-! under long || add_case "XFS" stressed 'mkfs.xfs -qfK' 'xfs_repair -n'
+add_long_case "XFS" stressed 'mkfs.xfs -qfK' 'xfs_repair -n'
 run_cases setup

@@ -159,12 +159,12 @@ after_an_upgrade() {
 	says 'remove disk file' target straitctl apply --force
 }
 
-add_case "the kernel's drivers serve where Strait is not built" afresh not_built
-add_case "doctor compares the file with what runs" afresh doctor_compares
+add_long_case "the kernel's drivers serve where Strait is not built" afresh not_built
+add_long_case "doctor compares the file with what runs" afresh doctor_compares
 add_case "bad disks do not take the others with them" afresh bad_disks
-add_case "no guard holds a boot up, nor a disk that comes late" afresh no_guard_at_boot
-add_case "an unexported disk does not come back through targetcli" afresh saved_by_targetcli
-add_case "nor does a target that has been closed open again" afresh closed_for_good
-add_case "what has failed is tried again while the service waits" afresh tried_again
+add_long_case "no guard holds a boot up, nor a disk that comes late" afresh no_guard_at_boot
+add_long_case "an unexported disk does not come back through targetcli" afresh saved_by_targetcli
+add_long_case "nor does a target that has been closed open again" afresh closed_for_good
+add_long_case "what has failed is tried again while the service waits" afresh tried_again
 add_case "the first release's files give the same disks" afresh after_an_upgrade
 run_cases

@@ -91,9 +91,9 @@ whole_setup() {
 }
 
 add_case "a limit that the kernel had derived is not pinned" afresh stale_limit
-add_case "values from an old kernel" afresh old_kernel
-add_case "a portal in another spelling" afresh portal_spelling
+add_long_case "values from an old kernel" afresh old_kernel
+add_long_case "a portal in another spelling" afresh portal_spelling
 add_case "an ACL with half of its CHAP is named, and lets nobody in" afresh half_chap
-add_case "a whole set-up loses nothing in silence" afresh whole_setup
-add_case "ib_srpt's module options hold" afresh module_options
+add_long_case "a whole set-up loses nothing in silence" afresh whole_setup
+add_long_case "ib_srpt's module options hold" afresh module_options
 run_cases

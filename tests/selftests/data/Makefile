@@ -6,6 +6,6 @@ MORE_VARIANTS := srp+mlx4+throughput iser-yn+mlx4+throughput srp+mlx5+latency \
 TEST_VARIANTS := pool@srp+ramdisk pool@iser-yn+file pool@srp+direct
 USUAL := sizes@srp+mlx5+latency sizes@iser-yn+mlx4+throughput backstores@iser-nn \
 	settings@srp+srq+narrow fua@srp fua@iser-ny pool@srp
-QUICK := fua@srp fua@iser-yn+mlx5+latency
+QUICK := fua@iser-yn+mlx5+latency
 ON_HOSTS := sizes@srp sizes@iser-yn
 ON_DEBUG = $(usual) $(TEST_VARIANTS)

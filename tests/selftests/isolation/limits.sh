@@ -83,5 +83,5 @@ add_case "a disk's limit leaves other disks alone" holds_back disk slow "command
 add_case "an initiator's leaves other initiators alone" holds_back initiator "$(acl 1 | tr a-f A-F)" \
 	channel,index=0 "command,$READ"
 add_case "the end of a long queue gets TASK SET FULL" long_queue
-! under long || add_case "the stock initiator never times out" stock_initiator
+add_long_case "the stock initiator never times out" stock_initiator
 run_cases setup

@@ -134,11 +134,11 @@ idle_host_dies() {
 	ends
 }
 
-! under long || add_case "a disk stalls for 75 s, and stays online" long_stall
+add_long_case "a disk stalls for 75 s, and stays online" long_stall
 [ "$PROTOCOL" != srp ] || add_case "a new login's scan passes a stuck LUN 0" scan_passes_a_stuck_lun
 add_case "below min_free_mib, only a reconnect is let in" short_of_memory
 add_case "a disk that was offline at the login gets the lane" lane_opens_later
 add_case "the interface's MAC address changes" new_mac_address
-! under long || add_case "a lost DREQ is sent again" lost_disconnect
-! under long || [ "$PROTOCOL" != srp ] || add_case "a host dies while it is idle" idle_host_dies
+add_long_case "a lost DREQ is sent again" lost_disconnect
+[ "$PROTOCOL" != srp ] || add_long_case "a host dies while it is idle" idle_host_dies
 run_cases setup

@@ -106,16 +106,16 @@ no_loss() {
 	expect 'my notes' initiator get /tmp/notes
 }
 
-add_case "a host's name alone runs the default set" default_set
+add_long_case "a host's name alone runs the default set" default_set
 add_case "the figures of a result agree with each other" figures_agree
 add_case "every operation, size and depth passes --verify" verified
-add_case "and with events" verified --events
+add_long_case "and with events" verified --events
 add_case "more SENDs than the server has receives" sends_arrive
 add_case "IPv6" over_ipv6
 add_case "small WRITEs and SENDs go inline" inline_where_it_fits
-add_case "pauses, idle and warm" warm_pauses
+add_long_case "pauses, idle and warm" warm_pauses
 add_case "--cpu pins it" pinned
 add_case "--verify notices damaged data" damage_is_noticed
-add_case "--check notices a slowed link" slow_link
-add_case "--check passes one that is no slower" no_loss
+add_long_case "--check notices a slowed link" slow_link
+add_long_case "--check passes one that is no slower" no_loss
 run_cases start_server strait-link serve
