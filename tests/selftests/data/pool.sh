@@ -40,6 +40,10 @@ changes_hands() {
 	initiator cmp -n 393216 /tmp/other /dev/zero
 	target setting express Y
 	connect 1
+	# Or the next case would find the chunks that this session keeps at hand.
+	disconnect 2
+	target await has_channels 1
+	connect 2
 }
 
 # A chunk is not cleared for a write, and this one covers only a part of it.
