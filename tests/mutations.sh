@@ -73,5 +73,5 @@ mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
 	'compat_await_notifications(cq->ibcq);' '' KERNEL=6.1
 mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
 	'return ch->nexuses.all ? 0 : -ENOMEM;' 'return 0;' KERNEL=debug
-mutation leak faults/soak@srp+long $CORE/session/cmd_memory.c \
-	'strait_buffer_free(&cmd->page, ibdev, DMA_BIDIRECTIONAL);' '' STRAIT_SOAK_MINUTES=3
+mutation leak faults/soak@srp+long $CORE/rdma/receive.c \
+	'strait_buffer_free(&receive->tail, ibdev, DMA_FROM_DEVICE);' '' STRAIT_SOAK_MINUTES=3
