@@ -85,20 +85,36 @@ bad_values() {
 	expect balanced target get "$PARAMETERS/preset"
 }
 
-# One command at a time: a receive, and a post for its reply. Receives go back 16 at a time.
+ONE_BY_ONE=()
+while ((${#ONE_BY_ONE[@]} < 40)); do ONE_BY_ONE+=('command,cdb=12' wait); done
+
+# One command at a time: a receive, and a post for its reply, which an idle channel has reported.
+# Receives go back 16 at a time.
 counters() {
-	local i steps=() completions notifications
+	local notifications
 	disconnect 1
 	target await has_channels 0
-	for ((i = 0; i < 20; i++)); do steps+=('command,cdb=12' wait); done
-	start_probe login "${steps[@]}" pause,name=counted
+	start_probe login "${ONE_BY_ONE[@]}" pause,name=counted command,count=100,cdb=12 wait,count=100 \
+		pause,name=busy "${ONE_BY_ONE[@]}" pause,name=again
 	reach counted
 	expect 20 target total stats/send_posts
 	expect 2 target total stats/receive_posts
-	completions=$(target cq_total completions) notifications=$(target cq_total notifications)
-	((completions == 20 && notifications > 0 && notifications <= 20))
+	target await prints 40 cq_total completions
+	notifications=$(target cq_total notifications)
+	((notifications > 0 && notifications <= 40))
 	(($(target cq_total polls) >= notifications))
 	(($(target cq_total remote_notifications) <= notifications))
+}
+
+# One report may be due for all that have gone unreported, and one be late from the burst.
+busy_replies_are_unsignalled() {
+	local before
+	go_on counted
+	reach busy
+	before=$(target cq_total completions)
+	go_on busy
+	reach again
+	(($(target cq_total completions) - before <= 22))
 }
 
 add_case "queues are made within the adapter's limits" limits
@@ -107,4 +123,5 @@ add_case "fixed moderation, and none" fixed_and_off
 add_case "presets are values of the settings" presets
 add_case "a bad value changes nothing" bad_values
 add_case "notifications, polls, completions and posts are counted" counters
+add_case "a busy channel asks for no report of each reply" busy_replies_are_unsignalled
 run_cases setup
