@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := login.sh portals.sh pending.sh control.sh unsolicited.sh malformed.sh \
 	task_management.sh teardown.sh multipath.sh targetcli.sh three_fabrics.sh libiscsi.sh
-TEST_VARIANTS := control@iser+long
-USUAL := control@iser
 FULL_ONLY := multipath targetcli three_fabrics libiscsi
 ON_DEBUG = $(full)

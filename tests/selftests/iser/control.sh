@@ -133,7 +133,7 @@ logout_waits() {
 
 add_case "express and LIO commands interleave" interleaving
 add_case "a full window" window_is_full
-add_long_case "the widest window" widest_window
+add_case "the widest window" widest_window
 add_case "a command number that was used already is ignored" gives 'tag=2 status=0x0' \
 	"$READ,skip=0xffffffff" "$READ,tag=2" wait
 add_case "the session's iSCSI counters" counters
@@ -154,12 +154,12 @@ add_case "a Hello at any other time" hello_out_of_turn
 add_case "a ping is echoed" gives 'tag=1000 pong=0102030405' nop,hex=0102030405 wait
 add_case "a numbered ping gives its place back" gives 'tag=1000 pong=; window=64' nop,opcode=0 wait window
 add_case "the target pings" target_pings
-add_long_case "an initiator that does not answer is dropped" deaf_initiator
-add_long_case "a pause does not make a Hello the first message" hello_fails 'accepted; tag=1000 pong=; ping; closed' \
+add_case "an initiator that does not answer is dropped" deaf_initiator
+add_case "a pause does not make a Hello the first message" hello_fails 'accepted; tag=1000 pong=; ping; closed' \
 	'a Hello is not the first' login,pings=ignore nop wait wait hello wait
-add_long_case "no ping goes ahead of an announced Hello" hello_fails 'accepted; closed' 'its Hello has not come in 3 s' \
+add_case "no ping goes ahead of an announced Hello" hello_fails 'accepted; closed' 'its Hello has not come in 3 s' \
 	login,iSERHelloRequired=Yes,pings=show wait
-add_long_case "but pings follow it" expect 'accepted; hello version=10 max=10 ord=4; ping' \
+add_case "but pings follow it" expect 'accepted; hello version=10 max=10 ord=4; ping' \
 	probe login,iSERHelloRequired=Yes,pings=show hello wait,count=2
 add_case "pings with the stock initiator" stock_pings
 add_case "SNACK is rejected" gives 'reject=5 opcode=0x50; tag=1 status=0x0' nop,opcode=0x50 wait "$READ" wait
