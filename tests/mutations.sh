@@ -74,4 +74,4 @@ mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
 mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
 	'return ch->nexuses.all ? 0 : -ENOMEM;' 'return 0;' KERNEL=debug
 mutation leak faults/soak@srp+long $CORE/rdma/receive.c \
-	'strait_buffer_free(&receive->tail, ibdev, DMA_FROM_DEVICE);' '' STRAIT_SOAK_MINUTES=3
+	'strait_buffer_free(&receive->tail, ibdev, DMA_FROM_DEVICE);' '' STRAIT_SOAK_MINUTES=6

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Faults under verified I/O: each once, and then random ones for STRAIT_SOAK_MINUTES. STRAIT_SEED
-# chooses.
+# Faults under verified I/O, for STRAIT_SOAK_MINUTES on each protocol: each once, and then those
+# that STRAIT_SEED chooses.
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
@@ -96,8 +96,9 @@ each_fault() {
 	for fault in "${FAULTS[@]}"; do round "$fault"; done
 }
 
+# For the rest of the time, and for at least half of it however slow the first pass was.
 random_faults() {
-	local end=$((SECONDS + MINUTES * 60))
+	local end=$((SECONDS > MINUTES * 30 ? SECONDS + MINUTES * 30 : MINUTES * 60))
 	while ((SECONDS < end)); do round "${FAULTS[RANDOM % ${#FAULTS[@]}]}"; done
 }
 
@@ -125,7 +126,7 @@ spare_kib() {
 # The first pass brings whatever the kernel allocates once.
 memory_stays_flat() {
 	local before after
-	ROUNDS=0 VERIFIED=0 RANDOM=${STRAIT_SEED:-1}
+	SECONDS=0 ROUNDS=0 VERIFIED=0 RANDOM=${STRAIT_SEED:-1}
 	soak each_fault
 	before=$(spare_kib)
 	target cp /proc/meminfo /tmp/meminfo

@@ -29,9 +29,13 @@ disconnect() {
 	initiator iscsi_logout iser "$1"
 }
 
+# On the debug kernel, the link can take longer than a ping's usual 5 s to carry another's 1 MiB.
 connect_by_ipv6() {
+	local patience=5
+	[ "$LAB_SERIES" != debug ] || patience=30
 	target eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iser_target"
-	initiator eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iscsi_login iser $1" >/dev/null
+	initiator eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iscsi_login iser $1 \
+		'conn[0].timeo.noop_out_timeout=$patience'" >/dev/null
 }
 
 connect_eagerly() {
