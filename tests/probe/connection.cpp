@@ -47,7 +47,8 @@ ConnectAnswer Connection::connect(ByteView private_data, std::uint8_t reads_allo
         event = events_.next(std::chrono::minutes(1));
     if (event->type != RDMA_CM_EVENT_ESTABLISHED && event->type != RDMA_CM_EVENT_REJECTED)
         throw Error("unexpected {}", rdma_event_str(event->type));
-    return {event->type == RDMA_CM_EVENT_ESTABLISHED, std::move(event->data)};
+    closed_ = event->type == RDMA_CM_EVENT_REJECTED;
+    return {!closed_, std::move(event->data)};
 }
 
 Region &Connection::expose(Bytes bytes) {
