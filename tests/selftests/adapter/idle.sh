@@ -49,7 +49,7 @@ stuck_burst() {
 	writes="command,count=$WRITES,cdb=$(write10 0 8),out=/tmp/data"
 	start_idle "$writes" "command,lun=1,tag=99,cdb=00" wait pause,name=stuck "wait,count=$WRITES" \
 		pause,name=ended "$writes" "wait,count=$WRITES" pause,name=again
-	stick $WRITES
+	stick "$WRITES"
 	reach stuck
 	let_it_idle
 	has_grown
