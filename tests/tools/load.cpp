@@ -67,12 +67,13 @@ class Worker {
 
 void run_load(const Disk &disk, Options &options) {
     const std::uint64_t first_slot = options.number("slot");
+    const std::uint64_t count = options.number("threads", kThreads);
     options.expect_all_used();
 
     // An exception in a thread ends the program, and says why.
     std::vector<std::jthread> threads;
-    threads.reserve(kThreads);
-    for (std::uint64_t i = 0; i < kThreads; i++)
+    threads.reserve(count);
+    for (std::uint64_t i = 0; i < count; i++)
         threads.emplace_back([&disk, slot = first_slot + i] { Worker(disk, slot).run(); });
 }
 

@@ -18,9 +18,9 @@ repeat() {
 	for (( ; round > 0; round--)); do "$@"; done
 }
 
-# start_checked NAME DISK SLOT: above the 16 MiB that start_fio writes to.
+# start_checked NAME DISK SLOT [THREADS]: above the 16 MiB that start_fio writes to.
 start_checked() {
-	initiator job_start "$1" scsi-tool "$2" "load,slot=$((5000 + $3))"
+	initiator job_start "$1" scsi-tool "$2" "load,slot=$((5000 + $3))${4:+,threads=$4}"
 	initiator await job_printed "$1" 'read good'
 }
 
@@ -70,10 +70,14 @@ victim_recovers() {
 	verified_io "$(disk 1 0)" "$DISK_512" 4096 65536
 }
 
+# The debug kernel can be slow enough for the initiator to retry, and Soft-RoCE breaks a connection
+# if it retries past a memory registration. With one command at a time, it never does.
 serve_with_bystander() {
+	local threads=
+	[ "$LAB_SERIES" != debug ] || threads=1
 	serve_slow_and_plain
 	if [ -n "$TARGET_IP6" ]; then connect_by_ipv6 2; else connect 2; fi
-	start_checked bystander "$(disk 2 1)" 10
+	start_checked bystander "$(disk 2 1)" 10 "$threads"
 	target eval 'rdma resource show >/tmp/resources'
 }
 
