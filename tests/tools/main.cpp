@@ -12,7 +12,7 @@ A step is verb,key=value,...
   send     cdb timeout (ms); out (a file) or in (bytes) and save (a file); scattered=1
   count    lba times: raises the big-endian 64-bit number that starts this block, by COMPARE AND
            WRITE. Prints "won VALUE", "unsure VALUE" or "refused ANSWER", unless it miscompares
-  load     slot threads: reads and writes two 4 KiB slots from this one on, until it is killed
+  load     slot threads (2): each reads and writes a 4 KiB slot, from this one on, until killed
   stream   seed count; odd_reads=1 adds those with too short a buffer, or a buffer for nothing
 )";
 
