@@ -4,7 +4,11 @@
 #define STRAIT_BUFFER_H
 
 #include <linux/bio.h>
+#include <linux/gfp.h>
 #include <linux/sizes.h>
+
+/* For what a channel can do without, rather than have a process killed for it. */
+#define STRAIT_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* Contiguous, and mapped for an adapter. A command's data is a chain of these. */
 struct strait_buffer {

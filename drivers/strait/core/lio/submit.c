@@ -48,9 +48,7 @@ static sense_reason_t attach_buffer(struct strait_task *task)
 
 	task->sg = count <= ARRAY_SIZE(task->inline_sg) ?
 			   task->inline_sg :
-			   kmalloc_array(count, sizeof(*task->sg),
-					 GFP_KERNEL | __GFP_RETRY_MAYFAIL |
-						 __GFP_NOWARN);
+			   kmalloc_array(count, sizeof(*task->sg), STRAIT_GFP);
 	if (!task->sg)
 		return TCM_OUT_OF_RESOURCES;
 

@@ -10,9 +10,6 @@
 #include "../base/base.h"
 #include "../poller/poller.h"
 
-/* For what a channel can do without, rather than have a process killed for it. */
-#define STRAIT_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
-
 /* For transfers that no store has a part in. */
 #define STRAIT_NO_STORE U32_MAX
 

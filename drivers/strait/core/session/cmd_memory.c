@@ -80,10 +80,10 @@ int strait_cmds_alloc(struct strait_channel *ch, u32 count)
 	for (i = ch->cmds.nr_allocated; i < count; i++) {
 		ch->cmds.all[i] = alloc_cmd(ch);
 		if (!ch->cmds.all[i])
-			return -ENOMEM;
-		account(ch, ch->cmds.nr_reserved, i + 1);
+			break;
 	}
-	return 0;
+	account(ch, ch->cmds.nr_reserved, i);
+	return i < count ? -ENOMEM : 0;
 }
 
 static void list_as_free(struct strait_cmd_set *cmds, u32 first, u32 end)
@@ -118,10 +118,9 @@ void strait_cmds_free(struct strait_channel *ch, u32 count)
 {
 	u32 i;
 
-	for (i = ch->cmds.nr_allocated; i > count; i--) {
+	for (i = ch->cmds.nr_allocated; i > count; i--)
 		free_memory(ch->cmds.all[i - 1]);
-		account(ch, ch->cmds.nr_reserved, i - 1);
-	}
+	account(ch, ch->cmds.nr_reserved, i);
 }
 
 void *strait_request_long_reply(struct strait_request *req, u32 size)

@@ -18,7 +18,8 @@ enum strait_event {
 	STRAIT_EVENT_PROBE = BIT(6), /* the initiator may be gone */
 	STRAIT_EVENT_RECALL = BIT(7), /* the pool wants idle chunks back */
 	STRAIT_EVENT_IDLE = BIT(8), /* it needs no more than a few commands */
-	STRAIT_EVENT_RESIZED = BIT(9), /* it has as many as it has wanted */
+	STRAIT_EVENT_RESIZED =
+		BIT(9), /* its commands have been allocated or freed */
 };
 
 /* Enough for a login or for path checks, and for replies that are being sent. */

@@ -24,12 +24,11 @@ static void resize(struct work_struct *work)
 		/* For strait_channel_next_stuck(). */
 		synchronize_rcu();
 		strait_cmds_free(ch, ch->cmds.wanted);
+	} else {
+		/* The poller puts to use as many as this gets. */
+		strait_cmds_alloc(ch, ch->cmds.wanted);
 	}
-	if (strait_cmds_alloc(ch, ch->cmds.wanted))
-		queue_delayed_work(strait_control_wq, &ch->cmds.resize,
-				   RETRY_INTERVAL);
-	else
-		strait_channel_kick(ch, STRAIT_EVENT_RESIZED);
+	strait_channel_kick(ch, STRAIT_EVENT_RESIZED);
 }
 
 void strait_resize_init(struct strait_channel *ch)
@@ -38,13 +37,14 @@ void strait_resize_init(struct strait_channel *ch)
 	ch->cmds.idle = true;
 }
 
-static void start_resizing(struct strait_channel *ch, u32 wanted)
+static void start_resizing(struct strait_channel *ch, u32 wanted,
+			   unsigned long delay)
 {
 	if (wanted < ch->cmds.count)
 		strait_cmds_withdraw(ch, wanted);
 	ch->cmds.wanted = wanted;
 	ch->cmds.resizing = true;
-	queue_delayed_work(strait_control_wq, &ch->cmds.resize, 0);
+	queue_delayed_work(strait_control_wq, &ch->cmds.resize, delay);
 }
 
 static bool has_become_busy(const struct strait_channel *ch)
@@ -54,8 +54,7 @@ static bool has_become_busy(const struct strait_channel *ch)
 		       STRAIT_BUSY_MESSAGES;
 }
 
-/* In the turns of an idle channel, and when what it may have has changed. */
-void strait_resize_review(struct strait_channel *ch)
+static void review(struct strait_channel *ch, unsigned long growth_delay)
 {
 	struct strait_cmd_set *cmds = &ch->cmds;
 
@@ -65,9 +64,15 @@ void strait_resize_review(struct strait_channel *ch)
 		return;
 
 	if (!cmds->idle && cmds->count < cmds->size)
-		start_resizing(ch, cmds->size);
+		start_resizing(ch, cmds->size, growth_delay);
 	else if (cmds->idle && cmds->count > STRAIT_IDLE_CMDS && !cmds->nr_active)
-		start_resizing(ch, STRAIT_IDLE_CMDS);
+		start_resizing(ch, STRAIT_IDLE_CMDS, 0);
+}
+
+/* In the turns of an idle channel, and when what it may have has changed. */
+void strait_resize_review(struct strait_channel *ch)
+{
+	review(ch, 0);
 }
 
 /* In the poller, after STRAIT_EVENT_RESIZED. */
@@ -75,5 +80,5 @@ void strait_resize_finish(struct strait_channel *ch)
 {
 	strait_cmds_publish(ch);
 	ch->cmds.resizing = false;
-	strait_resize_review(ch);
+	review(ch, ch->cmds.count < ch->cmds.wanted ? RETRY_INTERVAL : 0);
 }
