@@ -186,16 +186,16 @@ void serve_tgt(const Export &shared, const Storage &storage, Undo &undo, const W
 
 std::string serve(const Export &shared, const Storage &storage, Undo &undo, const Watch &watch) {
     const TargetKind &kind = find_target(shared.setup.target);
-    if (kind.module.empty()) {
-        serve_tgt(shared, storage, undo, watch);
-    } else if (kind.fabric == Fabric::Nvme) {
-        serve_nvme(shared, storage, undo);
-    } else {
+    if (kind.uses_lio()) {
         load_driver(kind, shared.setup, undo);
         const fs::path store = make_backstore(shared, storage, undo);
         if (kind.fabric == Fabric::Srp)
             return serve_srp(shared, kind.module, store, undo);
         serve_iser(shared, store, undo);
+    } else if (kind.fabric == Fabric::Nvme) {
+        serve_nvme(shared, storage, undo);
+    } else {
+        serve_tgt(shared, storage, undo, watch);
     }
     return "";
 }
