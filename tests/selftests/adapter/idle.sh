@@ -1,10 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # A channel has the memory for all of its commands only while it is busy.
-# shellcheck source=tests/selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/selftests/adapter/lib.sh
+. "$(dirname "$0")/lib.sh"
 
-CHECK_PATH=('command,cdb=00' wait)
 WRITES=48
 
 setup() {
@@ -33,9 +32,7 @@ let_it_idle() {
 }
 
 path_checks() {
-	local steps=()
-	while ((${#steps[@]} < 40)); do steps+=("${CHECK_PATH[@]}"); done
-	start_idle "${steps[@]}" pause,name=checked
+	start_idle "${ONE_BY_ONE[@]}" pause,name=checked
 	go_on ready
 	reach checked
 	expect "$IDLE" target each_channel memory_bytes

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # An adapter's limits are respected, and moderation reaches its driver.
-# shellcheck source=tests/selftests/lib.sh
-. "$(dirname "$0")/../lib.sh"
+# shellcheck source=tests/selftests/adapter/lib.sh
+. "$(dirname "$0")/lib.sh"
 
 PARAMETERS=/sys/module/strait/parameters
 DRIVER=/sys/module/strait_test_adapter/parameters
@@ -84,9 +84,6 @@ bad_values() {
 	refuses target setting busy_poll_us -1
 	expect balanced target get "$PARAMETERS/preset"
 }
-
-ONE_BY_ONE=()
-while ((${#ONE_BY_ONE[@]} < 40)); do ONE_BY_ONE+=('command,cdb=12' wait); done
 
 # One command at a time: a receive, and a post for its reply, which an idle channel has reported.
 # Receives go back 16 at a time.

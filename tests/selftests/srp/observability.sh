@@ -30,6 +30,7 @@ shows() {
 identity() {
 	shows . protocol=srp "initiator=$(port_id 2)" "acl=$(port_id 2)" "target=$TARGET_GID_NAME"
 	shows channel0 state=open "peer=$INITIATOR_IP" "adapter=$TARGET_DEVICE" "port=$TARGET_PORT"
+	shows channel0 "send_window_bytes=$MIB"
 	! in_lab || expect '0 1' target each_channel cpu
 	expect open target get /sys/kernel/strait/express_lane
 }
