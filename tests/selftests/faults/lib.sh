@@ -70,13 +70,13 @@ victim_recovers() {
 	verified_io "$(disk 1 0)" "$DISK_512" 4096 65536
 }
 
-# The debug kernel can be slow enough for the initiator to retry, and Soft-RoCE breaks a connection
-# if it retries past a memory registration. With one command at a time, it never does.
+# The debug kernel can take seconds to answer. So there the bystander is patient, and sends one
+# command at a time, which keeps it clear of Soft-RoCE's fault with retries; see known-faults.md.
 serve_with_bystander() {
-	local threads=
-	[ "$LAB_SERIES" != debug ] || threads=1
+	local threads='' settings=()
+	[ "$LAB_SERIES" != debug ] || threads=1 settings=("${PATIENCE[@]}")
 	serve_slow_and_plain
-	if [ -n "$TARGET_IP6" ]; then connect_by_ipv6 2; else connect 2; fi
+	if [ -n "$TARGET_IP6" ]; then connect_by_ipv6 2 "${settings[@]}"; else connect 2; fi
 	start_checked bystander "$(disk 2 1)" 10 "$threads"
 	target eval 'rdma resource show >/tmp/resources'
 }

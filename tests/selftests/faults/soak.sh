@@ -112,10 +112,7 @@ soak() {
 	verified_io "$(disk 1 0)" "$DISK_512" 4096
 	disconnect 1
 	target await has_channels 1
-	# This can stop the debug kernel for a second, and Soft-RoCE may not survive the retries.
-	initiator job_signal bystander STOP
 	target shrink_caches
-	initiator job_signal bystander CONT
 }
 
 # The pool grows as far as the worst flood takes it, and does not shrink.

@@ -5,6 +5,8 @@
 MODULE=strait_iser KERNEL_DRIVER=ib_isert TPG=$ISCSI_TPG
 ACCEPTED=accepted
 NO_TASK=1 LUN_RESET=5 LOGOUT=logout
+# Settings for connect, so that the initiator outlasts a target that is slow to answer.
+PATIENCE=('conn[0].timeo.noop_out_timeout=30')
 
 # The variant iser-yn means ImmediateData=Yes and InitialR2T=No. The target's values decide.
 IMMEDIATE_DATA=Yes INITIAL_R2T=Yes
@@ -29,13 +31,9 @@ disconnect() {
 	initiator iscsi_logout iser "$1"
 }
 
-# On the debug kernel, the link can take longer than a ping's usual 5 s to carry another's 1 MiB.
 connect_by_ipv6() {
-	local patience=5
-	[ "$LAB_SERIES" != debug ] || patience=30
 	target eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iser_target"
-	initiator eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iscsi_login iser $1 \
-		'conn[0].timeo.noop_out_timeout=$patience'" >/dev/null
+	initiator eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iscsi_login iser ${*@Q}" >/dev/null
 }
 
 connect_eagerly() {

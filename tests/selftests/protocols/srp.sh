@@ -6,6 +6,8 @@ MODULE=strait_srp KERNEL_DRIVER=ib_srpt TPG=$SRP_TPG
 ACCEPTED='accepted credits=128 flags=0x80' JOINED='accepted credits=128 flags=0x82'
 # NO_TASK is the answer to an abort that finds nothing.
 NO_TASK=0 LUN_RESET=8 LOGOUT=raw,hex=03,length=16
+# Settings for connect, so that the initiator outlasts a target that is slow to answer. This one does.
+PATIENCE=()
 
 # acl INITIATOR: initiators are numbered from 1.
 acl() {
@@ -27,7 +29,7 @@ disconnect() {
 }
 
 connect_by_ipv6() {
-	initiator eval "DEST=[$TARGET_IP6] srp_login $1 ch_count=1" >/dev/null
+	initiator eval "DEST=[$TARGET_IP6] srp_login ${*@Q} ch_count=1" >/dev/null
 }
 
 # With an initiator that is quick to give a connection up, and to try again. The long tests

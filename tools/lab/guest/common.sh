@@ -107,11 +107,6 @@ job_stop() {
 	job_wait "$1" || true
 }
 
-# job_signal NAME SIGNAL
-job_signal() {
-	kill "-$2" "$(<"/run/jobs/$1.pid")"
-}
-
 # has_waiting_threads JOB COUNT: for answers to SCSI commands, and in two looks running.
 has_waiting_threads() {
 	local look
