@@ -50,7 +50,7 @@ reconnects_while_stalled() {
 	session=$(target session_of "$(acl 1)")
 	target stall slow
 	force_reconnect
-	target await eval "[ \$(session_of $(acl 1)) != $session ]"
+	target await eval "newest=\$(session_of $(acl 1)) && [ \$newest != $session ]"
 	bystander_is_served
 	target resume slow
 }
