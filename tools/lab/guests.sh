@@ -29,13 +29,16 @@ alone() {
 	flock /src/build/lab/lock "$@"
 }
 
-# build_modules SERIES: any warning fails the build.
+# Any warning fails the build. Line numbers are enough for a backtrace, and quicker to make than types.
+MODULE_FLAGS=(W=1 'KCFLAGS=-Werror -g1')
+
+# build_modules SERIES [VARIABLE=VALUE...]
 build_modules() {
 	local release build
 	release=$(<"/lab/$1")
 	build=/src/build/lab/$release
 	alone make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
-		W=1 KCFLAGS=-Werror
+		"${MODULE_FLAGS[@]}" "${@:2}"
 	alone tools/lab/index-modules "$release" "$build"
 }
 
@@ -46,7 +49,7 @@ build_test_modules() {
 	mkdir -p "$build"
 	find "$build" -xtype l -delete
 	ln -sf /src/tests/modules/* "$build"
-	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" W=1 KCFLAGS=-Werror "${@:2}" modules
+	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" "${MODULE_FLAGS[@]}" "${@:2}" modules
 }
 
 # cmake_flags SERIES: optimised only so far as it does not slow the build.
