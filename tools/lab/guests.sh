@@ -29,8 +29,9 @@ alone() {
 	flock /src/build/lab/lock "$@"
 }
 
-# Any warning fails the build. Line numbers are enough for a backtrace, and quicker to make than types.
-MODULE_FLAGS=(W=1 'KCFLAGS=-Werror -g1')
+# Any warning fails the build. Line numbers are enough for a backtrace, and quicker to make than the
+# types that BTF would need.
+MODULE_FLAGS=(W=1 'KCFLAGS=-Werror -g1' CONFIG_DEBUG_INFO_BTF_MODULES=)
 
 # build_modules SERIES [VARIABLE=VALUE...]
 build_modules() {
