@@ -112,5 +112,5 @@ else
 fi
 # This variant has all three ways for a write's data to come.
 [[ $VARIANT != srp && $VARIANT != iser-yn ]] ||
-	add_case "with memory registration forced" with_registration_forced
+	add_long_case "with memory registration forced" with_registration_forced
 run_cases
