@@ -44,9 +44,13 @@ if(KERNEL_HEADERS)
   add_executable(unit-tests unit/srp_wire_test.cpp unit/iser_wire_test.cpp unit/window_test.cpp)
   target_link_libraries(unit-tests wire test-support GTest::gtest_main)
 
-  # It links only with STRAIT_SANITIZE, but lint looks at it in any build.
-  add_executable(fuzzer EXCLUDE_FROM_ALL fuzz/files.cpp fuzz/main.cpp fuzz/wire.cpp)
-  target_link_libraries(fuzzer wire test-support straitctl-parts bench-parts link-parts)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-  set_target_properties(wire unit-tests fuzzer PROPERTIES UNITY_BUILD OFF)
+  # They link only with STRAIT_SANITIZE, but lint looks at them in any build.
+  add_library(fuzz-main OBJECT EXCLUDE_FROM_ALL fuzz/main.cpp)
+  target_link_libraries(fuzz-main test-support PkgConfig::COMMON)
+  target_link_options(fuzz-main PUBLIC -fsanitize=fuzzer)
+  add_executable(wire-fuzzer EXCLUDE_FROM_ALL fuzz/wire.cpp)
+  target_link_libraries(wire-fuzzer fuzz-main wire)
+  add_executable(file-fuzzer EXCLUDE_FROM_ALL fuzz/files.cpp)
+  target_link_libraries(file-fuzzer fuzz-main straitctl-parts bench-parts link-parts)
+  set_target_properties(wire unit-tests PROPERTIES UNITY_BUILD OFF)
 endif()

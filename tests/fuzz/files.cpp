@@ -23,8 +23,6 @@ void check_round_trip(const Config &config) {
     }
 }
 
-} // namespace
-
 void fuzz_config(std::string_view input) {
     check_round_trip(parse_config(input, "input"));
 }
@@ -79,6 +77,13 @@ void fuzz_link(std::string_view input) {
                 request->offset(UINT64_MAX) + request->size <= request->bytes());
     const link::Report baseline = link::parse_baseline(input, "input");
     link::format_findings(link::compare(baseline, baseline, 0.1));
+}
+
+} // namespace
+
+std::map<std::string_view, FuzzTarget> fuzz_targets() {
+    return {{"config", fuzz_config}, {"saveconfig", fuzz_saveconfig}, {"notes", fuzz_notes},
+            {"plan", fuzz_plan},     {"results", fuzz_results},       {"link", fuzz_link}};
 }
 
 } // namespace strait::test

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdlib>
+#include <map>
 #include <string_view>
 
 namespace strait::test {
@@ -13,13 +14,9 @@ inline void require(bool promise) {
         std::abort();
 }
 
-void fuzz_srp(std::string_view input);
-void fuzz_iser(std::string_view input);
-void fuzz_config(std::string_view input);
-void fuzz_saveconfig(std::string_view input);
-void fuzz_notes(std::string_view input);
-void fuzz_plan(std::string_view input);
-void fuzz_results(std::string_view input);
-void fuzz_link(std::string_view input);
+using FuzzTarget = void (*)(std::string_view input);
+
+// Each fuzzer has its own.
+std::map<std::string_view, FuzzTarget> fuzz_targets();
 
 } // namespace strait::test

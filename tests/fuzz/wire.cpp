@@ -88,8 +88,6 @@ void check_hello(const strait_message &message, u16 depth) {
     require(ord != 0 || reply[0] != ISER_HELLORPLY);
 }
 
-} // namespace
-
 void fuzz_srp(std::string_view input) {
     if (input.size() < kTerms)
         return;
@@ -141,6 +139,12 @@ void fuzz_iser(std::string_view input) {
     require(buffer.carried <= buffer.unsolicited && buffer.unsolicited <= terms.first_burst);
     require(std::uint64_t{buffer.unsolicited} + (buffer.keyed ? buffer.extent.length : 0) ==
             buffer.length);
+}
+
+} // namespace
+
+std::map<std::string_view, FuzzTarget> fuzz_targets() {
+    return {{"srp", fuzz_srp}, {"iser", fuzz_iser}};
 }
 
 } // namespace strait::test
