@@ -5,6 +5,9 @@
 # The series "debug" is built from Debian's source.
 
 declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=trixie [7.3]=trixie-backports)
+# No guest has such hardware, and these modules would be most of depmod's work.
+UNUSED_MODULES=(sound drivers/{bluetooth,comedi,gpu,hid,hwmon,iio,input,media,platform,staging,usb}
+	drivers/net/{ethernet,wireless})
 
 check_series() {
 	[[ -n ${KERNEL_SUITE[$1]:-} || $1 == debug || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
@@ -33,7 +36,8 @@ unpack_kernel() {
 	(cd "$debs" && suite_apt "$suite" apt-get download "${@:4}")
 	for deb in "$debs"/*.deb; do
 		dpkg-deb --fsys-tarfile "$deb" |
-			tar -x -C "$ROOT" --keep-directory-symlink --no-same-owner
+			tar -x -C "$ROOT" --keep-directory-symlink --no-same-owner \
+				"${UNUSED_MODULES[@]/#/--exclude=lib/modules/$release/kernel/}"
 	done
 	rm -r "$debs"
 	in_root --bind tools/lab/make-initrd "$release"
