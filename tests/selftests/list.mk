@@ -5,7 +5,7 @@
 # srp+mlx4. TEST_VARIANTS lists those of single programs. USUAL picks variants
 # for `make test`, which leaves FULL_ONLY out. `make test-full` runs those in ONCE on its first
 # kernel only. ON_DEBUG are those for the debug kernel, and DEBUG_ONLY run on no other.
-# `make test-hosts` adds ON_HOSTS to the usual ones, where those need the lab.
+# `make test-hosts` adds ON_HOSTS to the usual ones: those may need the lab, and hosts are quicker.
 group := $(notdir $(CURDIR))
 programs := $(basename $(TEST_PROGS))
 variants := srp iser-yy iser-yn iser-ny iser-nn $(MORE_VARIANTS)

@@ -5,8 +5,9 @@ MORE_VARIANTS := srp+mlx4+throughput iser-yn+mlx4+throughput srp+mlx5+latency \
 	iser-yn+mlx5+latency srp+srq+narrow iser-yn+narrow
 TEST_VARIANTS := pool@srp+ramdisk pool@iser-yn+file pool@srp+direct \
 	sizes@srp+mlx5+long sizes@iser-yn+mlx4+long
-USUAL := sizes@srp+mlx5+latency sizes@iser-yn+mlx4+throughput backstores@iser-nn \
-	settings@srp+srq+narrow fua@srp fua@iser-ny pool@srp
+USUAL := sizes@srp+mlx5+latency sizes@iser-yn+mlx4+throughput settings@srp+srq+narrow fua@srp \
+	fua@iser-ny pool@srp
+FULL_ONLY := backstores
 QUICK := fua@iser-yn+mlx5+latency
-ON_HOSTS := sizes@srp sizes@iser-yn
-ON_DEBUG = $(usual) $(TEST_VARIANTS)
+ON_HOSTS := sizes@srp sizes@iser-yn backstores@iser-nn
+ON_DEBUG = $(usual) backstores@iser-nn $(TEST_VARIANTS)

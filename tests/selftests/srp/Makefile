@@ -2,6 +2,7 @@
 TEST_PROGS := login.sh descriptors.sh malformed.sh task_management.sh teardown.sh configfs.sh \
 	targetcli.sh observability.sh memory.sh srq.sh infiniband.sh many.sh
 QUICK := infiniband
-FULL_ONLY := many targetcli
+FULL_ONLY := many memory srq targetcli
+ON_HOSTS := memory srq
 # A debug kernel inflates what memory.sh measures.
-ON_DEBUG = $(filter-out memory,$(usual)) targetcli
+ON_DEBUG = $(usual) srq targetcli
