@@ -2,8 +2,9 @@
 add_subdirectory(analysis)
 
 set(parts boot fio host instructions plan run testbed
-  agent/agent agent/initiators agent/ports agent/profile agent/storage agent/targets agent/undo
-  agent/usage bisect/bisect bisect/candidates bisect/git bisect/history bisect/search)
+  agent/agent agent/functions agent/initiators agent/ports agent/profile agent/storage
+  agent/targets agent/undo agent/usage bisect/bisect bisect/candidates bisect/git bisect/history
+  bisect/search)
 list(TRANSFORM parts APPEND .cpp)
 add_library(bench-parts STATIC ${parts})
 target_link_libraries(bench-parts PUBLIC bench-analysis)

@@ -9,14 +9,12 @@
 #include <array>
 #include <sstream>
 
-#include "bench/counter_protocol.hpp"
-
 namespace strait::bench {
 namespace {
 
 constexpr std::size_t kMostFunctions = 40;
-constexpr std::array<const char *, kOwners> kOwnerNames{"",     "",      "",      "block",
-                                                        "core", "iscsi", "verbs", "fabric"};
+constexpr std::array<const char *, kOwners> kOwnerNames{
+    "", "", "", "block", "core", "iscsi", "verbs", "fabric", "daemon", "syscalls"};
 
 // The first that matches. A function of the kernel's own that none matches is its caller's.
 const std::vector<std::pair<const char *, Owner>> kRules{
@@ -25,6 +23,11 @@ const std::vector<std::pair<const char *, Owner>> kRules{
     {"udp_tunnel:*", Owner::SoftNic},
     {":net_rx_action", Owner::SoftNic},
     {":vring_interrupt", Owner::SoftNic},
+    // With an adapter, a daemon posts and arms without calling the kernel.
+    {"daemon:librxe*", Owner::SoftNic},
+    {"ib_uverbs:ib_uverbs_write", Owner::SoftNic},
+    {"ib_uverbs:ib_uverbs_ioctl", Owner::SoftNic},
+    {"unmapped:", Owner::Other},
     {"9p*:*", Owner::Other},
     {":sysvec_apic_timer_interrupt", Owner::Other},
     {":__sysvec_apic_timer_interrupt", Owner::Other},
@@ -39,6 +42,8 @@ const std::vector<std::pair<const char *, Owner>> kRules{
     {"nvmet:*", Owner::Core},
     {"iscsi_target_mod:*", Owner::Iscsi},
     {"ib_core:*", Owner::Verbs},
+    {"ib_uverbs:*", Owner::Verbs},
+    {"daemon:*", Owner::Daemon},
     {"?*:*", Owner::Fabric}};
 
 // Calls that cost more on a real adapter than their instructions show.
@@ -49,13 +54,6 @@ const Facts kEvents{{"rdma_rxe:rxe_post_send", "posts"},
                     {":get_page_from_freelist", "pages"},
                     {":kfree", "slabs"},
                     {":kmem_cache_free", "slabs"}};
-
-Owner owner_of(const std::string &function) {
-    for (const auto &[pattern, owner] : kRules)
-        if (fnmatch(pattern, function.c_str(), 0) == 0)
-            return owner;
-    return Owner::Nobody;
-}
 
 bool is_the_targets(std::size_t owner) {
     return owner >= static_cast<std::size_t>(Owner::Block);
@@ -74,6 +72,17 @@ double overhead_of(std::istream &stack) {
         ours += is_the_targets(owner) ? instructions : 0;
     }
     return unowned * ours / std::max(owned, 1.0);
+}
+
+void add_bytes(std::istream &fields, double ios, Figures &events) {
+    std::size_t owner = 0;
+    double copied = 0;
+    double cleared = 0;
+    fields >> owner >> copied >> cleared;
+    if (!is_the_targets(owner))
+        return;
+    events["bytes_copied"] += copied / ios;
+    events["bytes_cleared"] += cleared / ios;
 }
 
 void keep_costliest(Figures &functions) {
@@ -101,6 +110,18 @@ Ownership::Ownership(const std::string &functions) {
             names_[*address] = line.substr(line.find(' ') + 1);
     if (names_.size() < 2)
         throw Error("the target's /proc/kallsyms shows no addresses");
+    has_daemon_ = names_.begin()->second.starts_with("daemon:");
+    names_[0] = "unmapped:";
+}
+
+// Nothing else on the target makes system calls while a load runs.
+Owner Ownership::owner_of(const std::string &function) const {
+    if (has_daemon_ && function == ":do_syscall_64")
+        return Owner::Syscalls;
+    for (const auto &[pattern, owner] : kRules)
+        if (fnmatch(pattern, function.c_str(), 0) == 0)
+            return owner;
+    return Owner::Nobody;
 }
 
 std::string Ownership::table() const {
@@ -110,6 +131,23 @@ std::string Ownership::table() const {
     return text;
 }
 
+void Ownership::add_function(std::istream &fields, double ios, Instructions &cost) const {
+    std::uint64_t address = 0;
+    std::size_t owner = 0;
+    double instructions = 0;
+    double calls = 0;
+    fields >> address >> owner >> instructions >> calls;
+    if (owner == static_cast<std::size_t>(Owner::SoftNic))
+        cost.soft_nic += instructions / ios;
+    if (!is_the_targets(owner))
+        return;
+    const std::string &name = names_.at(address);
+    cost.owners[kOwnerNames.at(owner)] += instructions / ios;
+    cost.functions[name.substr(name.starts_with(':') ? 1 : 0)] += instructions / ios;
+    if (const auto event = kEvents.find(name); event != kEvents.end())
+        cost.events[event->second] += calls / ios;
+}
+
 Instructions Ownership::share_out(const Words &counts, double ios) const {
     Instructions cost;
     for (const auto &[function, event] : kEvents)
@@ -117,25 +155,16 @@ Instructions Ownership::share_out(const Words &counts, double ios) const {
     for (const std::string &line : counts) {
         std::istringstream fields(line);
         std::string kind;
-        std::uint64_t address = 0;
-        std::size_t owner = 0;
-        double instructions = 0;
-        double calls = 0;
-        if (fields >> kind; kind == "stack") {
+        if (fields >> kind; kind == "stack")
             cost.owners["sched"] += overhead_of(fields) / ios;
-            continue;
-        }
-        fields >> address >> owner >> instructions >> calls;
-        if (owner == static_cast<std::size_t>(Owner::SoftNic))
-            cost.soft_nic += instructions / ios;
-        if (!is_the_targets(owner))
-            continue;
-        const std::string &name = names_.at(address);
-        cost.owners[kOwnerNames.at(owner)] += instructions / ios;
-        cost.functions[name.substr(name.starts_with(':') ? 1 : 0)] += instructions / ios;
-        if (const auto event = kEvents.find(name); event != kEvents.end())
-            cost.events[event->second] += calls / ios;
+        else if (kind == "bytes")
+            add_bytes(fields, ios, cost.events);
+        else
+            add_function(fields, ios, cost);
     }
+    // A daemon's are made in its library, whose functions are not known.
+    if (has_daemon_)
+        cost.events.erase("posts");
     for (const auto &[owner, instructions] : cost.owners)
         cost.total += instructions;
     keep_costliest(cost.functions);

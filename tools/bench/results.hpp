@@ -49,9 +49,9 @@ struct Usage {
 // The target's instructions for each I/O, as counted in the lab.
 struct Instructions {
     double total = 0;
-    Figures owners;      // "block", "core", "iscsi", "verbs", "fabric" and "sched", which add up
+    Figures owners;      // such as "block", "core", "fabric" and "sched", which add up
     double soft_nic = 0; // Soft-RoCE and the network stack, which are not in the total
-    Figures events;      // calls: "posts", "works", "pages" and "slabs"
+    Figures events;      // "posts", "works", "pages", "slabs", "bytes_copied", "bytes_cleared"
     Figures functions;   // the costliest
 };
 

@@ -105,9 +105,10 @@ void Testbed::set_up(const Setup &setup) {
     export_.service_guid = call(target(), "serve", {{"export", encode(export_)}});
     for (std::size_t i = 0; i < addresses.size(); i++)
         attach(i, addresses[i]);
-    // The counter sees only the kernel.
-    if (!plan_->counter.empty() && !find_target(setup.target).module.empty())
-        counter_.emplace(plan_->counter, call(target(), "functions", {}));
+    if (!plan_->counter.empty())
+        counter_.emplace(
+            plan_->counter,
+            call(target(), "functions", {{"daemon", find_target(setup.target).module.empty()}}));
 }
 
 FioReport Testbed::run_fio(const Load &load, Phase phase) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// A QEMU plugin that counts the kernel's instructions in an x86-64 guest with one CPU:
+// A QEMU plugin that counts the instructions of an x86-64 guest with one CPU:
 // -plugin counter.so,socket=PATH. bench/counter_protocol.hpp has what is said on that socket.
 //
 // An instruction belongs to the innermost function on its stack that has an owner. Calls and
@@ -15,6 +15,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <sstream>
 #include <thread>
 #include <unordered_map>
@@ -23,6 +24,7 @@
 
 #include "bench/counter_protocol.hpp"
 #include "lab/qemu_plugin.hpp"
+#include "lab/string_store.hpp"
 
 namespace strait::lab {
 namespace {
@@ -46,6 +48,7 @@ struct Block {
     std::size_t length;
     Function *function = nullptr;
     unsigned table = 0; // that `function` is of
+    bool has_string_store = false;
 };
 
 struct Stack {
@@ -67,34 +70,58 @@ struct State {
     std::map<std::pair<std::uint64_t, std::size_t>, Block> blocks;
     QemuScore counting{};
     void *stack_register = nullptr;
+    void *instruction_register = nullptr;
+
+    // Translated code adds to `stored`. It becomes `storer`'s when the next block starts.
+    std::array<QemuScore, kStoreKinds> stored{};
+    std::optional<Owner> storer;
+    std::array<Counts, kStoreKinds> bytes{};
 };
 
 // Never freed, since QEMU exits with its threads running.
 State *state;
 
-std::uint64_t stack_pointer() {
+std::uint64_t read_register(void *handle) {
     static GlibArray *bytes = g_byte_array_new();
-    qemu_plugin_read_register(state->stack_register, g_byte_array_set_size(bytes, 0));
-    std::uint64_t pointer = 0;
-    std::memcpy(&pointer, bytes->data, sizeof pointer);
-    return pointer;
+    qemu_plugin_read_register(handle, g_byte_array_set_size(bytes, 0));
+    std::uint64_t value = 0;
+    std::memcpy(&value, bytes->data, sizeof value);
+    return value;
+}
+
+Function &function_at(std::uint64_t address) {
+    const auto after = std::ranges::upper_bound(state->functions, address, {}, &Function::address);
+    return *(after == state->functions.begin() ? after : after - 1);
 }
 
 Function &function_of(Block &block) {
+    // A library's block is translated once, and runs at another address in each process.
+    if (block.address >> 63U == 0)
+        return function_at(read_register(state->instruction_register));
     if (block.table != state->table) {
-        const auto after =
-            std::ranges::upper_bound(state->functions, block.address, {}, &Function::address);
-        block.function = &*(after == state->functions.begin() ? after : after - 1);
+        block.function = &function_at(block.address);
         block.table = state->table;
     }
     return *block.function;
+}
+
+void count_bytes(const Block &block, Owner owner) {
+    if (const std::optional<Owner> storer = std::exchange(state->storer, {}))
+        for (std::size_t kind = 0; kind < kStoreKinds; kind++)
+            state->bytes[kind][static_cast<std::size_t>(*storer)] +=
+                qemu_plugin_u64_get(state->stored[kind], 0);
+    if (!block.has_string_store)
+        return;
+    for (const QemuScore &score : state->stored)
+        qemu_plugin_u64_set(score, 0, 0);
+    state->storer = owner;
 }
 
 void executed(unsigned /*cpu*/, void *data) {
     const std::scoped_lock guard(state->lock);
     Block &block = *static_cast<Block *>(data);
     Function &function = function_of(block);
-    const std::uint64_t pointer = stack_pointer();
+    const std::uint64_t pointer = read_register(state->stack_register);
     Stack &stack = state->stacks[(pointer - 1) >> kStackShift];
     while (!stack.frames.empty() && pointer > stack.frames.back().pointer)
         stack.frames.pop_back();
@@ -109,25 +136,40 @@ void executed(unsigned /*cpu*/, void *data) {
     }
     function.instructions[static_cast<std::size_t>(owner)] += block.length;
     stack.instructions[static_cast<std::size_t>(owner)] += block.length;
+    count_bytes(block, owner);
+}
+
+// Each store is counted, since an interrupt can make the instruction start again with the rest.
+bool watch_string_store(void *instruction) {
+    std::array<std::uint8_t, kLongestInstruction> code{};
+    const std::size_t length = qemu_plugin_insn_data(instruction, code.data(), code.size());
+    const std::optional<StringStore> store = decode_string_store({code.data(), length});
+    if (store)
+        qemu_plugin_register_vcpu_mem_inline_per_vcpu(
+            instruction, kQemuWrites, kQemuAdd,
+            state->stored[static_cast<std::size_t>(store->kind)], store->width);
+    return store.has_value();
 }
 
 void translated(std::uint64_t /*id*/, void *translation) {
     const std::uint64_t address = qemu_plugin_tb_vaddr(translation);
-    if (address >> 63U == 0)
-        return;
     const std::size_t length = qemu_plugin_tb_n_insns(translation);
     Block &block =
         state->blocks.try_emplace({address, length}, Block{address, length}).first->second;
+    for (std::size_t i = 0; i < length; i++)
+        block.has_string_store |= watch_string_store(qemu_plugin_tb_get_insn(translation, i));
     qemu_plugin_register_vcpu_tb_exec_cond_cb(translation, executed, kQemuReadsRegisters,
                                               kQemuNotEqual, state->counting, 0, &block);
 }
 
 void cpu_started(std::uint64_t /*id*/, unsigned /*cpu*/) {
     const GlibArray *all = qemu_plugin_get_registers();
-    for (unsigned i = 0; i < all->length; i++)
-        if (const QemuRegister &one = static_cast<QemuRegister *>(all->data)[i];
-            std::strcmp(one.name, "rsp") == 0)
+    for (const QemuRegister &one : std::span(static_cast<QemuRegister *>(all->data), all->length)) {
+        if (std::strcmp(one.name, "rsp") == 0)
             state->stack_register = one.handle;
+        if (std::strcmp(one.name, "rip") == 0)
+            state->instruction_register = one.handle;
+    }
 }
 
 std::string take_counts() {
@@ -145,7 +187,12 @@ std::string take_counts() {
             out << ' ' << instructions;
         out << '\n';
     }
+    const auto &[copied, cleared] = state->bytes;
+    for (std::size_t owner = 0; owner < kOwners; owner++)
+        out << "bytes " << owner << ' ' << copied[owner] << ' ' << cleared[owner] << '\n';
     state->stacks.clear();
+    state->bytes = {};
+    state->storer.reset();
     return out.str();
 }
 
@@ -207,6 +254,8 @@ int qemu_plugin_install(std::uint64_t id, const void * /*info*/, int argc, char 
         return 1;
     state = new State;
     state->counting = {qemu_plugin_scoreboard_new(sizeof(std::uint64_t)), 0};
+    for (QemuScore &score : state->stored)
+        score = {qemu_plugin_scoreboard_new(sizeof(std::uint64_t)), 0};
     qemu_plugin_register_vcpu_init_cb(id, cpu_started);
     qemu_plugin_register_vcpu_tb_trans_cb(id, translated);
     std::thread(serve, listener).detach();

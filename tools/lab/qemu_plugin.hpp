@@ -30,6 +30,8 @@ struct QemuScore {
 
 constexpr int kQemuReadsRegisters = 1;
 constexpr int kQemuNotEqual = 3;
+constexpr int kQemuWrites = 2;
+constexpr int kQemuAdd = 0;
 
 void qemu_plugin_register_vcpu_init_cb(std::uint64_t id, void (*started)(std::uint64_t, unsigned));
 void qemu_plugin_register_vcpu_tb_trans_cb(std::uint64_t id,
@@ -37,9 +39,14 @@ void qemu_plugin_register_vcpu_tb_trans_cb(std::uint64_t id,
 void qemu_plugin_register_vcpu_tb_exec_cond_cb(void *block, void (*executed)(unsigned, void *),
                                                int flags, int condition, QemuScore score,
                                                std::uint64_t operand, void *data);
+void qemu_plugin_register_vcpu_mem_inline_per_vcpu(void *instruction, int accesses, int operation,
+                                                   QemuScore score, std::uint64_t operand);
+void *qemu_plugin_tb_get_insn(const void *block, std::size_t index);
+std::size_t qemu_plugin_insn_data(const void *instruction, void *code, std::size_t room);
 std::size_t qemu_plugin_tb_n_insns(const void *block);
 std::uint64_t qemu_plugin_tb_vaddr(const void *block);
 void *qemu_plugin_scoreboard_new(std::size_t size);
+std::uint64_t qemu_plugin_u64_get(QemuScore score, unsigned cpu);
 void qemu_plugin_u64_set(QemuScore score, unsigned cpu, std::uint64_t value);
 GlibArray *qemu_plugin_get_registers();
 int qemu_plugin_read_register(void *handle, GlibArray *bytes);

@@ -40,6 +40,7 @@ class Child {
     // Throws if it ends before the condition holds, or takes too long.
     void await_ready(const std::function<bool()> &ready, Seconds patience = Seconds(60));
 
+    [[nodiscard]] pid_t pid() const { return pid_; }
     Lines &lines() { return *lines_; }
     // The last MiB of what it has printed, lines() apart.
     [[nodiscard]] std::string log() const;

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "bench/agent/functions.hpp"
 #include "bench/agent/initiators.hpp"
 #include "bench/agent/ports.hpp"
 #include "bench/agent/profile.hpp"
@@ -34,26 +35,6 @@ bool is_listening(unsigned port) {
 std::string link_program() {
     const fs::path sibling = fs::read_symlink("/proc/self/exe").parent_path() / "strait-link";
     return present(sibling) ? sibling.string() : "strait-link";
-}
-
-// Lines of "ADDRESS MODULE:NAME".
-std::string kernel_functions() {
-    std::string functions;
-    const std::string table = read_file("/proc/kallsyms", std::size_t{256} << 20U);
-    for (std::string_view rest = table; !rest.empty();) {
-        const std::string_view line = rest.substr(0, rest.find('\n'));
-        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-        const std::size_t kind = line.find(' ') + 1;
-        if (std::string_view("tTwW").find(line.at(kind)) == std::string_view::npos ||
-            line.substr(kind + 2).starts_with("__pfx_"))
-            continue;
-        const std::size_t tab = std::min(line.find('\t'), line.size());
-        functions.append(line.substr(0, kind));
-        if (tab < line.size())
-            functions.append(line.substr(tab + 2, line.size() - tab - 3));
-        functions.append(":").append(line.substr(kind + 2, tab - kind - 2)).append("\n");
-    }
-    return functions;
 }
 
 class Agent {
@@ -138,7 +119,6 @@ class Agent {
     // NOLINTBEGIN(readability-convert-member-functions-to-static): all go into one table
     Json port(const Json &request) { return describe(find_port(request.at("port"))); }
     Json route(const Json &request) { return describe(find_port_towards(request.at("address"))); }
-    Json functions(const Json & /*request*/) { return kernel_functions(); }
 
     // The kernel's log if it has had one, or else "".
     Json oops(const Json & /*request*/) {
@@ -152,6 +132,15 @@ class Agent {
         Machine().mount_configfs();
         storage_.emplace(make_storage(shared, undo_.value(), watch_));
         return serve(shared, *storage_, *undo_, watch_);
+    }
+
+    Json functions(const Json &request) {
+        std::string functions =
+            kernel_functions(read_file("/proc/kallsyms", std::size_t{256} << 20U));
+        if (request.at("daemon"))
+            functions += daemon_files(
+                read_file(fmt::format("/proc/{}/maps", undo_.value().last_started().pid())));
+        return functions;
     }
 
     Json attach_disks(const Json &request) {

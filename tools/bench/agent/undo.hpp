@@ -26,6 +26,7 @@ class Undo {
     // Throws if it is in use.
     void unload_module(const std::string &name);
     Child &start(const Words &command);
+    [[nodiscard]] const Child &last_started() const { return children_.back(); }
 
     // Only if it is still the same file by then: the kernel gives names out again.
     void write_later(const fs::path &file, const std::string &value);
