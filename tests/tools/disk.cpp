@@ -8,24 +8,44 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <map>
 #include <memory>
+#include <stdexcept>
 
 namespace strait::test {
 namespace {
 
 constexpr std::size_t kPage = 4096;
-constexpr std::size_t kPiece = kPage / 2;
+constexpr std::uint64_t kFrameMask = (std::uint64_t{1} << 55U) - 1;
 
-// No two pieces can be neighbours in physical memory, whatever pages they are given.
+std::uint64_t frame_of(const void *page) {
+    std::uint64_t entry = 0;
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    const auto at =
+        static_cast<off_t>(reinterpret_cast<std::uintptr_t>(page) / kPage * sizeof entry);
+    check(pagemap >= 0 && pread(pagemap, &entry, sizeof entry, at) > 0, "read /proc/self/pagemap");
+    close(pagemap);
+    return entry & kFrameMask;
+}
+
+// The block layer merges a page only with the one that follows it in physical memory, so these go
+// backwards. Parts of pages would not do: it copies those into pages of its own choice.
 std::vector<sg_iovec> scatter(ByteView data, Bytes &spread) {
-    spread.resize(2 * data.size() + kPage);
+    spread.resize(data.size() + kPage);
     void *start = spread.data();
     std::size_t room = spread.size();
-    auto *page = static_cast<std::uint8_t *>(std::align(kPage, 2 * data.size(), start, room));
+    auto *first = static_cast<std::uint8_t *>(std::align(kPage, data.size(), start, room));
+
+    std::map<std::uint64_t, void *, std::greater<>> pages;
+    for (std::size_t at = 0; at + kPage <= data.size(); at += kPage)
+        pages[frame_of(first + at)] = first + at;
+    if (pages.size() * kPage != data.size())
+        throw std::invalid_argument("scattered=1 needs whole pages of data, and root");
 
     std::vector<sg_iovec> pieces;
-    for (; data.size() >= kPiece; data = data.subspan(kPiece), page += kPage)
-        pieces.push_back({std::memcpy(page, data.data(), kPiece), kPiece});
+    pieces.reserve(pages.size());
+    for (const auto &[frame, page] : pages)
+        pieces.push_back({std::memcpy(page, &data[pieces.size() * kPage], kPage), kPage});
     return pieces;
 }
 
@@ -78,7 +98,7 @@ Answer Disk::send(Command &command, unsigned timeout_ms) const {
     }
     check(ioctl(fd_, SG_IO, &io) == 0, "SG_IO " + to_hex(command.cdb));
     for (std::size_t i = 0; i < pieces.size(); i++)
-        std::memcpy(&command.data.at(i * kPiece), pieces[i].iov_base, kPiece);
+        std::memcpy(&command.data.at(i * kPage), pieces[i].iov_base, kPage);
 
     answer.status = io.status;
     answer.host_status = io.host_status;

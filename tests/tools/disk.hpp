@@ -13,7 +13,7 @@ struct Command {
     Bytes cdb;
     bool writes = false;
     Bytes data;
-    // In pieces of 2 KiB, with a gap after each.
+    // In pages, no two of which can be merged.
     bool scattered = false;
 };
 
