@@ -23,7 +23,8 @@ target_link_libraries(straitctl-tests straitctl-parts test-support GTest::gtest_
 target_compile_options(straitctl-tests PRIVATE -O0)
 
 add_executable(measuring-tests unit/analysis_test.cpp unit/bisect_test.cpp
-  unit/instructions_test.cpp unit/link_test.cpp unit/plan_test.cpp unit/statistics_test.cpp unit/usage_test.cpp)
+  unit/instructions_test.cpp unit/link_test.cpp unit/plan_test.cpp unit/statistics_test.cpp
+  unit/usage_test.cpp)
 target_link_libraries(measuring-tests bench-parts link-parts test-support GTest::gtest_main)
 target_compile_options(measuring-tests PRIVATE -O0)
 

@@ -11,6 +11,7 @@
 #include <map>
 #include <memory>
 #include <stdexcept>
+#include <utility>
 
 namespace strait::test {
 namespace {
@@ -18,14 +19,16 @@ namespace {
 constexpr std::size_t kPage = 4096;
 constexpr std::uint64_t kFrameMask = (std::uint64_t{1} << 55U) - 1;
 
-std::uint64_t frame_of(const void *page) {
-    std::uint64_t entry = 0;
-    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+std::vector<std::uint64_t> pagemap_entries(const void *first, std::size_t pages) {
+    std::vector<std::uint64_t> entries(pages);
+    const std::size_t size = pages * sizeof entries[0];
     const auto at =
-        static_cast<off_t>(reinterpret_cast<std::uintptr_t>(page) / kPage * sizeof entry);
-    check(pagemap >= 0 && pread(pagemap, &entry, sizeof entry, at) > 0, "read /proc/self/pagemap");
+        static_cast<off_t>(reinterpret_cast<std::uintptr_t>(first) / kPage * sizeof entries[0]);
+    const int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    check(pagemap >= 0 && std::cmp_equal(pread(pagemap, entries.data(), size, at), size),
+          "read /proc/self/pagemap");
     close(pagemap);
-    return entry & kFrameMask;
+    return entries;
 }
 
 // The block layer merges a page only with the one that follows it in physical memory, so these go
@@ -37,8 +40,9 @@ std::vector<sg_iovec> scatter(ByteView data, Bytes &spread) {
     auto *first = static_cast<std::uint8_t *>(std::align(kPage, data.size(), start, room));
 
     std::map<std::uint64_t, void *, std::greater<>> pages;
-    for (std::size_t at = 0; at + kPage <= data.size(); at += kPage)
-        pages[frame_of(first + at)] = first + at;
+    const std::vector<std::uint64_t> entries = pagemap_entries(first, data.size() / kPage);
+    for (std::size_t i = 0; i < entries.size(); i++)
+        pages[entries[i] & kFrameMask] = first + (i * kPage);
     if (pages.size() * kPage != data.size())
         throw std::invalid_argument("scattered=1 needs whole pages of data, and root");
 

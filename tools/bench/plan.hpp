@@ -16,7 +16,8 @@ struct TargetKind {
     std::string module; // none for one that runs in user space
 
     [[nodiscard]] bool is_strait() const { return module.starts_with("strait"); }
-    [[nodiscard]] bool uses_lio() const { return !module.empty() && fabric != Fabric::Nvme; }
+    [[nodiscard]] bool is_daemon() const { return module.empty(); }
+    [[nodiscard]] bool uses_lio() const { return !is_daemon() && fabric != Fabric::Nvme; }
 };
 const TargetKind &find_target(std::string_view name);
 

@@ -106,9 +106,8 @@ void Testbed::set_up(const Setup &setup) {
     for (std::size_t i = 0; i < addresses.size(); i++)
         attach(i, addresses[i]);
     if (!plan_->counter.empty())
-        counter_.emplace(
-            plan_->counter,
-            call(target(), "functions", {{"daemon", find_target(setup.target).module.empty()}}));
+        counter_.emplace(plan_->counter, call(target(), "functions",
+                                              {{"daemon", find_target(setup.target).is_daemon()}}));
 }
 
 FioReport Testbed::run_fio(const Load &load, Phase phase) {

@@ -5,7 +5,8 @@
 # shellcheck source=tests/selftests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-export KERNEL=$LAB_SERIES
+with_own_guests
+
 TREE=$WORK/tree
 LANE=drivers/strait/core/express/admission.c
 
@@ -95,7 +96,6 @@ finds_nothing() {
 		-a "label=$(in_tree rev-parse c0)" -b "label=$(in_tree rev-parse c1)"
 }
 
-trap 'env -u LAB_RUN tools/lab/bench stop; rm -rf /tmp/bench' EXIT
 add_case "a slowdown is found among 16 commits, past two broken ones and an interruption" finds_the_culprit
 add_case "two builds of the same code do not differ" finds_nothing
 run_cases make_history

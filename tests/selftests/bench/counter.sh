@@ -5,7 +5,8 @@
 # shellcheck source=tests/selftests/bench/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-export KERNEL=$LAB_SERIES
+with_own_guests
+
 RESULTS=$WORK/results.json
 
 measure() {
@@ -32,7 +33,6 @@ counted() {
 		if (r['factors']['target'], r['factors']['backstore']) == ('$1', '$2')] == [True]"
 }
 
-trap 'env -u LAB_RUN tools/lab/bench stop; rm -rf /tmp/bench' EXIT
 add_case "a ramdisk's data is copied once" counted strait-srp ramdisk "4000 < events['bytes_copied'] < 5000"
 add_case "Soft-RoCE's copies are left out" counted strait-srp null "events['bytes_copied'] < 1000"
 add_case "a fresh page is cleared" counted ib_srpt null "events['bytes_cleared'] >= 4096"

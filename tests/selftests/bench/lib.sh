@@ -11,6 +11,12 @@ PATH=/src/build/lab/userspace:$PATH
 # shellcheck disable=SC2034 # for the programs
 WORK=$(mktemp -d)
 
+# For a program whose plans boot guests through tools/lab/bench.
+with_own_guests() {
+	export KERNEL=$LAB_SERIES
+	trap 'env -u LAB_RUN tools/lab/bench stop; rm -rf /tmp/bench' EXIT
+}
+
 # holds FILE EXPRESSION: in Python, over the results `j`, and the `runs` of all their boots.
 holds() {
 	python3 -c "import json, sys
