@@ -58,9 +58,17 @@ add_long_case() {
 
 # The kind of store that a test is about, and LIO's backend for it.
 STORE=iblock BACKEND=iblock
+! under volume || STORE=volume
 ! under ramdisk || STORE=ramdisk BACKEND=rd_mcp
 ! under file || STORE=file BACKEND=fileio
 ! under direct || STORE=direct BACKEND=fileio
+
+# as_volume NAME DEVICE: prints a stacked disk that is all of the device.
+as_volume() {
+	[[ $2 != /dev/mapper/* ]] || { echo "$2" && return; }
+	target mapped_disk "$1" "$2" "$(target blockdev --getsz "$2")"
+	echo "/dev/mapper/$1"
+}
 
 # add_store NAME DEVICE [ATTRIBUTE=VALUE...]: a backstore of that kind. A ramdisk has PAGES pages, and
 # fileio has no write cache unless WRITE_BACK is set.
@@ -68,6 +76,7 @@ add_store() {
 	local control=fd_dev_name=$2${WRITE_BACK:+,fd_buffered_io=1}
 	case $STORE in
 	iblock) control=udev_path=$2 ;;
+	volume) control=udev_path=$(as_volume "$1" "$2") ;;
 	ramdisk) control=rd_pages=${PAGES:-4096} ;;
 	direct) control+=,fd_async_io=1 ;;
 	esac

@@ -3,7 +3,7 @@ TEST_PROGS := lifecycle.sh link.sh logins.sh removal.sh device.sh greed.sh power
 	allocations.sh iwarp.sh soak.sh
 TEST_VARIANTS := $(foreach program,link logins removal device greed power allocations soak, \
 	$(program)@srp+long $(program)@iser-yn+long) lifecycle@srp lifecycle@iser-yn \
-	power@srp+file power@iser-yn+direct
+	power@srp+file power@iser-yn+direct power@srp+volume
 USUAL := link@iser-yn logins@srp removal@iser-yn device@srp greed@srp greed@iser-yn power@srp
 FULL_ONLY := lifecycle allocations iwarp soak
 ONCE := soak@%

@@ -29,7 +29,7 @@ impose() {
 		latency | throughput) put /run/modprobe.d/preset.conf "options strait preset=$condition" ;;
 		narrow) put /run/modprobe.d/narrow.conf 'options strait max_send_queue=8' ;;
 		srq) : >/run/use_srq ;;
-		long | ramdisk | file | direct) ;;
+		long | volume | ramdisk | file | direct) ;;
 		*) echo "there is no condition '$condition'" >&2 && return 1 ;;
 		esac
 	done
@@ -103,9 +103,9 @@ iblock() {
 	backstore iblock "$1" "udev_path=$2" "${@:3}"
 }
 
-# A disk that can be stalled and broken at will. mapped_disk NAME DEVICE
+# A disk that can be stalled and broken at will. mapped_disk NAME DEVICE [SECTORS]
 mapped_disk() {
-	require_scratch "$2" && map_device "$1" "0 131072 linear $2 0"
+	require_scratch "$2" && map_device "$1" "0 ${3:-131072} linear $2 0"
 }
 
 stall() {
