@@ -35,6 +35,7 @@ mutation filesystems conformance/filesystems@iser-yn+long $CORE/session/data_out
 # Between initiators
 mutation clearing data/pool@srp $CORE/rdma/cache.c 'vaddr, 0, chunk->dirty);' 'vaddr, 0, 0);'
 mutation clearing-later data/pool@srp $CORE/rdma/cache.c 'fetched ? 0 : owner' 'owner'
+mutation fetched-runs data/backstores@srp $CORE/session/command.c 'nexus_of(cmd) != nexus)' '!nexus)'
 mutation mapping faults/greed@srp $CORE/lio/insides.c 'mapped_lun == lun)' 'mapped_lun == (u8)lun)'
 mutation pool-limit isolation/pool@srp $CORE/rdma/pool.c 'limit = limit_for(ibdev);' 'limit = 8 * limit_for(ibdev);'
 mutation pending iser/pending drivers/strait/iser/portal.c 'READ_ONCE(iser_max_pending);' 'UINT_MAX;'

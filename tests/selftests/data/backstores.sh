@@ -44,6 +44,11 @@ full_queue() {
 	raises stats/express_deferred express 5 "$(target debug_disk)" 4096 65536
 }
 
+# fio takes turns between the two, so their writes are fetched together.
+two_at_once() {
+	verified_io "$(disk 1 3):$(disk 1 4)" "$DISK_512:$DISK_4096" 16384 32768
+}
+
 add_case "fileio on a file" express 0 '' "${SIZES[@]}"
 add_case "fileio, asynchronous, on a disk" express 1 "$DISK_SPARE" "${SIZES[@]}"
 add_case "ramdisk" express 2 '' "${SIZES[@]}"
@@ -51,4 +56,5 @@ add_case "iblock" express 3 "$DISK_512" "${SIZES[@]}"
 add_case "with the lane shut" without_the_lane
 add_case "iblock on device-mapper" stacked_disk
 add_case "iblock on a disk whose queue is full" full_queue
+add_case "writes for two LUNs on one channel land each in its own" two_at_once
 run_cases setup

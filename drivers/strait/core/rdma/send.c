@@ -113,6 +113,17 @@ static bool add_reply(struct strait_batch *b, struct strait_transfer *transfer)
 	return true;
 }
 
+/*
+ * Fetches in a row share a completion, so that their commands start as one run.
+ * The limit on unsignalled bytes keeps the first from waiting long.
+ */
+static void end_fetch(struct strait_batch *b, const struct strait_queue *rest)
+{
+	b->want_signal = rest->first && to_transfer(rest->first)->fetch;
+	if (!b->want_signal)
+		signal_last(b);
+}
+
 /* Return: whether @queue is now empty. */
 static bool add_transfers(struct strait_batch *b, struct strait_queue *queue,
 			  u32 reserve)
@@ -129,7 +140,7 @@ static bool add_transfers(struct strait_batch *b, struct strait_queue *queue,
 
 		strait_queue_remove(queue, &queue->first);
 		if (fetch)
-			signal_last(b);
+			end_fetch(b, queue);
 		else if (unlikely(!add_reply(b, transfer)))
 			continue;
 

@@ -221,7 +221,7 @@ static bool get_data(struct strait_cmd *cmd)
 	return true;
 }
 
-/* Reads @bytes, not 0, to @offset in its data. Ends in strait_cmd_fetched(). */
+/* Reads @bytes, not 0, to @offset in its data. Ends in strait_cmds_fetched(). */
 void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
 {
 	trace_strait_fetch(cmd, bytes);
@@ -319,23 +319,19 @@ void strait_cmds_start(struct strait_channel *ch)
 		strait_data_out_refuse_excess(ch);
 }
 
-void strait_cmd_fetched(struct strait_cmd *cmd)
+/* A write that may run now joins those in @ready. */
+static void end_fetching(struct strait_cmd *cmd, struct strait_queue *ready)
 {
-	struct strait_channel *ch = cmd->ch;
 	struct strait_nexus *nexus = nexus_of(cmd);
 	struct strait_message table;
-	struct strait_queue ready;
 
 	nexus->nr_fetching--;
 	nexus->nr_ordered_fetching -= strait_task_is_ordered(&cmd->task);
 
 	if (unlikely(cmd->task.cancelled))
 		return strait_cmd_complete(cmd);
-	if (likely(!cmd->table_length)) {
-		strait_queue_init(&ready);
-		set_running(cmd, &ready);
-		return strait_cmds_run(ch, ready.first);
-	}
+	if (likely(!cmd->table_length))
+		return set_running(cmd, ready);
 
 	table = (struct strait_message){
 		.head = cmd->task.data->vaddr,
@@ -343,7 +339,42 @@ void strait_cmd_fetched(struct strait_cmd *cmd)
 		.length = cmd->table_length,
 	};
 	cmd->table_length = 0;
-	ch->protocol->table_fetched(&cmd->task.req, &table);
+	cmd->ch->protocol->table_fetched(&cmd->task.req, &table);
+}
+
+void strait_cmd_fetched(struct strait_cmd *cmd)
+{
+	struct strait_queue ready;
+
+	strait_queue_init(&ready);
+	end_fetching(cmd, &ready);
+	strait_cmds_run(cmd->ch, ready.first);
+}
+
+/**
+ * strait_cmds_fetched() - the same, for commands whose fetches have ended together
+ * @transfers: a chain of transfers that are done, of which the first is a fetch
+ *
+ * Return: the rest of the chain, from the first that is no fetch of that nexus.
+ */
+struct strait_node *strait_cmds_fetched(struct strait_node *transfers)
+{
+	struct strait_cmd *cmd = transferring_cmd(transfers);
+	struct strait_nexus *nexus = nexus_of(cmd);
+	struct strait_channel *ch = cmd->ch;
+	struct strait_queue ready;
+
+	strait_queue_init(&ready);
+	while (transfers) {
+		cmd = transferring_cmd(transfers);
+		if (cmd->stage != STRAIT_STAGE_FETCHING ||
+		    nexus_of(cmd) != nexus)
+			break;
+		transfers = transfers->next;
+		end_fetching(cmd, &ready);
+	}
+	strait_cmds_run(ch, ready.first);
+	return transfers;
 }
 
 static void drop_cancelled(struct strait_nexus *nexus)

@@ -172,6 +172,7 @@ void strait_cmd_restore_reply(struct strait_cmd *cmd);
 void strait_cmds_start(struct strait_channel *ch);
 void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes);
 void strait_cmd_fetched(struct strait_cmd *cmd);
+struct strait_node *strait_cmds_fetched(struct strait_node *transfers);
 void strait_cmds_drop_cancelled(struct strait_channel *ch);
 
 /* data_out.c */
@@ -260,6 +261,11 @@ static inline struct strait_channel *channel_of(struct strait_qp *qp)
 static inline struct strait_cmd *to_cmd(struct strait_request *req)
 {
 	return container_of(req, struct strait_cmd, task.req);
+}
+
+static inline struct strait_cmd *transferring_cmd(struct strait_node *node)
+{
+	return container_of(node, struct strait_cmd, transfer.node);
 }
 
 static inline struct strait_cmd *waiting_cmd(struct strait_node *node)

@@ -73,15 +73,14 @@ void strait_transfers_done(struct strait_qp *qp, struct strait_node *transfers)
 		strait_channel_mark_due(ch);
 
 	while (transfers) {
-		struct strait_cmd *cmd = container_of(transfers,
-						      struct strait_cmd,
-						      transfer.node);
+		struct strait_cmd *cmd = transferring_cmd(transfers);
 
+		if (cmd->stage == STRAIT_STAGE_FETCHING) {
+			transfers = strait_cmds_fetched(transfers);
+			continue;
+		}
 		transfers = transfers->next;
-		if (cmd->stage == STRAIT_STAGE_FETCHING)
-			strait_cmd_fetched(cmd);
-		else
-			free_cmd(ch, cmd);
+		free_cmd(ch, cmd);
 	}
 }
 
