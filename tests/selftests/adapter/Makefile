@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 TEST_PROGS := placement.sh interrupts.sh polling.sh priority.sh backpressure.sh largest.sh \
-	notifications.sh numa.sh idle.sh
+	notifications.sh numa.sh idle.sh stand_in.sh
 FULL_ONLY := placement polling largest notifications numa
 TEST_VARIANTS := interrupts@srp+mlx4 interrupts@srp+mlx5 polling@srp polling@iser-yy \
 	priority@srp+narrow priority@iser-yy backpressure@srp+narrow backpressure@iser-yn+narrow \

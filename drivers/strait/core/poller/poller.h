@@ -40,6 +40,7 @@ struct strait_poller {
 
 	struct strait_round_work round_works[STRAIT_NR_PRIORITIES];
 	atomic_t running; /* 1 while somebody acts as this poller */
+	atomic_t nr_at_work; /* its workers that are queued or running */
 
 	/* Constant. */
 	strait_round_fn round;

@@ -7,8 +7,10 @@
  * wake-ups than LIO needs by itself. So a work item stands in at each end:
  *
  *  - A worker may be named as the stand-in of a completion queue's wake-up.
- *    While the worker is idle, an interrupt then queues it instead of waking
- *    the thread. It runs one round, and submits what that round has received.
+ *    An interrupt then queues it instead of waking the thread. It runs one
+ *    round, and submits what that round has received. All channels of the queue
+ *    wait for that, so it is done only while the poller has no worker at work:
+ *    the stand-in could queue behind those, and they may be stuck.
  *  - A command that ends in a work item queues one for a round, which runs next in
  *    the same thread, and sends the replies.
  *
@@ -65,7 +67,11 @@ void strait_poller_deliver_from_work(struct strait_poller *poller,
 
 static void queue_worker(struct strait_worker *worker)
 {
-	queue_work_on(READ_ONCE(worker->poller->cpu), worker->wq, &worker->work);
+	struct strait_poller *poller = worker->poller;
+
+	atomic_inc(&poller->nr_at_work);
+	if (!queue_work_on(READ_ONCE(poller->cpu), worker->wq, &worker->work))
+		atomic_dec(&poller->nr_at_work);
 }
 
 /* Return: whether a worker will see to @wakeup. Any context. */
@@ -76,8 +82,9 @@ bool strait_stand_in_take(struct strait_wakeup *wakeup)
 
 	rcu_read_lock();
 	worker = rcu_dereference(wakeup->stand_in);
-	taken = worker && atomic_cmpxchg(&worker->state, WORKER_IDLE,
-					 WORKER_NOTIFIED) == WORKER_IDLE;
+	taken = worker && !atomic_read(&wakeup->poller->nr_at_work) &&
+		atomic_cmpxchg(&worker->state, WORKER_IDLE, WORKER_NOTIFIED) ==
+			WORKER_IDLE;
 	if (taken)
 		queue_worker(worker);
 	rcu_read_unlock();
@@ -127,6 +134,7 @@ void strait_worker_begin(struct strait_worker *worker)
 void strait_worker_end(struct strait_worker *worker)
 {
 	atomic_set(&worker->state, WORKER_IDLE);
+	atomic_dec(&worker->poller->nr_at_work);
 }
 
 /* In the poller. A grace period later, no interrupt queues the worker. */

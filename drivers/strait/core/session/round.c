@@ -107,14 +107,13 @@ static void take_in(struct strait_poller *poller)
 
 /*
  * On a channel whose commands all go to a worker, that may as well take the
- * CQ's notifications. Not if the CQ is shared, since a worker can queue behind
- * others that are stuck.
+ * CQ's notifications. Of the channels that share a CQ, the last to have a turn
+ * decides.
  */
 static noinline void choose_stand_in(struct strait_channel *ch, bool busy_poll)
 {
 	struct strait_cq *cq = ch->qp.cq;
-	bool use_worker = ch->start.worker_streak >= LIKELY_STREAK &&
-			  READ_ONCE(cq->users) == 1 && !busy_poll;
+	bool use_worker = ch->start.worker_streak >= LIKELY_STREAK && !busy_poll;
 
 	strait_stand_in_set(&cq->wakeup,
 			    use_worker ? ch->start.last_worker : NULL);
