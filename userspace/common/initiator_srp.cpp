@@ -12,6 +12,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// By default ib_srp takes 12 segments, and splits an I/O of scattered pages at 48 KiB. These hold
+// its largest command, and their descriptors fit a request of the size that ib_srpt has always
+// taken.
+constexpr const char *kSegments = "cmd_sg_entries=128,sg_tablesize=128";
+
 // ib_srp waits for as long as the connection manager tries, unless a signal interrupts it.
 class Alarm {
   public:
@@ -64,8 +69,8 @@ Words SrpLogin::add_session(const Machine &machine, std::uint64_t initiator_ext)
     const Words before = list_names(machine.classes() / "srp_host");
     add_target(machine.classes() / "infiniband_srp" /
                    fmt::format("srp-{}-{}", from.adapter, from.number) / "add_target",
-               fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x}{3}", guid, path,
-                           initiator_ext,
+               fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x},{3}{4}", guid, path,
+                           initiator_ext, kSegments,
                            channels != 0 ? fmt::format(",ch_count={}", channels) : ""),
                {initiator_ext, from.gid.low}, to, timeout);
 

@@ -46,6 +46,7 @@ over_srp() {
 	expect 6 target count_channels
 	expect 2 wc -l <<<"$disks"
 	verified_io "${disks%% *}" "$DISK_512" 4096 65536
+	expect 128 initiator get "/sys/block/$(basename "${disks%% *}")/queue/max_segments"
 	follow "$printed" srp >/dev/null
 	expect 6 target count_channels
 	expect 104 roce_tos get
