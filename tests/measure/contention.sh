@@ -4,33 +4,43 @@
 # shellcheck source=tests/measure/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-SAMPLES=5 SECONDS_EACH=4
+PAIRS=21
 
-iops() {
-	# Soft-RoCE's threads do an adapter's work, which no process can hold up.
-	# shellcheck disable=SC2016 # for the guest
-	target eval 'renice -n -20 -p $(pgrep "kworker/u|ksoftirqd") >/dev/null'
-	start_reads 1 0 4k 32 $SECONDS_EACH
-	read_rate 1 iops
+# kept_shares PAIRS COUNTER, in the target: the loop stops for a second and runs for one, by turns,
+# so that the host's own load tells on both alike. Prints the two rates of each pair.
+kept_shares() {
+	local pair signal first start
+	for ((pair = 0; pair < $1; pair++)); do
+		# Soft-RoCE's threads do an adapter's work, which no process can hold up.
+		pgrep 'kworker/u|ksoftirqd' | xargs renice -n -20 -p >/dev/null
+		for signal in STOP CONT; do
+			kill -$signal "$(</run/jobs/loop.pid)"
+			first=$(<"$2") start=${EPOCHREALTIME/./}
+			sleep 1
+			echo $((($(<"$2") - first) * 1000000000 / (${EPOCHREALTIME/./} - start)))
+		done | xargs
+	done
 }
 
-# One right after the other, so that the host's own load tells on both alike.
-kept_share() {
-	local alone beside
-	alone=$(iops)
-	target job_start loop sh -c 'while :; do :; done'
-	beside=$(iops)
-	target job_stop loop >/dev/null
-	ratio "$beside" "$alone"
-}
-
-for module in "$MODULE" "$KERNEL_DRIVER"; do
+# measure MODULE [SETTING VALUE]
+measure() {
+	local counter=$TPG/lun/lun_0/statistics/scsi_tgt_port/in_cmds
 	# With two busy CPUs, the guests would contend for a small host's. reset_guest brings it back.
 	target put /sys/devices/system/cpu/cpu1/online 0
-	serve_null_disk "$module" 1
+	serve_null_disk "$1" 1
+	(($# == 1)) || target setting "$2" "$3"
 	connect 1
-	shares=$(for ((i = 0; i < SAMPLES; i++)); do kept_share; done)
-	echo "$module keeps $(median <<<"$shares") of its reads beside a busy loop, the median of $(xargs <<<"$shares")"
+	start_reads 1 0 4k 32 600
+	target await eval "((\$(<$counter) > 500))"
+	target job_start loop sh -c 'while :; do :; done'
+	target eval "$(declare -f kept_shares); kept_shares $PAIRS $counter" |
+		awk '{ printf "%.2f\n", $2 / $1 }' | sort -g | awk -v name="$*" '{ shares[NR] = $1 } END {
+			print name, "keeps", shares[int((NR + 1) / 2)], "of its reads beside a busy loop;",
+				"the quartiles are", shares[int((NR + 3) / 4)], "and", shares[int((3 * NR + 3) / 4)] }'
 	initiator reset_guest
 	target reset_guest
-done
+}
+
+measure "$MODULE"
+measure "$MODULE" express N
+measure "$KERNEL_DRIVER"

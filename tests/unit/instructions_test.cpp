@@ -57,6 +57,7 @@ TEST(CountedInstructions, IncludeADaemonAndItsSystemCalls) {
     EXPECT_EQ(cost.owners, (Figures{{"daemon", 70}, {"syscalls", 5}}));
     EXPECT_EQ(cost.total, 75);
     EXPECT_FALSE(cost.events.contains("posts"));
+    EXPECT_FALSE(cost.events.contains("arms"));
 }
 
 TEST(CountedInstructions, LeaveOutWhatSoftRoceRunsAndCopies) {

@@ -50,6 +50,7 @@ const std::vector<std::pair<const char *, Owner>> kRules{
 const Facts kEvents{{"rdma_rxe:rxe_post_send", "posts"},
                     {"rdma_rxe:rxe_post_recv", "posts"},
                     {"rdma_rxe:rxe_post_srq_recv", "posts"},
+                    {"rdma_rxe:rxe_req_notify_cq", "arms"},
                     {":queue_work_on", "works"},
                     {":get_page_from_freelist", "pages"},
                     {":kfree", "slabs"},
@@ -163,8 +164,10 @@ Instructions Ownership::share_out(const Words &counts, double ios) const {
             add_function(fields, ios, cost);
     }
     // A daemon's are made in its library, whose functions are not known.
-    if (has_daemon_)
+    if (has_daemon_) {
         cost.events.erase("posts");
+        cost.events.erase("arms");
+    }
     for (const auto &[owner, instructions] : cost.owners)
         cost.total += instructions;
     keep_costliest(cost.functions);

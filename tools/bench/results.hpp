@@ -51,7 +51,7 @@ struct Instructions {
     double total = 0;
     Figures owners;      // such as "block", "core", "fabric" and "sched", which add up
     double soft_nic = 0; // Soft-RoCE and the network stack, which are not in the total
-    Figures events;      // "posts", "works", "pages", "slabs", "bytes_copied", "bytes_cleared"
+    Figures events;      // calls, such as "posts"; "bytes_copied" and "bytes_cleared"
     Figures functions;   // the costliest
 };
 

@@ -35,6 +35,7 @@ counted() {
 
 add_case "a ramdisk's data is copied once" counted strait-srp ramdisk "4000 < events['bytes_copied'] < 5000"
 add_case "Soft-RoCE's copies are left out" counted strait-srp null "events['bytes_copied'] < 1000"
+add_case "a batch arms its queue once" counted strait-srp null "0 < events['arms'] < 0.5"
 add_case "a fresh page is cleared" counted ib_srpt null "events['bytes_cleared'] >= 4096"
 add_case "a daemon counts with its system calls" counted tgt-iser null "owners['daemon'] > 500 < owners['syscalls']"
 add_case "no other process counts" counted ib_srpt null "not {'daemon', 'syscalls'} & set(owners)"
