@@ -21,16 +21,26 @@ setup() {
 	connect 2
 }
 
+# Only a read makes the chunks the session's own, so that the next one shows what they hold. The
+# write gets others if it arrives before the adapter has reported the read as sent.
+leave_secret_in_chunks() {
+	local device
+	device=$(disk 1 2)
+	for _ in {1..5}; do
+		expect 'good; good; good' send "$device" "cdb=$(read10 0 512),in=262144" \
+			"cdb=$(write10 0 512),out=/tmp/secret" "cdb=$(read10 0 512),in=262144,save=/tmp/own"
+		initiator cmp -s -n 262144 /tmp/own /dev/zero || break
+	done
+	complains differ initiator cmp -n 262144 /tmp/own /dev/zero
+}
+
 # changes_hands LANE [STEP]: the second initiator sends that before it reads.
 changes_hands() {
 	target setting express "$1"
 	random_file secret 262144
 	clear_attentions "$(disk 1 2)"
 	clear_attentions "$(disk 2 2)"
-	# Only a read makes the chunks the session's own, so that the next one shows what they hold.
-	expect 'good; good' send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144" "cdb=$(write10 0 512),out=/tmp/secret"
-	expect good send "$(disk 1 2)" "cdb=$(read10 0 512),in=262144,save=/tmp/own"
-	complains differ initiator cmp -n 262144 /tmp/own /dev/zero
+	leave_secret_in_chunks
 
 	# The first initiator's chunks are now the next to be handed out.
 	disconnect 1
