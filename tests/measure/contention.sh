@@ -6,15 +6,16 @@
 
 PAIRS=21
 
-# kept_shares PAIRS COUNTER, in the target: the loop stops for a second and runs for one, by turns,
-# so that the host's own load tells on both alike. Prints the two rates of each pair.
+# kept_shares PAIRS COUNTER, in the target: prints the two rates of each pair. For one second the
+# loop gets only idle time, and for the next it competes. It never stops, since a guest that idles
+# would leave more of the host to the initiator.
 kept_shares() {
-	local pair signal first start
+	local pair policy first start
 	for ((pair = 0; pair < $1; pair++)); do
 		# Soft-RoCE's threads do an adapter's work, which no process can hold up.
 		pgrep 'kworker/u|ksoftirqd' | xargs renice -n -20 -p >/dev/null
-		for signal in STOP CONT; do
-			kill -$signal "$(</run/jobs/loop.pid)"
+		for policy in idle other; do
+			chrt --$policy --pid 0 "$(</run/jobs/loop.pid)"
 			first=$(<"$2") start=${EPOCHREALTIME/./}
 			sleep 1
 			echo $((($(<"$2") - first) * 1000000000 / (${EPOCHREALTIME/./} - start)))
