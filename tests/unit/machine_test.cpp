@@ -91,7 +91,8 @@ TEST_F(MadeUpMachine, ConnectsByAnInfinibandPath) {
     EXPECT_EQ(
         read_value(machine.root / file),
         "id_ext=0002c90300d4e5f0,ioc_guid=0002c90300d4e5f0,dgid=fec00000000000010002c90300d4e5f1,"
-        "pkey=8001,service_id=0002c90300d4e5f0,initiator_ext=a,ch_count=4");
+        "pkey=8001,service_id=0002c90300d4e5f0,initiator_ext=a,cmd_sg_entries=128,"
+        "sg_tablesize=128,ch_count=4");
     EXPECT_THROW(connect_srp(machine, {std::nullopt, {0xfe80000000000000, 1}}, options), Error);
 }
 
