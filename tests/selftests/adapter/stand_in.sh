@@ -27,7 +27,7 @@ sleeps_during_writes() {
 	local before
 	before=$(target poller_status 0 voluntary_ctxt_switches)
 	initiator fio --name=write "--filename=$(disk 1 1)" --direct=1 --rw=randwrite --bs=4k \
-		--number_ios=$WRITES --output=/tmp/fio.log
+		--number_ios="$WRITES" --output=/tmp/fio.log
 	echo $(($(target poller_status 0 voluntary_ctxt_switches) - before))
 }
 
