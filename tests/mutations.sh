@@ -61,6 +61,7 @@ mutation lost-link faults/link@srp+long $CORE/rdma/retire.c \
 	'qp->ops->timed_out(qp);' 'return;'
 mutation nexuses isolation/stuck@iser-yn $CORE/session/nexus.c \
 	'find_or_add(cmd->ch, cmd->task.req.lun,' 'find_or_add(cmd->ch, cmd->task.req.lun % 64,'
+mutation stand-in adapter/stand_in $CORE/poller/stand_in.c '!atomic_read(&wakeup->poller->nr_at_work) &&' ''
 mutation queries isolation/reconnect@srp $CORE/session/nexus.c \
 	'return strait_nexus_attach(cmd, query);' 'return strait_nexus_attach(cmd, false);'
 mutation dropped-logins faults/logins@srp $CORE/rdma/queue_pair.c \

@@ -44,9 +44,24 @@ full_queue() {
 	raises stats/express_deferred express 5 "$(target debug_disk)" 4096 65536
 }
 
-# fio takes turns between the two, so their writes are fetched together.
+# The link lets packets out in bursts, so that the writes arrive together, and their data too.
 two_at_once() {
-	verified_io "$(disk 1 3):$(disk 1 4)" "$DISK_512:$DISK_4096" 16384 32768
+	local block lun steps=()
+	needs_lab 'it bunches packets with netem'
+	for lun in 2 3; do
+		random_file "for$lun" 4096
+		steps+=("command,lun=$lun,cdb=00" wait "command,lun=$lun,cdb=00" wait)
+	done
+	for block in $(seq 0 8 120); do
+		for lun in 2 3; do steps+=("command,tag=$((block + lun)),lun=$lun,cdb=$(write10 "$block" 8),out=/tmp/for$lun"); done
+	done
+	initiator impair_link slot 100ms
+	expect 32 eval "probe login,ext=2 ${steps[*]} wait,count=32 | tail -n 32 | grep -c 'status=0x0$'"
+	initiator restore_link
+	for lun in 2 3; do
+		initiator eval "cmp <(dd if=$(disk 1 "$lun") bs=64k count=1 iflag=direct status=none) \
+			<(for _ in {1..16}; do cat /tmp/for$lun; done)"
+	done
 }
 
 add_case "fileio on a file" express 0 '' "${SIZES[@]}"
