@@ -233,7 +233,8 @@ void iser_conn_closing(void *data)
 	struct strait_request *req;
 
 	spin_lock(&iser_lock);
-	conn->closing = true;
+	/* Pairs with iser_conn_end(), after which LIO frees what the poller has written to. */
+	smp_store_release(&conn->closing, true);
 	/* Before LIO looks, or it would answer this and then wait for the next. */
 	req = conn->delivered;
 	conn->delivered = NULL;
@@ -257,7 +258,8 @@ void iser_conn_closed(void *data)
 	strait_session_destroy(conn->session);
 
 	spin_lock(&iser_lock);
-	conn->ch = NULL;
+	/* Pairs with iser_conn_await_channel(), after which LIO frees its session. */
+	smp_store_release(&conn->ch, NULL);
 	wake_up(&conn->wait);
 	spin_unlock(&iser_lock);
 	iser_conn_put(conn);
@@ -279,15 +281,16 @@ void iser_conn_end(struct iser_conn *conn)
 		strait_request_release(conn->answering);
 	conn->answering = NULL;
 
-	/* Until then the poller may be using LIO's numbers. */
+	/* Until then the poller may be using LIO's numbers; see iser_conn_closing(). */
 	if (conn->serving)
-		wait_event_idle(conn->wait, READ_ONCE(conn->closing));
+		wait_event_idle(conn->wait, smp_load_acquire(&conn->closing));
 }
 
 /* Return: whether its channel is gone, and with it every command. */
 bool iser_conn_await_channel(struct iser_conn *conn, long timeout)
 {
-	return wait_event_idle_timeout(conn->wait, !READ_ONCE(conn->ch),
+	/* Pairs with iser_conn_closed(). */
+	return wait_event_idle_timeout(conn->wait, !smp_load_acquire(&conn->ch),
 				       timeout);
 }
 
