@@ -237,7 +237,7 @@ static int connect(const char *args)
 		.primary_path = &path,
 		.ppath_sgid_attr = own_gid,
 		.qp_type = IB_QPT_RC,
-		.starting_psn = get_random_u16(),
+		.starting_psn = (u16)get_random_u32(),
 		.private_data = memory->out,
 		.responder_resources = READS_ALLOWED,
 		.remote_cm_response_timeout = CM_TIMEOUT,

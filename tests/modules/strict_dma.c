@@ -10,6 +10,7 @@
 #include <linux/dma-map-ops.h>
 #include <linux/rbtree.h>
 #include <linux/scatterlist.h>
+#include <linux/slab.h>
 
 #include "strict_dma.h"
 

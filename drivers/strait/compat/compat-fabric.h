@@ -48,4 +48,72 @@ static inline void compat_complete_template(struct target_core_fabric_ops *ops)
 
 #endif
 
+/*
+ * LIO counts a session's commands, and drops the count after ->release_cmd().
+ *
+ * compat_init_cmd():       only a @counted one may get target_get_sess_cmd().
+ * compat_put_uncounted():  target_put_sess_cmd() for one that has not had that.
+ * compat_mark_stopped():   LIO will not try to close this session.
+ * compat_await_releases(): for a session of iscsi_target_mod's whose commands
+ *	have all been released. Afterwards it may be freed.
+ */
+#ifdef STRAIT_HAVE_CMD_COUNTER
+
+static inline void compat_init_cmd(struct se_cmd *se,
+				   const struct target_core_fabric_ops *ops,
+				   struct se_session *sess, u8 *sense,
+				   bool counted)
+{
+	__target_init_cmd(se, ops, sess, 0, DMA_NONE, TCM_SIMPLE_TAG, sense, 0,
+			  counted ? sess->cmd_cnt : NULL);
+}
+
+static inline void compat_put_uncounted(struct se_cmd *se)
+{
+	target_put_sess_cmd(se);
+}
+
+static inline void compat_mark_stopped(struct se_session *sess)
+{
+	static struct target_cmd_counter stopped = {
+		.stopped = ATOMIC_INIT(1),
+	};
+
+	sess->cmd_cnt = &stopped;
+}
+
+/* Such a session has no counter. */
+static inline void compat_await_releases(struct se_session *sess)
+{
+}
+
+#else /* The count is in the session, and every release drops it. */
+
+static inline void compat_init_cmd(struct se_cmd *se,
+				   const struct target_core_fabric_ops *ops,
+				   struct se_session *sess, u8 *sense,
+				   bool counted)
+{
+	__target_init_cmd(se, ops, sess, 0, DMA_NONE, TCM_SIMPLE_TAG, sense, 0);
+}
+
+static inline void compat_put_uncounted(struct se_cmd *se)
+{
+	percpu_ref_get(&se->se_sess->cmd_count);
+	target_put_sess_cmd(se);
+}
+
+static inline void compat_mark_stopped(struct se_session *sess)
+{
+	atomic_set(&sess->stopped, 1);
+}
+
+static inline void compat_await_releases(struct se_session *sess)
+{
+	target_stop_session(sess);
+	target_wait_for_sess_cmds(sess);
+}
+
+#endif
+
 #endif /* STRAIT_COMPAT_FABRIC_H */

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences between kernels outside LIO. */
+/* Differences between kernels that have no header of their own here. */
 #ifndef STRAIT_COMPAT_KERNEL_H
 #define STRAIT_COMPAT_KERNEL_H
 
-#include <linux/blkdev.h>
-#include <linux/file.h>
 #include <linux/hrtimer.h>
+#include <linux/sched/isolation.h>
 #include <linux/workqueue.h>
 
 struct ib_cq;
@@ -17,21 +16,22 @@ void compat_await_notifications(struct ib_cq *cq);
 #define WQ_PERCPU 0
 #endif
 
-/* For bio_poll(), which in older kernels may sleep unless it is told not to. */
-#ifdef BLK_POLL_NOSLEEP
-#define COMPAT_POLL_ONCE (BLK_POLL_ONESHOT | BLK_POLL_NOSLEEP)
-#else
-#define COMPAT_POLL_ONCE BLK_POLL_ONESHOT
+#ifndef STRAIT_HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
 #endif
 
-/*
- * Lets the block layer take the tags for a batch all at once. It is what
- * blk_start_plug_nr_ios() does, which no kernel exports.
- */
-static inline void compat_plug_expect(struct blk_plug *plug, u32 nr_ios)
-{
-	plug->nr_ios = clamp(nr_ios, 1U, 32U);
-}
+#ifdef STRAIT_HAVE_CONST_KOBJ_TYPE
+#define COMPAT_KOBJ_TYPE const struct kobj_type
+#else
+#define COMPAT_KOBJ_TYPE struct kobj_type
+#endif
+
+/* A mask of 0 matches that ID alone. */
+#ifdef STRAIT_HAVE_SERVICE_MASK
+#define compat_cm_listen(id, service_id) ib_cm_listen(id, service_id, 0)
+#else
+#define compat_cm_listen ib_cm_listen
+#endif
 
 /* For absolute times by ktime_get(). */
 static inline void
@@ -43,45 +43,6 @@ compat_hrtimer_setup(struct hrtimer *timer,
 #else
 	hrtimer_init(timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 	timer->function = expired;
-#endif
-}
-
-/* A block device opened for reading, without a claim. */
-struct compat_bdev {
-	struct block_device *bdev;
-	struct file *file;
-};
-
-static inline int compat_bdev_open(struct compat_bdev *handle, dev_t devt)
-{
-#ifdef STRAIT_HAVE_BDEV_FILE
-	handle->file = bdev_file_open_by_dev(devt, BLK_OPEN_READ, NULL, NULL);
-	if (IS_ERR(handle->file))
-		return PTR_ERR(handle->file);
-	handle->bdev = file_bdev(handle->file);
-	return 0;
-#else
-	handle->bdev = blkdev_get_by_dev(devt, FMODE_READ, NULL);
-	return PTR_ERR_OR_ZERO(handle->bdev);
-#endif
-}
-
-static inline void compat_bdev_close(struct compat_bdev *handle)
-{
-#ifdef STRAIT_HAVE_BDEV_FILE
-	fput(handle->file);
-#else
-	blkdev_put(handle->bdev, FMODE_READ);
-#endif
-}
-
-/* Whether iblock would report @status as RESERVATION CONFLICT. */
-static inline bool compat_is_reservation_conflict(blk_status_t status)
-{
-#ifdef STRAIT_HAVE_RESV_CONFLICT
-	return status == BLK_STS_RESV_CONFLICT;
-#else
-	return false;
 #endif
 }
 

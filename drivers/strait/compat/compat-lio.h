@@ -1,10 +1,42 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Differences between kernels in LIO's insides, for core/lio/tracking.c. */
+/* Differences between kernels in LIO's insides, for core/lio/. */
 #ifndef STRAIT_COMPAT_LIO_H
 #define STRAIT_COMPAT_LIO_H
 
 #include <linux/workqueue.h>
 #include <target/target_core_base.h>
+
+#ifndef STRAIT_HAVE_TRYGET_LIVE_RCU
+#define percpu_ref_tryget_live_rcu percpu_ref_tryget_live
+#endif
+
+/* Under the RCU read lock. Some kernels clear it when they remove the mapping. */
+static inline struct se_lun *compat_mapped_lun(struct se_dev_entry *deve)
+{
+#ifdef STRAIT_HAVE_RCU_MAPPED_LUN
+	return rcu_dereference(deve->se_lun);
+#else
+	return deve->se_lun;
+#endif
+}
+
+/* Under the RCU read lock. Return: @ungrouped for a LUN that is in no group. */
+static inline int compat_alua_state(struct se_lun *lun, int ungrouped)
+{
+	struct t10_alua_tg_pt_gp *group;
+	int state;
+
+#ifdef STRAIT_HAVE_RCU_ALUA_GROUP
+	group = rcu_dereference(lun->lun_tg_pt_gp);
+	state = group ? READ_ONCE(group->tg_pt_gp_alua_access_state) : ungrouped;
+#else
+	spin_lock(&lun->lun_tg_pt_gp_lock);
+	group = lun->lun_tg_pt_gp;
+	state = group ? READ_ONCE(group->tg_pt_gp_alua_access_state) : ungrouped;
+	spin_unlock(&lun->lun_tg_pt_gp_lock);
+#endif
+	return state;
+}
 
 /* What LIO counts when it looks the LUN of commands up. */
 static inline void compat_count_lookups(struct se_dev_entry *deve,
@@ -56,8 +88,9 @@ static inline void compat_count_port(struct se_lun *lun, u64 commands, u64 sent,
  * compat_ordering_hold():  take the count, unless ordering is busy.
  * compat_ordering_put():   drop it, and let delayed commands start.
  * compat_ordering_abort(): end an aborted command's part in all this.
+ * compat_ordering_flush(): wait until LIO has started what it is going to.
  */
-#ifdef STRAIT_HAVE_PERCPU_NON_ORDERED
+#if defined(STRAIT_HAVE_PERCPU_NON_ORDERED)
 
 static inline bool compat_ordering_busy(struct se_device *dev)
 {
@@ -94,7 +127,13 @@ static inline void compat_ordering_abort(struct se_cmd *se)
 	spin_unlock_irqrestore(&dev->delayed_cmd_lock, flags);
 }
 
-#else
+static inline void compat_ordering_flush(struct se_device *dev)
+{
+	rcu_barrier();
+	flush_work(&dev->delayed_cmd_work);
+}
+
+#elif defined(STRAIT_HAVE_NON_ORDERED)
 
 static inline bool compat_ordering_busy(struct se_device *dev)
 {
@@ -132,6 +171,39 @@ static inline void compat_ordering_abort(struct se_cmd *se)
 	spin_unlock(&dev->delayed_cmd_lock);
 	if (atomic_read(&dev->delayed_cmd_count))
 		schedule_work(&dev->delayed_cmd_work);
+}
+
+static inline void compat_ordering_flush(struct se_device *dev)
+{
+	flush_work(&dev->delayed_cmd_work);
+}
+
+#else /* Only the end of a command of LIO's own starts a delayed one, so we cannot hold any back. */
+
+static inline bool compat_ordering_busy(struct se_device *dev)
+{
+	return true;
+}
+
+static inline bool compat_ordering_hold(struct se_device *dev)
+{
+	return false;
+}
+
+static inline void compat_ordering_put(struct se_device *dev)
+{
+}
+
+static inline void compat_ordering_abort(struct se_cmd *se)
+{
+	if (se->sam_task_attr == TCM_ORDERED_TAG)
+		atomic_dec_mb(&se->se_dev->dev_ordered_sync);
+	else if (se->sam_task_attr == TCM_SIMPLE_TAG)
+		atomic_dec_mb(&se->se_dev->simple_cmds);
+}
+
+static inline void compat_ordering_flush(struct se_device *dev)
+{
 }
 
 #endif

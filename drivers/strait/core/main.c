@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "base/base.h"
+#include "lio/lio.h"
 #include "poller/poller.h"
 #include "rdma/rdma.h"
 #include "session/session.h"
@@ -12,9 +13,9 @@ static int __init strait_init(void)
 {
 	int err;
 
-	/* Counters are read without locks, and buffers through the direct map. */
-	BUILD_BUG_ON(!IS_ENABLED(CONFIG_64BIT));
-
+	err = strait_lio_weigh_evidence();
+	if (err)
+		return err;
 	err = strait_workqueues_init();
 	if (err)
 		return err;
@@ -28,9 +29,6 @@ static int __init strait_init(void)
 	if (err)
 		goto exit_pollers;
 	strait_sessions_init(&strait_sysfs_session_dirs);
-
-	if (!STRAIT_KERNEL_TESTED && !strait_settings.express)
-		pr_notice("the express lane is shut on this untested kernel; express=1 opens it\n");
 	return 0;
 
 exit_pollers:

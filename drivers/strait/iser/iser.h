@@ -24,6 +24,7 @@
 #include <strait/listener.h>
 #include <target/target_core_base.h>
 
+#include "compat-iscsi.h"
 #include "wire.h"
 
 /* The data of a login or text PDU, which is all that ib_iser has room for. */
@@ -128,6 +129,7 @@ struct iser_release {
 	struct task_struct *thread; /* LIO's, which closes the session */
 	struct se_lun *lun0; /* from here on, any may be NULL */
 	struct iscsit_session *session; /* if it is kept */
+	struct se_session *se_sess; /* of that one */
 	struct config_item *group; /* of such a session, if its ACL is generated */
 	struct se_session stand_in; /* on that ACL's list */
 };

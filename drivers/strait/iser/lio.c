@@ -6,7 +6,34 @@
 #include <linux/module.h>
 #include <target/iscsi/iscsi_transport.h>
 
+#include "compat-types.h"
 #include "iser.h"
+
+/* The compiler sees to pointers, locks and lists by itself. */
+COMPAT_EXPECT_MEMBER(iscsi_conn_ops, MaxRecvDataSegmentLength, u32);
+COMPAT_EXPECT_MEMBER(iscsi_conn_ops, TargetRecvDataSegmentLength, u32);
+COMPAT_EXPECT_MEMBER(iscsi_login, cid, u16);
+COMPAT_EXPECT_MEMBER(iscsi_login, cmd_sn, u32);
+COMPAT_EXPECT_MEMBER(iscsi_login, initial_exp_statsn, u32);
+COMPAT_EXPECT_MEMBER(iscsi_login, isid, char[6]);
+COMPAT_EXPECT_MEMBER(iscsi_login, req, char[ISCSI_HDR_LEN]);
+COMPAT_EXPECT_MEMBER(iscsi_login, rsp, char[ISCSI_HDR_LEN]);
+COMPAT_EXPECT_MEMBER(iscsi_node_attrib, dataout_timeout, u32);
+COMPAT_EXPECT_MEMBER(iscsi_node_attrib, nopin_response_timeout, u32);
+COMPAT_EXPECT_MEMBER(iscsi_node_attrib, nopin_timeout, u32);
+COMPAT_EXPECT_MEMBER(iscsi_sess_ops, FirstBurstLength, u32);
+COMPAT_EXPECT_MEMBER(iscsit_cmd, read_data_done, u32);
+COMPAT_EXPECT_MEMBER(iscsit_conn, stat_sn, u32);
+COMPAT_EXPECT_MEMBER(iscsit_session, cmdsn_window, u32);
+COMPAT_EXPECT_MEMBER(iscsit_session, exp_cmd_sn, u32);
+COMPAT_EXPECT_MEMBER(iscsit_session, session_usage_count, int);
+COMPAT_EXPECT_FUNCTION(iscsi_target_check_login_request,
+		       int(struct iscsit_conn *, struct iscsi_login *));
+COMPAT_EXPECT_FUNCTION(iscsit_allocate_cmd,
+		       struct iscsit_cmd *(struct iscsit_conn *, int));
+COMPAT_EXPECT_FUNCTION(iscsit_build_text_rsp,
+		       int(struct iscsit_cmd *, struct iscsit_conn *,
+			   struct iscsi_text_rsp *, enum iscsit_transport_type));
 
 /* Portals */
 
@@ -142,7 +169,7 @@ static int start_normal_session(struct iscsit_conn *lio)
 	struct iscsit_session *sess = lio->sess;
 	struct se_node_acl *acl = sess->se_sess->se_node_acl;
 	const struct iscsi_node_attrib *attrib =
-		&to_iscsi_nacl(acl)->node_attrib;
+		&container_of(acl, struct iscsi_node_acl, se_node_acl)->node_attrib;
 	struct iser_agreement agreed = {
 		.se_sess = sess->se_sess,
 		.initiator = kasprintf(GFP_KERNEL, "%s,i,0x%6phN",

@@ -32,6 +32,14 @@ module_param_cb(login_timeout, &in_range_ops, &iser_login_timeout, 0644);
 MODULE_PARM_DESC(login_timeout,
 		 "Seconds for a login, or a discovery request (default: 15)");
 
+static bool untested_kernel;
+module_param(untested_kernel, bool, 0444);
+MODULE_PARM_DESC(untested_kernel,
+		 "Load though LIO is not as Strait knows it (default: N)");
+
+/* See compat/members-iser. straitctl reads this of a module that is not loaded. */
+MODULE_INFO(unknown_members, STRAIT_UNKNOWN_TO_ISER);
+
 static int debug_level;
 module_param(debug_level, int, 0644);
 MODULE_PARM_DESC(debug_level, "Accepted for ib_isert's sake; has no effect");
@@ -47,8 +55,15 @@ static struct strait_conflict conflict = {
 
 static int __init strait_iser_init(void)
 {
-	int err = strait_conflict_block(&conflict);
+	int err;
 
+	if (sizeof(STRAIT_UNKNOWN_TO_ISER) > 1 && !untested_kernel) {
+		pr_err("not loaded unless untested_kernel=1: LIO has members that Strait does not know: %s\n",
+		       STRAIT_UNKNOWN_TO_ISER);
+		return -EOPNOTSUPP;
+	}
+
+	err = strait_conflict_block(&conflict);
 	if (err)
 		return err;
 	err = iser_releases_init();

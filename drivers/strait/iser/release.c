@@ -16,6 +16,7 @@
 #include <linux/sched/task.h>
 #include <target/target_core_fabric.h>
 
+#include "compat-fabric.h"
 #include "iser.h"
 
 /* Enough for commands that are not stuck, and short beside a login's timeout. */
@@ -41,15 +42,12 @@ static void end_thread(struct iser_release *release)
 static void keep_generated_acl(struct se_session *stand_in,
 			       const struct se_session *se_sess)
 {
-	static struct target_cmd_counter stopped = {
-		.stopped = ATOMIC_INIT(1),
-	};
 	struct se_node_acl *acl = se_sess->se_node_acl;
 
 	stand_in->se_node_acl = acl;
 	stand_in->se_tpg = se_sess->se_tpg;
 	stand_in->fabric_sess_ptr = se_sess->fabric_sess_ptr;
-	stand_in->cmd_cnt = &stopped;
+	compat_mark_stopped(stand_in);
 	spin_lock_irq(&acl->nacl_sess_lock);
 	list_add(&stand_in->sess_acl_list, &acl->acl_sess_list);
 	spin_unlock_irq(&acl->nacl_sess_lock);
@@ -67,13 +65,20 @@ static void end_thread_with_generated_acl(struct iser_release *release)
 	target_undepend_item(release->group);
 }
 
+static void await_commands(struct iser_conn *conn, struct se_session *se_sess)
+{
+	iser_conn_await_channel(conn, MAX_SCHEDULE_TIMEOUT);
+	compat_await_releases(se_sess);
+}
+
 static void finish(struct work_struct *work)
 {
 	struct iser_conn *conn =
 		container_of(work, struct iser_conn, release.work);
 	struct iser_release *release = &conn->release;
 
-	iser_conn_await_channel(conn, MAX_SCHEDULE_TIMEOUT);
+	if (release->session)
+		await_commands(conn, release->se_sess);
 	if (release->group)
 		end_thread_with_generated_acl(release);
 	else
@@ -98,6 +103,7 @@ static bool keep_session(struct iser_conn *conn, struct se_session *se_sess)
 		keep_generated_acl(&conn->release.stand_in, se_sess);
 	}
 	__module_get(THIS_MODULE);
+	conn->release.se_sess = se_sess;
 	conn->release.session = iser_lio_get_session(conn->lio);
 	return true;
 }
@@ -128,7 +134,7 @@ void iser_release_session(struct iser_conn *conn, struct se_session *se_sess)
 
 	if (iser_conn_await_channel(conn, CHANNEL_WAIT) ||
 	    !keep_session(conn, se_sess)) {
-		iser_conn_await_channel(conn, MAX_SCHEDULE_TIMEOUT);
+		await_commands(conn, se_sess);
 		if (se_sess->se_node_acl->dynamic_node_acl &&
 		    hlist_empty(&tpg->tpg_lun_hlist))
 			give_up_acl(se_sess);

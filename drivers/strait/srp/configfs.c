@@ -212,6 +212,32 @@ static int enable_group(struct se_portal_group *tpg, bool enable)
 	return 0;
 }
 
+#ifndef STRAIT_HAVE_ENABLE_TPG
+/* This kernel's LIO leaves the file to each fabric. */
+static ssize_t enable_show(struct config_item *item, char *page)
+{
+	return sysfs_emit(page, "%d\n",
+			  READ_ONCE(to_group(to_tpg(item))->enabled));
+}
+
+static ssize_t enable_store(struct config_item *item, const char *page,
+			    size_t count)
+{
+	bool enable;
+	int err = kstrtobool(page, &enable);
+
+	if (!err && enable != READ_ONCE(to_group(to_tpg(item))->enabled))
+		err = enable_group(to_tpg(item), enable);
+	return err ?: count;
+}
+CONFIGFS_ATTR(, enable);
+
+static struct configfs_attribute *group_attrs[] = {
+	&attr_enable,
+	NULL,
+};
+#endif
+
 static bool is_guid(const char *name)
 {
 	u16 words[4];
@@ -268,7 +294,11 @@ static struct target_core_fabric_ops fabric = {
 	.fabric_make_wwn = make_target,
 	.fabric_drop_wwn = drop_target,
 	.fabric_make_tpg = make_group,
+#ifdef STRAIT_HAVE_ENABLE_TPG
 	.fabric_enable_tpg = enable_group,
+#else
+	.tfc_tpg_base_attrs = group_attrs,
+#endif
 	.fabric_drop_tpg = drop_group,
 	.fabric_init_nodeacl = check_acl_name,
 	.tfc_discovery_attrs = discovery_attrs,

@@ -33,6 +33,7 @@ identity() {
 	shows channel0 "send_window_bytes=$MIB"
 	! in_lab || expect '0 1' target each_channel cpu
 	expect open target get /sys/kernel/strait/express_lane
+	expect '' target get /sys/kernel/strait/express_lane_doubt
 }
 
 counters() {

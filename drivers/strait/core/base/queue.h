@@ -6,7 +6,7 @@
 #ifndef STRAIT_QUEUE_H
 #define STRAIT_QUEUE_H
 
-#include <linux/container_of.h>
+#include <linux/kernel.h>
 #include <linux/stddef.h>
 
 struct strait_node {

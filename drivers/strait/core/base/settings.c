@@ -3,7 +3,7 @@
 #include "base.h"
 
 struct strait_settings strait_settings __read_mostly = {
-	.express = STRAIT_KERNEL_TESTED,
+	.express = STRAIT_LIO_IS_KNOWN,
 	.batch = true,
 	.inline_sends = true,
 	.unsignalled_sends = true,

@@ -9,6 +9,9 @@
 #define STRAIT_MAX_SEND_QUEUE 510
 #define STRAIT_MIN_SEND_QUEUE 8
 
+/* See compat/members-lane. */
+#define STRAIT_LIO_IS_KNOWN (sizeof(STRAIT_UNKNOWN_TO_LANE) == 1)
+
 enum strait_moderation {
 	STRAIT_MODERATION_OFF,
 	STRAIT_MODERATION_FIXED,

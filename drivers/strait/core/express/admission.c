@@ -150,7 +150,7 @@ u32 strait_express_admit(struct strait_node *ios, enum strait_verdict *verdict)
 	struct strait_run run;
 	u32 count = 0;
 
-	if (!READ_ONCE(strait_settings.express))
+	if (!READ_ONCE(strait_settings.express) || strait_lio_fault)
 		ios = NULL;
 
 	rcu_read_lock();

@@ -5,7 +5,7 @@
  * The poller submits with REQ_NOWAIT. An I/O that would block, or whose disk
  * cannot promise not to, is left to the store's worker.
  */
-#include "compat-kernel.h"
+#include "compat-block.h"
 #include "internal.h"
 
 static struct strait_disk *disk_of(const struct strait_io *io)
@@ -50,7 +50,7 @@ static __always_inline void init_bio(struct strait_io *io, struct bio *bio,
 				     struct bio_vec *bvecs, u16 nr_bvecs,
 				     u64 offset)
 {
-	bio_init(bio, NULL, bvecs, nr_bvecs, io->opf);
+	compat_bio_init(bio, bvecs, nr_bvecs, io->opf);
 	bio->bi_bdev = disk_of(io)->bdev;
 	/* Kernel threads are in the root cgroup, so there is none to look up. */
 	bio_associate_blkg_from_css(bio, NULL);
@@ -166,11 +166,11 @@ struct strait_node *strait_express_poll(struct strait_lane *lane)
 	strait_queue_init(&ended);
 	while (*at) {
 		struct strait_io *io = container_of(*at, struct strait_io, node);
-		blk_qc_t queue = READ_ONCE(io->bio.bi_cookie);
+		blk_qc_t queue = compat_poll_queue(&io->bio);
 
 		if (!READ_ONCE(io->polled_done) &&
 		    (disk_of(io) != last_disk || queue != last_queue)) {
-			bio_poll(&io->bio, NULL, COMPAT_POLL_ONCE);
+			compat_poll_once(&io->bio);
 			last_disk = disk_of(io);
 			last_queue = queue;
 		}

@@ -2,7 +2,7 @@
 /* Finds the block device behind an iblock backstore, and what it can do. */
 #include <linux/blk-mq.h>
 
-#include "compat-kernel.h"
+#include "compat-block.h"
 #include "internal.h"
 
 /* Never by path, which may have come to name another disk. */
@@ -31,7 +31,7 @@ static bool has_poll_queues(struct block_device *bdev)
 {
 	const struct blk_mq_tag_set *set = bdev_get_queue(bdev)->tag_set;
 
-	return set->nr_maps > HCTX_TYPE_POLL &&
+	return COMPAT_CAN_POLL && set->nr_maps > HCTX_TYPE_POLL &&
 	       set->map[HCTX_TYPE_POLL].nr_queues;
 }
 

@@ -14,6 +14,7 @@
 
 #include "../base/base.h"
 #include "../lio/lio.h"
+#include "compat-block.h"
 
 /* One channel's part of the express lane. */
 struct strait_lane {

@@ -13,6 +13,7 @@
 #include <linux/swap.h>
 #include <linux/uio.h>
 
+#include "compat-file.h"
 #include "internal.h"
 
 /* Others ask a server or a cluster first, or keep a cache of their own. */
@@ -203,6 +204,8 @@ static void direct_io_done(struct kiocb *iocb, long result)
 		end_io(io);
 }
 
+COMPAT_KI_COMPLETE(complete_kiocb, direct_io_done)
+
 /*
  * The filesystem is called as fileio calls it. It may still look at the kiocb
  * after the I/O has ended, until that call has returned.
@@ -215,7 +218,7 @@ static void start_direct_io(struct strait_io *io, struct file *file,
 
 	init_sync_kiocb(iocb, file);
 	iocb->ki_pos = io->offset;
-	iocb->ki_complete = direct_io_done;
+	iocb->ki_complete = complete_kiocb;
 	iocb->ki_flags |= IOCB_DIRECT | (io->fua ? IOCB_DSYNC : 0);
 
 	atomic_set(&io->users, 2);

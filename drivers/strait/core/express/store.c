@@ -6,7 +6,7 @@
  * Those cannot go to the nexus's worker, which may be inside a PREEMPT AND ABORT
  * that waits for this very command.
  */
-#include "compat-kernel.h"
+#include "compat-block.h"
 #include "internal.h"
 
 /* Starts an admitted I/O, if that can be done without blocking. */

@@ -5,6 +5,7 @@
  */
 #include <target/target_core_backend.h>
 
+#include "compat-lio.h"
 #include "internal.h"
 
 /* The address alone could be that of a backstore since deleted. */
@@ -71,8 +72,9 @@ find_mapping(struct se_session *se_sess, u64 lun)
 static struct se_device *find_device(struct se_session *se_sess, u64 lun)
 {
 	struct se_dev_entry *deve = find_mapping(se_sess, lun);
+	struct se_lun *found = deve ? compat_mapped_lun(deve) : NULL;
 
-	return deve ? rcu_dereference(deve->se_lun->lun_se_dev) : NULL;
+	return found ? rcu_dereference(found->lun_se_dev) : NULL;
 }
 
 /* Return: whether @lun is mapped, and @index now tells its backstore from others. */
@@ -113,12 +115,13 @@ enum strait_verdict strait_lio_find_lun(struct strait_run *run,
 	struct se_session *se_sess = task->channel->se_sess;
 	struct strait_backstore *backstore = task->queue->last_found;
 	struct se_dev_entry *deve = find_mapping(se_sess, task->req.lun);
+	struct se_lun *lun = deve ? compat_mapped_lun(deve) : NULL;
 	struct se_device *dev;
 
 	/* A LUN that is live now keeps its device for a grace period. */
-	if (!deve || percpu_ref_is_dying(&deve->se_lun->lun_ref))
+	if (!lun || percpu_ref_is_dying(&lun->lun_ref))
 		return STRAIT_REFUSED_UNMAPPED;
-	dev = rcu_dereference(deve->se_lun->lun_se_dev);
+	dev = rcu_dereference(lun->lun_se_dev);
 
 	if (unlikely(!describes(backstore, dev))) {
 		backstore = look_up(task->channel, dev);
@@ -132,6 +135,7 @@ enum strait_verdict strait_lio_find_lun(struct strait_run *run,
 		return STRAIT_REFUSED_PROTECTION;
 
 	run->mapping = deve;
+	run->lun = lun;
 	run->backstore = backstore;
 	/* Its last block, which is -1 if it has shrunk to nothing. */
 	run->nr_blocks = dev->transport->get_blocks(dev) + 1;

@@ -21,6 +21,9 @@ void strait_lio_guard_tmf(struct se_cmd *se);
 void strait_lio_guard_locks(struct strait_task *task);
 void strait_lio_await_compare_and_write(struct se_device *dev);
 
+/* selftest.c */
+const char *strait_lio_selftest(void);
+
 /* tracking.c */
 void strait_lio_release_ordering(struct se_cmd *se);
 bool strait_lio_hide(struct se_cmd *se);

@@ -117,6 +117,7 @@ struct strait_task {
  */
 struct strait_run {
 	struct se_dev_entry *mapping;
+	struct se_lun *lun;
 	struct strait_backstore *backstore;
 
 	/* LIO's settings just now. */
@@ -131,6 +132,11 @@ struct strait_run {
 	u64 read_bytes;
 	u64 write_bytes;
 };
+
+/* evidence.c */
+extern const char *strait_lio_fault; /* why there can be no lane, or NULL */
+int strait_lio_weigh_evidence(void);
+const char *strait_lio_doubt(void);
 
 /* fabric.c */
 void strait_task_set_sense(struct strait_task *task, bool descriptor_format,

@@ -7,7 +7,8 @@
  */
 #include <linux/blkdev.h>
 
-#include "compat-kernel.h"
+#include "compat-block.h"
+#include "compat-fabric.h"
 #include "internal.h"
 
 /* Return: 0, after which the se_cmd must be put, or -ESHUTDOWN. */
@@ -20,9 +21,11 @@ static int init_for_lio(struct strait_task *task, bool is_tmf)
 	task->se_ready = false;
 	memset(&task->se, 0, sizeof(task->se));
 	memset(req->sense, 0, sizeof(req->sense));
-	__target_init_cmd(&task->se, &strait_task_ops, sess, req->length,
-			  req->dir, req->task_attr, req->sense, req->lun,
-			  sess->cmd_cnt);
+	compat_init_cmd(&task->se, &strait_task_ops, sess, req->sense, true);
+	task->se.data_length = req->length;
+	task->se.data_direction = req->dir;
+	task->se.sam_task_attr = req->task_attr;
+	task->se.orig_fe_lun = req->lun;
 	task->se.tag = req->tag;
 	return target_get_sess_cmd(&task->se, false);
 }

@@ -18,7 +18,8 @@
 #include <scsi/scsi_proto.h>
 #include <target/target_core_backend.h>
 
-#include "compat-kernel.h"
+#include "compat-block.h"
+#include "compat-fabric.h"
 #include "compat-lio.h"
 #include "internal.h"
 
@@ -29,8 +30,8 @@
 static noinline void prepare_se_cmd(struct strait_task *task)
 {
 	memset(&task->se, 0, sizeof(task->se));
-	__target_init_cmd(&task->se, &strait_task_ops, task->channel->se_sess,
-			  0, DMA_NONE, TCM_SIMPLE_TAG, task->req.sense, 0, NULL);
+	compat_init_cmd(&task->se, &strait_task_ops, task->channel->se_sess,
+			task->req.sense, false);
 	task->se.cpuid = task->channel->poller->home;
 	task->se.t_state = TRANSPORT_PROCESSING;
 	task->se.transport_state = CMD_T_ACTIVE | CMD_T_SENT;
@@ -125,12 +126,9 @@ bool strait_lio_hide(struct se_cmd *se)
 
 static bool alua_allows(struct se_lun *lun)
 {
-	struct t10_alua_tg_pt_gp *group = rcu_dereference(lun->lun_tg_pt_gp);
-
-	if (atomic_read(&lun->lun_tg_pt_secondary_offline))
-		return false;
-	return !group || READ_ONCE(group->tg_pt_gp_alua_access_state) ==
-				 ALUA_ACTIVE_OPTIMIZED;
+	return !atomic_read(&lun->lun_tg_pt_secondary_offline) &&
+	       compat_alua_state(lun, ALUA_ACTIVE_OPTIMIZED) ==
+		       ALUA_ACTIVE_OPTIMIZED;
 }
 
 static bool reservations_allow(const struct strait_run *run)
@@ -193,7 +191,7 @@ static noinline void withdraw_run(const struct strait_run *run)
  */
 enum strait_verdict strait_lio_track(struct strait_run *run)
 {
-	struct se_lun *lun = run->mapping->se_lun;
+	struct se_lun *lun = run->lun;
 	enum strait_verdict verdict;
 
 	*run->end = NULL;
@@ -311,7 +309,7 @@ bool strait_lio_untrack(struct strait_task *task)
 	compat_count_port(task->se.se_lun, 1, 0, received);
 	unpin(task);
 	if (aborted)
-		target_put_sess_cmd(&task->se);
+		compat_put_uncounted(&task->se);
 	return !aborted;
 }
 

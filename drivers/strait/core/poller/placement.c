@@ -10,6 +10,7 @@
 #include <linux/cpu.h>
 #include <linux/sched/isolation.h>
 
+#include "compat-kernel.h"
 #include "internal.h"
 
 /* Protects all of these. Nests inside the CPU hotplug lock. */

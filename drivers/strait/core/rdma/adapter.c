@@ -3,6 +3,7 @@
  * Adapters. One that no channel uses costs nothing: its protection domain and
  * its pool come with the first channel and go with the last.
  */
+#include "compat-kernel.h"
 #include "internal.h"
 
 /* Protects the list, and what struct strait_adapter says that it does. */
@@ -16,7 +17,7 @@ static void release_dir(struct kobject *kobj)
 	kfree(container_of(kobj, struct strait_adapter_dir, kobj));
 }
 
-static const struct kobj_type dir_type = {
+static COMPAT_KOBJ_TYPE dir_type = {
 	.release = release_dir,
 	.sysfs_ops = &kobj_sysfs_ops,
 };

@@ -3,6 +3,7 @@
 #include <linux/random.h>
 #include <rdma/ib_cm.h>
 
+#include "compat-kernel.h"
 #include "internal.h"
 
 #define PSN_MASK GENMASK(23, 0)
@@ -173,7 +174,7 @@ int strait_native_listener_start(struct strait_native_listener *listener,
 
 	if (IS_ERR(id))
 		return PTR_ERR(id);
-	err = ib_cm_listen(id, cpu_to_be64(service_id));
+	err = compat_cm_listen(id, cpu_to_be64(service_id));
 	if (err)
 		ib_destroy_cm_id(id);
 	else

@@ -210,7 +210,7 @@ static void release_cq(struct kobject *kobj)
 	kfree(cq);
 }
 
-static const struct kobj_type cq_type = {
+static COMPAT_KOBJ_TYPE cq_type = {
 	.release = release_cq,
 	.sysfs_ops = &kobj_sysfs_ops,
 };

@@ -6,6 +6,7 @@
  * grows later. Whoever makes it grow only allocates; its poller then publishes
  * what is new, so that neither needs a lock. resize.c does the same for commands.
  */
+#include "compat-kernel.h"
 #include "internal.h"
 #include "trace.h"
 
@@ -19,7 +20,7 @@ static void release_channel(struct kobject *kobj)
 	kfree(container_of(kobj, struct strait_channel, kobj));
 }
 
-static const struct kobj_type channel_type = {
+static COMPAT_KOBJ_TYPE channel_type = {
 	.release = release_channel,
 	.sysfs_ops = &kobj_sysfs_ops,
 };

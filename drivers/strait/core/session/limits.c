@@ -10,6 +10,7 @@
 #include <linux/hashtable.h>
 #include <linux/stringhash.h>
 
+#include "compat-kernel.h"
 #include "internal.h"
 
 #define MAX_LIMITS 4096
@@ -114,7 +115,7 @@ static void release_limit(struct kobject *kobj)
 	kfree(container_of(kobj, struct strait_limit, kobj));
 }
 
-static const struct kobj_type limit_type = {
+static COMPAT_KOBJ_TYPE limit_type = {
 	.release = release_limit,
 	.sysfs_ops = &kobj_sysfs_ops,
 };

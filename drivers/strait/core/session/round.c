@@ -10,7 +10,7 @@
  */
 #include <linux/blkdev.h>
 
-#include "compat-kernel.h"
+#include "compat-block.h"
 #include "internal.h"
 
 /* After this many commands in a row, the next is likely to need a worker too. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sessions: their names, their channels and their counters. */
+#include "compat-kernel.h"
 #include "internal.h"
 
 /* Protects what the structures of this layer say that it does. */
@@ -69,7 +70,7 @@ static void release_session(struct kobject *kobj)
 	kfree(session);
 }
 
-static const struct kobj_type session_type = {
+static COMPAT_KOBJ_TYPE session_type = {
 	.release = release_session,
 	.sysfs_ops = &kobj_sysfs_ops,
 };

@@ -182,7 +182,8 @@ void strait_parameters_exit(void)
 }
 
 module_param_named(express, strait_settings.express, bool, 0644);
-MODULE_PARM_DESC(express, "Use the express lane (default: on tested kernels)");
+MODULE_PARM_DESC(express,
+		 "Use the express lane (default: if LIO is as Strait knows it)");
 module_param_named(batch, strait_settings.batch, bool, 0644);
 MODULE_PARM_DESC(batch, "Post and submit by the batch (default: Y)");
 module_param_named(inline_sends, strait_settings.inline_sends, bool, 0644);

@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* /sys/kernel/strait itself. */
+#include "../lio/lio.h"
 #include "internal.h"
 
 static struct kobject *root_dir;
 
 static const char *lane_status(void)
 {
+	if (strait_lio_fault)
+		return "shut: unsupported kernel";
 	if (READ_ONCE(strait_settings.express))
-		return STRAIT_KERNEL_TESTED ? "open" : "open: untested kernel";
-	return STRAIT_KERNEL_TESTED ? "shut: switched off" :
-				      "shut: untested kernel";
+		return STRAIT_LIO_IS_KNOWN ? "open" : "open: untested kernel";
+	return STRAIT_LIO_IS_KNOWN ? "shut: switched off" :
+				     "shut: untested kernel";
 }
 
 STRAIT_ATTR(express_lane, "%s", lane_status());
+STRAIT_ATTR(express_lane_doubt, "%s", strait_lio_doubt() ?: "");
 
 int strait_sysfs_init(void)
 {
@@ -27,7 +31,8 @@ int strait_sysfs_init(void)
 	strait_sysfs_adapter_dirs.parent = adapters;
 	strait_sysfs_session_dirs.parent = sessions;
 	if (!adapters || !sessions || strait_sysfs_limits_init(root_dir) ||
-	    sysfs_create_file(root_dir, &express_lane_attr.attr)) {
+	    sysfs_create_file(root_dir, &express_lane_attr.attr) ||
+	    sysfs_create_file(root_dir, &express_lane_doubt_attr.attr)) {
 		strait_sysfs_exit();
 		return -ENOMEM;
 	}
