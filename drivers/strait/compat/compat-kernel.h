@@ -8,9 +8,11 @@
 #include <linux/workqueue.h>
 
 struct ib_cq;
+struct ib_pd;
 
 /* tasklets.c */
 void compat_await_notifications(struct ib_cq *cq);
+bool compat_sends_inline_rightly(struct ib_pd *pd);
 
 #ifndef STRAIT_HAVE_WQ_PERCPU
 #define WQ_PERCPU 0

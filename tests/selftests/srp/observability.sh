@@ -32,6 +32,8 @@ identity() {
 	shows channel0 state=open "peer=$INITIATOR_IP" "adapter=$TARGET_DEVICE" "port=$TARGET_PORT"
 	shows channel0 "send_window_bytes=$MIB"
 	! in_lab || expect '0 1' target each_channel cpu
+	# Soft-RoCE in some other kernels garbles inline sends, and gets none.
+	! in_lab || [[ $LAB_SERIES == own-* ]] || refuses shows channel0 inline_size=0
 	expect open target get /sys/kernel/strait/express_lane
 	expect '' target get /sys/kernel/strait/express_lane_doubt
 }

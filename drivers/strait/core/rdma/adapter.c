@@ -51,6 +51,8 @@ static int open_adapter(struct strait_adapter *adapter, bool reconnect)
 	adapter->pd = ib_alloc_pd(adapter->ibdev, 0);
 	if (IS_ERR(adapter->pd))
 		return PTR_ERR(adapter->pd);
+	if (!adapter->may_inline)
+		adapter->may_inline = compat_sends_inline_rightly(adapter->pd);
 	err = strait_pool_init(&adapter->pool, adapter->ibdev, reconnect);
 	if (err)
 		goto dealloc_pd;

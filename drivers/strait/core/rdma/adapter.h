@@ -37,6 +37,7 @@ struct strait_adapter {
 	bool dead; /* it has reported a fatal error */
 
 	struct ib_pd *pd;
+	bool may_inline;
 	struct strait_pool pool;
 	struct strait_adapter_dir *dir;
 

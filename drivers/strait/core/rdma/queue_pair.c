@@ -86,6 +86,9 @@ static int try_create(struct strait_qp *qp, u32 size, u32 inline_size)
 	if (IS_ERR(ibqp))
 		return PTR_ERR(ibqp);
 	qp->ibqp = ibqp;
+	/* It may offer more than was asked for. */
+	if (!qp->adapter->may_inline)
+		attr.cap.max_inline_data = 0;
 	return strait_send_init(qp, &attr.cap, size);
 }
 
@@ -94,6 +97,7 @@ static int create_in_adapter(struct strait_qp *qp, struct strait_poller *poller,
 {
 	u32 size = max_t(u32, params->max_send_wr, STRAIT_MIN_SEND_QUEUE);
 	u32 shared = qp->rq.shared ? qp->rq.shared->nr_slots : 0;
+	u32 inline_size = qp->adapter->may_inline ? params->inline_size : 0;
 	struct strait_cq *cq;
 	int err;
 
@@ -108,7 +112,7 @@ static int create_in_adapter(struct strait_qp *qp, struct strait_poller *poller,
 
 	/* Adapters overstate their queues, and do not state their inline size. */
 	for (;; size /= 2) {
-		err = try_create(qp, size, params->inline_size);
+		err = try_create(qp, size, inline_size);
 		if (!qp->ibqp)
 			err = try_create(qp, size, 0);
 		if (qp->ibqp || size / 2 < STRAIT_MIN_SEND_QUEUE)
