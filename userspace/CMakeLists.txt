@@ -26,8 +26,8 @@ target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE Boost::head
 set(parts access apply binding command_apply command_connect command_doctor command_export
   command_status command_top command_unexport comparison config config_edit config_read config_write
   connect_iser connect_srp doctor drivers edit harm harm_access harm_identity harm_io history
-  history_file initiator_disks limits lun_numbers medium objects output ownership plan reservations
-  running saveconfig saved_copy schema sessions snapshot step stuck ways_in)
+  history_file initiator_disks limits lun_numbers medium objects obstacles output ownership plan
+  reservations running saveconfig saved_copy schema sessions snapshot step stuck ways_in)
 list(TRANSFORM parts REPLACE ".+" "straitctl/\\0.cpp")
 add_library(straitctl-parts STATIC ${parts})
 target_link_libraries(straitctl-parts PUBLIC strait-common)

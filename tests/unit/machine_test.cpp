@@ -3,6 +3,7 @@
 #include "straitctl/binding.hpp"
 #include "straitctl/connect.hpp"
 #include "straitctl/doctor.hpp"
+#include "straitctl/obstacles.hpp"
 #include "straitctl/sessions.hpp"
 #include "unit/scratch.hpp"
 
@@ -66,6 +67,48 @@ TEST_F(MadeUpMachine, HasRisingErrorsAConflictingDriverAndNoSubnetManager) {
     put(port + "state", "2: INIT");
     EXPECT_EQ(checks(), "kernel_driver, port_down");
     EXPECT_EQ(examine(machine, [] {}).at(1).remedy, "start a subnet manager, such as opensm");
+}
+
+class WithModules : public MadeUpMachine {
+  protected:
+    // The check and the problem.
+    std::string obstacle() {
+        const auto found = find_obstacle(machine, "strait_srp",
+                                         [this](const std::string &module, std::string_view field) {
+                                             return fields[module + "." + std::string(field)];
+                                         });
+        return found ? found->check + ": " + found->problem : "";
+    }
+
+    std::map<std::string, std::string> fields{{"strait_srp.name", "strait_srp"},
+                                              {"strait_srp.depends", "ib_core,strait"}};
+};
+
+TEST_F(WithModules, KnowsOneForTheOtherRdmaStack) {
+    EXPECT_EQ(obstacle(), "");
+    fields["ib_core.depends"] = "mlx_compat";
+    EXPECT_EQ(obstacle(), "other_rdma_stack: strait_srp was built for the kernel's own RDMA "
+                          "modules, and this kernel has OFED's");
+    fields["strait_srp.depends"] = "ib_core,mlx_compat,strait";
+    EXPECT_EQ(obstacle(), "");
+    fields["ib_core.depends"] = "";
+    EXPECT_EQ(obstacle(), "other_rdma_stack: strait_srp was built for OFED's RDMA modules, and "
+                          "this kernel has its own");
+    put("sys/module/strait_srp/refcnt", "0");
+    EXPECT_EQ(obstacle(), "");
+}
+
+TEST_F(WithModules, BlamesASignatureOnlyWhereItCounts) {
+    put("sys/kernel/security/lockdown", "[none] integrity confidentiality");
+    EXPECT_EQ(obstacle(), "");
+    put("sys/kernel/security/lockdown", "none [integrity] confidentiality");
+    EXPECT_TRUE(obstacle().ends_with("strait_srp is not signed"));
+    fields["strait_srp.signer"] = "DKMS module signing key";
+    EXPECT_EQ(obstacle(), "");
+    put("sys/module/ib_srpt/refcnt", "1");
+    EXPECT_TRUE(obstacle().ends_with("is signed by DKMS module signing key"));
+    put("sys/module/strait/refcnt", "1");
+    EXPECT_EQ(obstacle(), "");
 }
 
 TEST_F(MadeUpMachine, KeepsATargetWithItsPortAndADiskWithItsSerialNumber) {

@@ -32,6 +32,8 @@ struct Machine {
 
 // The kernel's driver that one of our modules replaces, or "".
 std::string conflicting_driver(const std::string &module);
+// A field of an installed module, as modinfo prints it, or "".
+std::string module_info(const std::string &name, std::string_view field);
 // What modprobe.d gives a module. One of ours also gets what is there for the driver that it
 // replaces.
 std::string module_options(const std::string &name);

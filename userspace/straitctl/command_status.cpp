@@ -277,8 +277,10 @@ int run_status(const Context &context) {
         const auto text = read_value(file);
         return text ? Json(*text) : Json();
     };
+    const std::string doubt = read_value(machine.strait() / "express_lane_doubt").value_or("");
     const Json status{{"loaded", machine.has_module("strait")},
                       {"express_lane", value(machine.strait() / "express_lane")},
+                      {"express_lane_doubt", doubt.empty() ? Json() : Json(doubt)},
                       {"preset", value(machine.modules() / "strait/parameters/preset")},
                       {"ports", describe_ports(machine)},
                       {"exports", describe_exports(machine, config)},
@@ -295,8 +297,8 @@ int run_status(const Context &context) {
         if (machine.has_module(driver))
             text += fmt::format("The kernel's {} is; its sessions are not shown.\n", driver);
     if (status.at("loaded"))
-        text = fmt::format("Express lane: {}. Preset: {}.\n", cell(status.at("express_lane")),
-                           cell(status.at("preset")));
+        text = fmt::format("Express lane: {}{}. Preset: {}.\n", cell(status.at("express_lane")),
+                           doubt.empty() ? "" : " (" + doubt + ")", cell(status.at("preset")));
     text += part("Ports", format_ports(status.at("ports"))) +
             part("Exports", format_exports(status.at("exports"))) +
             part("Sessions", format_sessions(status.at("sessions")));

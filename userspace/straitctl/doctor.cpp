@@ -8,6 +8,7 @@
 #include "straitctl/apply.hpp"
 #include "straitctl/harm.hpp"
 #include "straitctl/limits.hpp"
+#include "straitctl/obstacles.hpp"
 #include "straitctl/stuck.hpp"
 
 namespace strait {
@@ -59,6 +60,7 @@ class Doctor {
         // Comparing asks the disks who they are, and a stuck one might never answer.
         const bool can_compare = file && findings_.empty();
         check_drivers();
+        check_lane();
         if (can_compare)
             check_file(*file);
         for (const SharedWwn &shared : find_shared_wwns(config_))
@@ -86,7 +88,10 @@ class Doctor {
 
     void check_drivers() {
         for (const char *module : {"strait_srp", "strait_iser"})
-            if (const std::string driver = conflicting_driver(module); machine_->has_module(driver))
+            if (const auto obstacle = find_obstacle(*machine_, module))
+                findings_.push_back(*obstacle);
+            else if (const std::string driver = conflicting_driver(module);
+                     machine_->has_module(driver))
                 find("kernel_driver",
                      fmt::format("the kernel's {} is loaded, which keeps {} out", driver, module),
                      fmt::format("{}remove its targets, then: modprobe -r {} && modprobe {}",
@@ -94,12 +99,24 @@ class Doctor {
                                      ? ""
                                      : "install strait-dkms and this kernel's headers, ",
                                  driver, module));
-        if (const auto lane = read_value(machine_->strait() / "express_lane");
-            lane && lane->starts_with("shut"))
-            find("lane_shut",
-                 fmt::format("the express lane is {}, so every command goes through LIO", *lane),
-                 "set express = true under [tuning]; on an untested kernel, prefer a Strait that "
-                 "was tested on it");
+    }
+
+    void check_lane() {
+        const std::string lane = read_value(machine_->strait() / "express_lane").value_or("");
+        const std::string doubt =
+            read_value(machine_->strait() / "express_lane_doubt").value_or("");
+        if (!lane.starts_with("shut"))
+            return;
+        std::string remedy = "set express = true under [tuning]";
+        if (lane == "shut: unsupported kernel")
+            remedy = "update the kernel, or Strait";
+        else if (lane == "shut: untested kernel")
+            remedy =
+                "install a Strait that knows this kernel; or run its tests on it, and " + remedy;
+        find("lane_shut",
+             fmt::format("the express lane is {}, so every command goes through LIO{}", lane,
+                         doubt.empty() ? "" : ". " + doubt),
+             remedy);
     }
 
     void check_file(const fs::path &file) try {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "straitctl/limits.hpp"
+#include "straitctl/obstacles.hpp"
 #include "straitctl/running.hpp"
 
 namespace strait {
@@ -69,7 +70,9 @@ class Loader {
         drivers_.loaded.push_back(module);
         return std::nullopt;
     } catch (const Error &error) {
-        return error.what();
+        const auto obstacle =
+            module.starts_with("strait") ? find_obstacle(*machine_, module) : std::nullopt;
+        return obstacle ? fmt::format("{} ({})", error.what(), obstacle->problem) : error.what();
     }
 
     void load_for_tuning(const std::string &module) {

@@ -292,7 +292,7 @@ Config read_for_dump(const Machine &machine, Words &left_out) {
     config.tuning = read_settings(machine.modules(), tuning_schema());
     // Only a choice that overrules the kernel's own is the administrator's.
     const std::string lane = read_value(machine.strait() / "express_lane").value_or("");
-    if (lane == "open" || lane == "shut: untested kernel")
+    if (lane == "open" || lane == "shut: untested kernel" || lane == "shut: unsupported kernel")
         config.tuning.erase("express");
     config.srp = read_settings(fabric_settings_folder(machine, Protocol::Srp), srp_schema());
     config.iser = read_settings(fabric_settings_folder(machine, Protocol::Iser), iser_schema());
