@@ -20,8 +20,8 @@ TARGET_QEMU_OPTIONS=() INITIATOR_QEMU_OPTIONS=()
 # QEMU's options for a guest whose CPUs are on different NUMA nodes.
 # shellcheck disable=SC2034,SC2054 # for the runner; the commas are QEMU's
 TWO_NODES=(-smp 2,sockets=2,cores=1
-	-object memory-backend-ram,id=ram0,size=1G -numa node,cpus=0,memdev=ram0
-	-object memory-backend-ram,id=ram1,size=1G -numa node,cpus=1,memdev=ram1)
+	-object memory-backend-memfd,id=ram0,size=1G -numa node,cpus=0,memdev=ram0
+	-object memory-backend-memfd,id=ram1,size=1G -numa node,cpus=1,memdev=ram1)
 
 # Lint and the tests may run side by side, and share what they build.
 alone() {
@@ -33,28 +33,41 @@ alone() {
 # types that BTF would need.
 MODULE_FLAGS=(W=1 'KCFLAGS=-Werror -g1' CONFIG_DEBUG_INFO_BTF_MODULES=)
 
+# module_flags SERIES, a line each. The root may not have the compiler that built a user's own kernel,
+# and the one that comes nearest may warn of that kernel's headers.
+module_flags() {
+	local compiler=gcc-14
+	printf '%s\n' "${MODULE_FLAGS[@]}"
+	[[ $1 == own-* ]] || return 0
+	! grep -qE '^CONFIG_GCC_VERSION=(.|1[0-2])....$' "/lib/modules/$(<"/lab/$1")/build/.config" || compiler=gcc-12
+	printf '%s\n' "CC=$compiler" KCFLAGS=-g1
+}
+
 # build_modules SERIES [VARIABLE=VALUE...]
 build_modules() {
-	local release build
+	local release build flags
 	release=$(<"/lab/$1")
+	mapfile -t flags < <(module_flags "$1")
 	build=/src/build/lab/$release
 	alone make -j"$(nproc)" modules KDIR="/lib/modules/$release/build" MODULE_DIR="$build" \
-		"${MODULE_FLAGS[@]}" "${@:2}"
+		"${flags[@]}" "${@:2}"
 	alone tools/lab/index-modules "$release" "$build"
 }
 
 build_test_modules() {
-	local release build
+	local release build flags
 	release=$(<"/lab/$1")
+	mapfile -t flags < <(module_flags "$1")
 	build=/src/build/lab/$release-tests
 	mkdir -p "$build"
 	find "$build" -xtype l -delete
 	ln -sf /src/tests/modules/* "$build"
-	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" "${MODULE_FLAGS[@]}" "${@:2}" modules
+	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" "${flags[@]}" "${@:2}" modules
 }
 
 # cmake_flags SERIES: optimised only so far as it does not slow the build.
 cmake_flags() {
+	[[ $1 != own-* ]] || set -- 6.12
 	echo -DCMAKE_CXX_COMPILER=g++-12 -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
 		-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Og \
 		"-DKERNEL_HEADERS=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")"
@@ -82,10 +95,25 @@ accelerator() {
 	fi
 }
 
+# share_folder ROLE RELEASE TAG FOLDER: prints QEMU's options. virtiofsd ends with its guest.
+share_folder() {
+	local socket=$LAB_RUN/$1.$3
+	if [ ! -e "/lab/virtiofs-$2" ]; then
+		echo "-virtfs local,path=$4,mount_tag=$3,security_model=none,readonly=on,multidevs=remap"
+		return
+	fi
+	/usr/libexec/virtiofsd --socket-path "$socket" --shared-dir "$4" --readonly --sandbox none \
+		--cache always --inode-file-handles never </dev/null >>"$LAB_LOGS/$1.virtiofsd" 2>&1 &
+	until [ -S "$socket" ]; do
+		kill -0 $! || die "virtiofsd did not start: $(<"$LAB_LOGS/$1.virtiofsd")"
+		sleep 0.1
+	done
+	echo "-chardev socket,id=$3,path=$socket -device vhost-user-fs-pci,chardev=$3,tag=$3"
+}
+
 # boot_guest ROLE RELEASE MAC LISTEN QEMU_OPTION...: IMAGE is another disk, on which it may reboot.
 boot_guest() {
-	local role=$1 release=$2 mac=$3 listen=$4 accel
-	local shared=security_model=none,readonly=on,multidevs=remap
+	local role=$1 release=$2 mac=$3 listen=$4 accel shares
 	local options="console=ttyS0 loglevel=5 panic=-1 mitigations=off $KERNEL_OPTIONS"
 	local reboot=(-no-reboot)
 	[ -z "${IMAGE:-}" ] || reboot=() options='console=ttyS0 loglevel=5 mitigations=off net.ifnames=0'
@@ -93,14 +121,18 @@ boot_guest() {
 	[[ $role != target || $release == *-debug || -n ${IMAGE:-} ]] || options+=" $SLAB_CHECKS"
 	shift 4
 	read -ra accel < <(accelerator)
+	shares="$(share_folder "$role" "$release" modules /usr/lib/modules) $(share_folder "$role" "$release" src /src)"
+	# virtiofsd maps the guest's memory.
+	[[ $shares != *vhost-user* || $* == *memdev=* ]] ||
+		shares+=' -object memory-backend-memfd,id=ram,size=2G -machine memory-backend=ram'
+	read -ra shares <<<"$shares"
 	mkfifo "$LAB_RUN/$role".{in,out}
 	qemu-system-x86_64 "${accel[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
 		-append "$options lab_role=$role" \
 		-serial "file:$LAB_LOGS/$role.log" \
 		-drive "file=${IMAGE:-/lab/guest.img},format=raw,if=virtio,snapshot=on" \
-		-virtfs "local,path=/usr/lib/modules,mount_tag=modules,$shared" \
-		-virtfs "local,path=/src,mount_tag=src,$shared" \
+		"${shares[@]}" \
 		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
 		-device "virtio-net-pci,netdev=link,mac=$mac,rx_queue_size=1024,romfile=" \
 		-device virtio-rng-pci -device virtio-serial-pci,max_ports=4 \

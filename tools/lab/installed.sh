@@ -3,15 +3,15 @@
 # The disk of a target guest that is like a user's machine: it has systemd, udev, a compiler and its
 # kernel's headers, and of this tree only the guest's scripts. Runs in the lab's root.
 
-# make_installed_disk SERIES IMAGE FILE...: the files go into its /root.
-make_installed_disk() {
-	local release tree=$2.tree unit
+# make_installed_tree SERIES TREE FILE...: the files go into its /root.
+make_installed_tree() {
+	local release tree=$2 unit
 	release=$(<"/lab/$1")
-	rm -rf "$tree" "$2"
+	rm -rf "$tree"
 	mkdir -p "$tree"/{boot,dev,proc,root,run,sys,tmp,src/tools/lab}
 	tar -c -C / --exclude='usr/lib/llvm-*' --exclude='libLLVM*' --exclude='libclang*' \
 		--exclude=usr/share/qemu --exclude='usr/bin/qemu-*' --exclude=usr/lib/modules \
-		--exclude=usr/src/linux-debug \
+		--exclude=usr/src/linux-debug --exclude='gcc-cross' \
 		bin etc lib lib64 sbin usr var | tar -x -C "$tree"
 	tar -c -C / "usr/lib/modules/$release" boot/*-"$release" | tar -x -C "$tree"
 	cp -r tools/lab/{guest,addresses.sh,settings.sh,lab.conf} "$tree/src/tools/lab"
@@ -29,7 +29,17 @@ make_installed_disk() {
 	for unit in serial-getty@.service getty@.service tgt.service; do
 		ln -s /dev/null "$tree/etc/systemd/system/$unit"
 	done
+}
 
-	mke2fs -q -t ext4 -d "$tree" "$2" 6G
-	rm -rf "$tree"
+# make_installed_image TREE IMAGE
+make_installed_image() {
+	rm -f "$2"
+	mke2fs -q -t ext4 -d "$1" "$2" 6G
+}
+
+# make_installed_disk SERIES IMAGE FILE...
+make_installed_disk() {
+	make_installed_tree "$1" "$2.tree" "${@:3}"
+	make_installed_image "$2.tree" "$2"
+	rm -rf "$2.tree"
 }

@@ -10,8 +10,8 @@ UNUSED_MODULES=(sound drivers/{bluetooth,comedi,gpu,hid,hwmon,iio,input,media,pl
 	drivers/net/{ethernet,wireless})
 
 check_series() {
-	[[ -n ${KERNEL_SUITE[$1]:-} || $1 == debug || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
-		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]} debug"
+	[[ -n ${KERNEL_SUITE[$1]:-} || $1 == debug || $1 == own-* || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
+		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]} debug, or a path such as ./linux"
 }
 
 # suite_apt SUITE TOOL ARG...: APT on one suite, with the host's settings but none of its state.
@@ -23,23 +23,44 @@ suite_apt() {
 		-o APT::Sandbox::User="$(id -un)" "$@"
 }
 
+# update_suite SUITE [APT_OPTION...]
 update_suite() {
 	mkdir -p "$CACHE/apt/$1/lists/partial"
 	echo "deb [signed-by=$KEYRING] $(debian_mirror) $1 main" >"$CACHE/apt/$1/sources.list"
-	suite_apt "$1" apt-get update --error-on=any
+	suite_apt "$1" apt-get update --error-on=any "${@:2}"
+}
+
+# unpack_debs FOLDER [TAR_OPTION...]: into the root. Removes the folder.
+unpack_debs() {
+	local deb
+	for deb in "$1"/*.deb; do
+		dpkg-deb --fsys-tarfile "$deb" | tar -x -C "$ROOT" --keep-directory-symlink --no-same-owner "${@:2}"
+	done
+	rm -r "$1"
+}
+
+unpack_tools() {
+	local debs
+	update_suite trixie
+	debs=$(mktemp -d -p "$CACHE")
+	suite_apt trixie apt-get install -y --download-only --no-install-recommends -o Debug::NoLocking=1 \
+		-o Dir::State::Status="$ROOT/var/lib/dpkg/status" -o Dir::Cache::Archives="$debs" "$@"
+	unpack_debs "$debs"
+	mkdir -p "$ROOT/lab/tools"
+	touch "${@/#/$ROOT/lab/tools/}"
+}
+
+# add_tools PACKAGE...: what few runs need. They are only unpacked, and the guests do not get them.
+add_tools() {
+	ls "${@/#/$ROOT/lab/tools/}" >/dev/null 2>&1 || step "fetching $* (once)" unpack_tools "$@"
 }
 
 # unpack_kernel NAME RELEASE SUITE PACKAGE...
 unpack_kernel() {
-	local release=$2 suite=$3 debs deb
+	local release=$2 suite=$3 debs
 	debs=$(mktemp -d -p "$CACHE")
 	(cd "$debs" && suite_apt "$suite" apt-get download "${@:4}")
-	for deb in "$debs"/*.deb; do
-		dpkg-deb --fsys-tarfile "$deb" |
-			tar -x -C "$ROOT" --keep-directory-symlink --no-same-owner \
-				"${UNUSED_MODULES[@]/#/--exclude=lib/modules/$release/kernel/}"
-	done
-	rm -r "$debs"
+	unpack_debs "$debs" "${UNUSED_MODULES[@]/#/--exclude=lib/modules/$release/kernel/}"
 	in_root --bind tools/lab/make-initrd "$release"
 	echo "$release" >"$ROOT/lab/$1"
 }
@@ -100,11 +121,15 @@ build_debug_kernel() {
 
 prepare_kernel() {
 	local fetch=fetch_kernel
-	# Some tests of these two have their initiator on 6.12.
-	[[ $1 != debug && $1 != 6.1 ]] || prepare_kernel 6.12
+	# Some tests of these have their initiator on 6.12.
+	[[ $1 != debug && $1 != 6.1 && $1 != own-* ]] || prepare_kernel 6.12
 	if [ "$1" = debug ]; then
 		[ -e "$ROOT/usr/src/linux-debug" ] ||
 			step "fetching the kernel's source (once)" unpack_source "$ROOT/usr/src/linux-debug" --strip-components=1
+		return
+	fi
+	if [[ $1 == own-* ]]; then
+		prepare_own_kernel "$1"
 		return
 	fi
 	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release

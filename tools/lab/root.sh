@@ -8,11 +8,14 @@ KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
 
 # in_root --bind|--ro-bind COMMAND...: the network is cut off, so test traffic cannot leave.
 in_root() {
-	local bind=$1 options=() name
+	local bind=$1 options=() name folder
 	shift
 	for name in TERM KERNEL TEST "${!STRAIT_@}"; do
 		[ -z "${!name:-}" ] || options+=(--setenv "$name" "${!name}")
 	done
+	while read -r folder; do
+		options+=(--ro-bind-try "$folder" "$folder")
+	done < <(cat "$ROOT"/lab/folders/* 2>/dev/null)
 	bwrap --unshare-user --uid 0 --gid 0 --unshare-net --unshare-pid --die-with-parent \
 		"$bind" "$ROOT" / --dev /dev --dev-bind-try /dev/kvm /dev/kvm --proc /proc \
 		--tmpfs /tmp --tmpfs /var/tmp --bind "$PROJECT" /src --chdir /src \
