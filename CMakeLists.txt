@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 3.20)
 file(STRINGS VERSION version)
 project(strait VERSION ${version} LANGUAGES C CXX)
 

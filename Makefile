@@ -4,8 +4,18 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_DIR ?= build/modules
 USERSPACE_DIR ?= build
 DEB_DIR ?= build/deb
+RPM_DIR ?= build/rpm
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+
+LAB := tools/lab/lab
+
+# A path is a kernel of the user's own, for which the lab has a name.
+ifneq ($(findstring /,$(KERNEL)),)
+export STRAIT_KERNEL_FOLDER := $(KERNEL)
+override KERNEL := $(shell $(LAB) series '$(subst ','\'',$(KERNEL))')
+export KERNEL
+endif
 
 DEFAULT_KERNEL := 6.12
 OTHER_KERNELS := 6.1 7.3
@@ -14,9 +24,8 @@ FULL_KERNELS := $(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS) debug)
 FULL_LISTS := $(subst debug:full,debug,$(LAB_KERNEL):full) $(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug)
 CHECK := unit faults/lifecycle data/fua@srp express/commands@iser-ny express/ordering@srp \
 	srp/login ctl/export
-LAB := tools/lab/lab
 
-.PHONY: help modules modules_install userspace deps install install-tools deb demo check test test-full test-status \
+.PHONY: help modules modules_install userspace deps install install-tools deb rpm demo check test test-full test-status \
 	test-mutations test-programs test-hosts fuzz bench measure bisect shell lint format clean
 
 help:
@@ -35,17 +44,19 @@ help:
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3|debug   only this kernel'
+	@echo '    KERNEL=./linux              your own: a built tree, or a folder of .deb or .rpm files'
 	@echo '    TEST=srp/login              only these tests or groups'
 	@echo '    LABS=2                      test in two pairs of guests side by side'
 	@echo 'On two hosts of your own (see Documentation/testing.md):'
 	@echo '  make test-programs   on each of them: build what the tests need there'
 	@echo '  make test-hosts      run the selftests against them (HOSTS=settings file, TEST)'
 	@echo 'On this machine:'
-	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers)'
+	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers, OFED_DIR)'
 	@echo '  make modules_install   install them for that kernel'
 	@echo '  make deps        install what make userspace and make deb need'
 	@echo '  make userspace   build the programs into $(USERSPACE_DIR)'
-	@echo '  make deb         build strait-dkms and strait-tools into $(DEB_DIR)'
+	@echo '  make deb         build strait-dkms, strait-tools and strait-bench into $(DEB_DIR)'
+	@echo '  make rpm         the same into $(RPM_DIR)'
 	@echo '  make install     install the modules and the tools without packages (PREFIX, DESTDIR)'
 	@echo '  make clean'
 
@@ -77,6 +88,9 @@ userspace:
 deb:
 	packaging/make-deb '$(DEB_DIR)'
 
+rpm:
+	packaging/make-rpm '$(RPM_DIR)' $(RPMBUILD_FLAGS)
+
 install: INSTALL_MOD_PATH := $(DESTDIR)
 install: install-tools modules_install
 
@@ -100,11 +114,13 @@ check:
 
 test:
 	@$(LAB) prepare $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS))
+	@$(if $(filter kernels%,$(TEST)),$(LAB) prepare-extras)
 	@$(LAB) run tests/run --labs='$(or $(LABS),1)' $(LAB_KERNEL) \
 		$(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
 
 test-full:
 	@$(LAB) prepare $(FULL_KERNELS)
+	@$(LAB) prepare-extras
 	@$(LAB) run tests/run --journal --shard='$(or $(SHARD),1/1)' --labs='$(or $(LABS),1)' $(FULL_LISTS)
 
 test-mutations:

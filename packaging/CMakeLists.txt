@@ -1,18 +1,47 @@
 # SPDX-License-Identifier: GPL-2.0
 # What goes with the tools. Each folder below lib/ is one that its owner also reads in /usr/local.
+# A component is a package: dkms is what goes with the modules.
 include(GNUInstallDirs)
 
+function(install_program program folder component)
+  install(TARGETS ${program} DESTINATION ${folder} COMPONENT ${component})
+  install(FILES completion.sh DESTINATION share/bash-completion/completions RENAME ${program}
+    COMPONENT ${component})
+endfunction()
+
+function(install_pages component)
+  foreach(page ${ARGN})
+    string(REGEX MATCH ".$" section ${page})
+    install(FILES ../Documentation/man/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section}
+      COMPONENT ${component})
+  endforeach()
+endfunction()
+
 configure_file(strait.service.in strait.service @ONLY)
-install(TARGETS straitctl DESTINATION ${CMAKE_INSTALL_SBINDIR})
-install(TARGETS strait-bench strait-link)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/strait.service DESTINATION lib/systemd/system)
-install(FILES udev.rules DESTINATION lib/udev/rules.d RENAME 90-strait.rules)
-install(FILES modprobe.conf DESTINATION lib/modprobe.d RENAME strait.conf)
-foreach(program straitctl strait-bench strait-link)
-  install(FILES completion.sh DESTINATION share/bash-completion/completions RENAME ${program})
+install_program(straitctl ${CMAKE_INSTALL_SBINDIR} tools)
+install_pages(tools straitctl.8 strait.toml.5)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/strait.service DESTINATION lib/systemd/system
+  COMPONENT tools)
+install(FILES udev.rules DESTINATION lib/udev/rules.d RENAME 90-strait.rules COMPONENT tools)
+
+install_program(strait-bench ${CMAKE_INSTALL_BINDIR} bench)
+install_program(strait-link ${CMAKE_INSTALL_BINDIR} bench)
+install_pages(bench strait-bench.1 strait-link.1 strait-bench.json.5 strait-bench.toml.5)
+install(FILES ../tools/bench/plans/hardware.toml DESTINATION share/strait/plans COMPONENT bench)
+
+install(FILES modprobe.conf DESTINATION lib/modprobe.d RENAME strait.conf COMPONENT dkms)
+install(FILES strait-replace@.service DESTINATION lib/systemd/system COMPONENT dkms)
+foreach(driver ib_srpt ib_isert)
+  set(link ${CMAKE_CURRENT_BINARY_DIR}/strait-replace@${driver}.service)
+  file(CREATE_LINK ../strait-replace@.service ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION lib/systemd/system/multi-user.target.wants COMPONENT dkms)
 endforeach()
-install(FILES ../tools/bench/plans/hardware.toml DESTINATION share/strait/plans)
-foreach(section 1 5 8)
-  file(GLOB pages CONFIGURE_DEPENDS ../Documentation/man/*.${section})
-  install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
-endforeach()
+
+# Only the packages install these.
+file(READ dkms/dkms.conf conf)
+string(REPLACE "#MODULE_VERSION#" ${PROJECT_VERSION} conf "${conf}")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf "${conf}")
+set(sources DESTINATION src/strait-${PROJECT_VERSION} COMPONENT dkms-sources EXCLUDE_FROM_ALL)
+install(FILES ../Kbuild ${CMAKE_CURRENT_BINARY_DIR}/dkms.conf ${sources})
+install(PROGRAMS dkms/build-modules dkms/report-build ${sources})
+install(DIRECTORY ../drivers ../include dkms/placeholder ${sources})

@@ -86,7 +86,7 @@ removed() {
 	target straitctl unexport "$DISK_512" >/dev/null
 	target rmdir "$LIO/srpt"
 	target modprobe -r strait_srp strait_iser
-	target eval 'dpkg -r strait-dkms strait-tools >/dev/null 2>&1'
+	target eval 'dpkg -r strait-dkms strait-tools strait-bench >/dev/null 2>&1'
 	target modprobe -a ib_srpt ib_isert
 	target test -e /sys/module/ib_srpt -a -e /sys/module/ib_isert -a ! -e /sys/module/strait
 }
