@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# A machine with the first release's Debian packages is upgraded, and boots. Then its kernel is.
+# The packages are installed outside a guest, whose CPU would take minutes for each build.
+# shellcheck source=tests/selftests/kernels/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+RELEASED=74c830d
+SAMPLES=tests/samples/$RELEASED
+
+git -c safe.directory='*' cat-file -e $RELEASED 2>/dev/null || skip "needs the history back to $RELEASED"
+
+install_packages() {
+	clone_at "$1"
+	says strait-tools make -C "$WORK/$1" deb DEB_DIR="$TREE/root/$1"
+	says '' in_tree sh -c "dpkg -i /root/$1/*.deb"
+}
+
+upgraded() {
+	make_installed_tree "$LAB_SERIES" "$TREE" $SAMPLES/strait.toml
+	install_packages $RELEASED
+	sed '/^.disks.file/Q' $SAMPLES/strait.toml >"$WORK/strait.toml"
+	install -D -m 600 "$WORK/strait.toml" "$TREE$CONFIG"
+	install_packages HEAD
+	cmp "$WORK/strait.toml" "$TREE$CONFIG"
+	expect "strait/$(<VERSION), $RELEASE, x86_64: installed" in_tree dkms status
+	expect "strait-bench: /usr/bin/strait-link" in_tree dpkg -S /usr/bin/strait-link
+}
+
+# booted COMMAND...
+booted() {
+	make_installed_image "$TREE" "$WORK/disk"
+	LAB_LOGS=$LAB_LOGS/upgrade
+	trap stop_guests EXIT
+	start_guests "$LAB_SERIES" "$WORK/disk"
+	target await eval "[[ \$(systemctl is-system-running) == @(running|degraded) ]]"
+	"$@"
+}
+
+has_the_same_disks() {
+	target await eval "[ \$(systemctl show -P SubState strait.service) = dead ]"
+	expect "$(sed -n '2s/ [^ ]*$//p' $SAMPLES/seen.txt)" json "*[d['wwid'] for d in j['disks']]" \
+		initiator straitctl connect "$TARGET_IP" --guid "$TARGET_GUID" --channels 1
+}
+
+strait_serves() {
+	has_the_same_disks
+	target test -e /sys/module/strait_srp -a -e /sys/module/strait_iser
+}
+
+strait_is_loaded() {
+	says 'Finished strait-replace@ib_srpt' target journalctl -b -u 'strait-replace@*'
+	target test -e /sys/module/strait_srp -a -e /sys/module/strait_iser
+}
+
+# Without strait.service, which would replace them itself.
+from_the_initramfs() {
+	echo ib_srpt ib_isert >"$TREE/etc/early-modules"
+	says '' in_tree systemctl disable strait.service
+	ln -s /dev/null "$TREE/etc/systemd/system/strait.service"
+	booted strait_is_loaded
+}
+
+kernel_serves() {
+	has_the_same_disks
+	target test -e /sys/module/ib_srpt -a -e /sys/module/ib_isert -a ! -e /sys/module/strait
+	complains 'strait_srp could not be built for this kernel' target straitctl doctor
+}
+
+# The hook is what a kernel's package runs, and its failure would stop the others.
+build_fails() {
+	rm -f "$TREE"/etc/{early-modules,systemd/system/strait.service}
+	says '' in_tree systemctl enable strait.service
+	says '' in_tree dkms unbuild "strait/$(<VERSION)" -k "$RELEASE"
+	in_tree sed -i s/target_submit_prep/target_prepare/ "/lib/modules/$RELEASE/source/include/target/target_core_fabric.h"
+	says 'too old for Strait' in_tree /etc/kernel/postinst.d/dkms "$RELEASE"
+	booted kernel_serves
+}
+
+add_case "the upgrade keeps the configuration and every command" upgraded
+add_case "after a boot, Strait serves the same disks" booted strait_serves
+add_case "Strait takes the place of drivers that the initramfs has loaded" from_the_initramfs
+add_case "a kernel that Strait cannot be built for installs, and its own drivers serve" build_fails
+run_cases
