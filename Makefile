@@ -53,7 +53,7 @@ help:
 	@echo 'On this machine:'
 	@echo '  make modules     build the modules into $(MODULE_DIR) (KDIR=kernel headers, OFED_DIR)'
 	@echo '  make modules_install   install them for that kernel'
-	@echo '  make deps        install what make userspace and make deb need'
+	@echo '  make deps        install what make userspace, and make deb or make rpm, need'
 	@echo '  make userspace   build the programs into $(USERSPACE_DIR)'
 	@echo '  make deb         build strait-dkms, strait-tools and strait-bench into $(DEB_DIR)'
 	@echo '  make rpm         the same into $(RPM_DIR)'
@@ -76,10 +76,7 @@ modules_install: modules
 	depmod -b '$(INSTALL_MOD_PATH)/' $$(modinfo -F vermagic '$(MODULE_DIR)/strait.ko' | cut -d' ' -f1)
 
 deps:
-	$(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y \
-		--no-install-recommends g++ make cmake libgtest-dev librdmacm-dev libibverbs-dev \
-		pkgconf libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev libkmod-dev \
-		uuid-dev libboost-dev build-essential debhelper dh-dkms'
+	$(if $(filter 0,$(shell id -u)),,sudo) packaging/install-deps
 
 userspace:
 	cmake -S . -B '$(USERSPACE_DIR)' $(CMAKE_FLAGS)

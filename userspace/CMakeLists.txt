@@ -1,7 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(COMMON REQUIRED IMPORTED_TARGET GLOBAL fmt librdmacm libibverbs CLI11
-  nlohmann_json tomlplusplus libkmod uuid)
+  nlohmann_json libkmod uuid)
+# Where toml++ has no package, its headers alone will do.
+pkg_check_modules(TOML IMPORTED_TARGET GLOBAL tomlplusplus)
+if(TOML_FOUND)
+  target_link_libraries(PkgConfig::COMMON INTERFACE PkgConfig::TOML)
+else()
+  find_path(TOML_HEADERS toml++/toml.h REQUIRED)
+  target_include_directories(PkgConfig::COMMON INTERFACE ${TOML_HEADERS})
+endif()
 
 # A library of its own, so that a program with no use for libkmod or TOML does not load them.
 set(parts files lines names process rdma text verbs waiting)
