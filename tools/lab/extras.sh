@@ -3,7 +3,7 @@
 # What only the tests in tests/selftests/kernels need: the kernel's source, RPM's tools, and the
 # compilers and kernel headers of other architectures. /lab/cross-ARCHITECTURE names the headers.
 
-declare -A CROSS_FLAVOUR=([arm64]=arm64 [ppc64el]=powerpc64le)
+declare -A CROSS_FLAVOUR=([arm64]=arm64 [ppc64el]=powerpc64le-64k)
 
 # These go with the lab's 6.12, whose common headers and build tools they use.
 fetch_cross_headers() {

@@ -103,7 +103,7 @@ share_folder() {
 		return
 	fi
 	/usr/libexec/virtiofsd --socket-path "$socket" --shared-dir "$4" --readonly --sandbox none \
-		--cache always --inode-file-handles never </dev/null >>"$LAB_LOGS/$1.virtiofsd" 2>&1 &
+		--cache always --inode-file-handles=never </dev/null >>"$LAB_LOGS/$1.virtiofsd" 2>&1 &
 	until [ -S "$socket" ]; do
 		kill -0 $! || die "virtiofsd did not start: $(<"$LAB_LOGS/$1.virtiofsd")"
 		sleep 0.1

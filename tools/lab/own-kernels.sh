@@ -21,8 +21,8 @@ import_kernel() {
 	in_root --bind tools/lab/import-kernel "$1" "$2"
 }
 
-# prepare_own_kernel SERIES: from STRAIT_KERNEL_FOLDER, or as it was last time.
-prepare_own_kernel() {
+# update_own_kernel SERIES: from STRAIT_KERNEL_FOLDER, or else it stays as it was.
+update_own_kernel() {
 	local folder digest
 	if [ -z "${STRAIT_KERNEL_FOLDER:-}" ]; then
 		[ -e "$ROOT/lab/$1" ] || die "the lab does not know $1: give its folder as KERNEL"
@@ -33,9 +33,15 @@ prepare_own_kernel() {
 	digest=$(folder_digest "$folder" || true)
 	[[ ! -e $ROOT/lab/$1 || $digest != "$(cat "$ROOT/lab/digests/$1" 2>/dev/null)" ]] || return 0
 
-	mkdir -p "$ROOT"/lab/{folders,digests}
+	mkdir -p "$ROOT"/lab/{folders,digests,lacks}
 	rm -f "$ROOT/lab/$1"
 	add_tools rpm2cpio zstd virtiofsd
 	step "installing the kernel in $folder" import_kernel "$1" "$folder"
 	echo "$digest" >"$ROOT/lab/digests/$1"
+}
+
+prepare_own_kernel() {
+	update_own_kernel "$1"
+	[ ! -s "$ROOT/lab/lacks/$1" ] ||
+		echo "lab: the tests that use these will fail, since $1 lacks them: $(xargs <"$ROOT/lab/lacks/$1")" >&2
 }
