@@ -8,7 +8,7 @@ CORE=drivers/strait/core CTL=userspace/straitctl
 
 # Your data
 mutation fua faults/power@srp $CORE/express/bio.c 'io->opf |= REQ_FUA;' 'io->opf |= 0;'
-mutation fua-file faults/power@srp+file $CORE/express/file.c 'io->fua ? RWF_DSYNC : 0' '0'
+mutation fua-file faults/power@srp+file $CORE/express/file.c 'ki_flags |= io->fua ? IOCB_DSYNC : 0' 'ki_flags |= 0'
 mutation fua-direct faults/power@iser-yn+direct $CORE/express/file.c '(io->fua ? IOCB_DSYNC : 0)' '0'
 mutation fua-in-lio data/fua@srp $CORE/express/disk.c 'return blkdev_issue_flush(bdev);' 'return 0;'
 mutation sync-errors express/file@iser-yn $CORE/express/store.c \

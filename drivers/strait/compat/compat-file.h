@@ -22,6 +22,27 @@
 	}
 #endif
 
+#ifndef STRAIT_HAVE_KIOCB_START_WRITE
+
+/* Holds a freeze off. Lockdep has to be told that another context will let go. */
+static inline void kiocb_start_write(struct kiocb *iocb)
+{
+	struct super_block *sb = file_inode(iocb->ki_filp)->i_sb;
+
+	sb_start_write(sb);
+	__sb_writers_release(sb, SB_FREEZE_WRITE);
+}
+
+static inline void kiocb_end_write(struct kiocb *iocb)
+{
+	struct super_block *sb = file_inode(iocb->ki_filp)->i_sb;
+
+	__sb_writers_acquired(sb, SB_FREEZE_WRITE);
+	sb_end_write(sb);
+}
+
+#endif
+
 #ifndef STRAIT_HAVE_FOLIOS
 
 /* Each page stands alone, even if it is part of a huge one. */

@@ -63,6 +63,7 @@ strait-compat-flags += \
 	$(call strait-probe,BDEV_FILE,linux/blkdev.h,bdev_file_open_by_dev) \
 	$(call strait-probe,BDEV_HANDLE,linux/blkdev.h,\*bdev_open_by_dev) \
 	$(call strait-probe,FOLIOS,linux/pagemap.h,filemap_get_folio) \
+	$(call strait-probe,KIOCB_START_WRITE,linux/fs.h,kiocb_start_write) \
 	$(call strait-probe,SECOND_RESULT,linux/fs.h,ki_complete.*ret2)
 
 # compat-fabric.h, compat-iscsi.h and compat-lio.h

@@ -109,6 +109,19 @@ frozen() {
 	expect good initiator job_wait stuck
 }
 
+# waits_for_the_thaw LUN: the disk under it would take the write.
+waits_for_the_thaw() {
+	expect good send "$(disk 1 "$1")" "$WRITE"
+	target fsfreeze --freeze "$MNT"
+	(
+		trap 'target fsfreeze --unfreeze "$MNT"' EXIT
+		raises stats/express initiator job_start stuck scsi-tool "$(disk 1 "$1")" "send,$WRITE"
+		target await sleeps_in percpu_rwsem_wait
+		initiator job_running stuck
+	)
+	expect good initiator job_wait stuck
+}
+
 # misaligned LUN
 misaligned() {
 	both_ways "$(disk 1 "$1")" 5 200
@@ -132,5 +145,7 @@ add_case "the longest commands" longest_commands
 add_case "a filesystem that is full" no_room
 add_case "a FUA write fails if its sync does" cannot_be_made_durable
 add_case "a filesystem that is frozen" frozen
+add_case "a write does not change it until it is thawed" waits_for_the_thaw 0
+add_case "nor does a direct one" waits_for_the_thaw 1
 add_case "a backstore's file is closed when it is removed" lets_go_of_its_files
 run_cases setup

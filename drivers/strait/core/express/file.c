@@ -7,6 +7,7 @@
  * waiting: for its journal to note an access time, for a thaw, or for a disk's
  * queue to take a direct I/O.
  */
+#include <linux/fsnotify.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
 #include <linux/pagemap.h>
@@ -199,6 +200,8 @@ static void direct_io_done(struct kiocb *iocb, long result)
 {
 	struct strait_io *io = container_of(iocb, struct strait_io, iocb);
 
+	if (is_write(io))
+		kiocb_end_write(iocb);
 	note_result(io, result);
 	if (atomic_dec_and_test(&io->users))
 		end_io(io);
@@ -207,8 +210,9 @@ static void direct_io_done(struct kiocb *iocb, long result)
 COMPAT_KI_COMPLETE(complete_kiocb, direct_io_done)
 
 /*
- * The filesystem is called as fileio calls it. It may still look at the kiocb
- * after the I/O has ended, until that call has returned.
+ * The filesystem is called as fileio calls it, but a write waits while it is
+ * frozen. It may still look at the kiocb after the I/O has ended, until that call
+ * has returned.
  */
 static void start_direct_io(struct strait_io *io, struct file *file,
 			    struct iov_iter *iter)
@@ -222,10 +226,12 @@ static void start_direct_io(struct strait_io *io, struct file *file,
 	iocb->ki_flags |= IOCB_DIRECT | (io->fua ? IOCB_DSYNC : 0);
 
 	atomic_set(&io->users, 2);
-	if (is_write(io))
+	if (is_write(io)) {
+		kiocb_start_write(iocb);
 		result = file->f_op->write_iter(iocb, iter);
-	else
+	} else {
 		result = file->f_op->read_iter(iocb, iter);
+	}
 	if (result != -EIOCBQUEUED)
 		direct_io_done(iocb, result);
 	if (atomic_dec_and_test(&io->users))
@@ -242,18 +248,31 @@ static ssize_t read_buffered(struct file *file, struct iov_iter *iter, loff_t at
 	return result;
 }
 
-/* A backstore without a write cache has opened its file with O_DSYNC. */
+/*
+ * A backstore without a write cache has opened its file with O_DSYNC.
+ *
+ * vfs_iter_write() waits for a frozen filesystem in some kernels and not in
+ * others, and to wait twice could deadlock.
+ */
 static ssize_t write_buffered(struct strait_io *io,
 			      const struct strait_file *file,
 			      struct iov_iter *iter)
 {
-	loff_t at = io->offset;
+	struct file *filp = file->fileio.file;
+	struct kiocb iocb;
 	ssize_t result;
 
+	init_sync_kiocb(&iocb, filp);
+	iocb.ki_pos = io->offset;
+	iocb.ki_flags |= io->fua ? IOCB_DSYNC : 0;
+
 	strait_file_begin_write(file, io->task);
-	result = vfs_iter_write(file->fileio.file, iter, &at,
-				io->fua ? RWF_DSYNC : 0);
-	return check_write(file->fileio.file, io->task, io->fua) ?: result;
+	file_start_write(filp);
+	result = filp->f_op->write_iter(&iocb, iter);
+	file_end_write(filp);
+	if (result > 0)
+		fsnotify_modify(filp);
+	return check_write(filp, io->task, io->fua) ?: result;
 }
 
 void strait_file_submit_blocking(struct strait_io *io)
