@@ -60,7 +60,8 @@ record() {
 		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=300"
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
-	initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"
+	[ "$2" = "$KERNEL_DRIVER" ] ||
+		initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"
 	target total_or_zero stats/express >"$RESULTS/$1.express"
 	for lun in 0 1; do contents "$lun"; done >>"$RESULTS/$1"
 	initiator reset_guest
@@ -78,8 +79,8 @@ same_with_odd_reads() {
 	diff "$RESULTS/lane.odd_reads" "$RESULTS/$1.odd_reads" | head -n 20
 }
 
-# ib_srpt fails a read whose buffer is too short, and ib_isert one of no blocks that has a buffer.
-# Data-Out for a bad command makes ib_isert's kernel warn, so it is sent none.
+# ib_srpt fails a read whose buffer is too short, and ib_isert one of no blocks that has a buffer,
+# which crashes it in 5.15. Data-Out for a bad command makes its kernel warn. So they get none of these.
 with_the_kernels_driver() {
 	INITIAL_R2T=Yes same_as_lane kernel "$KERNEL_DRIVER"
 }
