@@ -60,10 +60,12 @@ record() {
 		initiator scsi-tool "$(disk 1 "$lun")" "stream,seed=$((SEED + lun)),count=300"
 		lio_statistics "$lun"
 	done >"$RESULTS/$1"
-	[ "$2" = "$KERNEL_DRIVER" ] ||
-		initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1" >"$RESULTS/$1.odd_reads"
-	target total_or_zero stats/express >"$RESULTS/$1.express"
 	for lun in 0 1; do contents "$lun"; done >>"$RESULTS/$1"
+	if [ "$2" != "$KERNEL_DRIVER" ]; then
+		initiator scsi-tool "$(disk 1)" "stream,seed=$SEED,count=100,odd_reads=1"
+		contents 0
+	fi >"$RESULTS/$1.odd_reads"
+	target total_or_zero stats/express >"$RESULTS/$1.express"
 	initiator reset_guest
 	target reset_guest
 }
