@@ -83,12 +83,24 @@ add_store() {
 	target backstore "$BACKEND" "$1" "$control" "${@:3}"
 }
 
+# A user's own kernel may be one without a lane. The data is then checked all the same, but not its path.
+has_lane() {
+	[[ ${LAB_SERIES:-own-host} != own-* ]] ||
+		target eval "! grep -qsx 'shut: unsupported kernel' /sys/kernel/strait/express_lane"
+}
+
+# Prints the counter that plain reads and writes raise.
+plain_commands() {
+	if has_lane; then echo stats/express; else echo refused/lane_shut; fi
+}
+
 # counts FILE AMOUNT COMMAND...: the command adds exactly this much to a counter of the target.
 counts() {
 	local file=$1 amount=$2 before
 	shift 2
 	before=$(target total "$file")
 	"$@"
+	[[ $file != stats/express* ]] || has_lane || return 0
 	expect $((before + amount)) target total "$file"
 }
 
@@ -96,6 +108,7 @@ counts() {
 raises() {
 	local file=$1 before
 	shift
+	[[ $file != stats/express* ]] || file=$(plain_commands)
 	before=$(target total_or_zero "$file")
 	"$@"
 	target await exceeds "$file" "$before"

@@ -49,6 +49,7 @@ both_block_sizes() {
 	verified_io "$(disk 1 1)" "$DISK_4096" "${SIZES_4096[@]}"
 	largest_command 0 "$DISK_512" 512
 	largest_command 1 "$DISK_4096" 4096
+	has_lane || return 0
 	target grep -q "lun=0 bytes=$LARGEST path=express" "$tracing/trace"
 	target grep -q "lun=1 bytes=$LARGEST path=express" "$tracing/trace"
 }

@@ -19,7 +19,7 @@ waits_for_the_disk() {
 		"manage,$3" pause,name=waiting nop,tag=9 wait peek pause,name=seen wait window \
 		command,tag=99,cdb=00 wait
 	stick "$2"
-	[ "$1" = N ] || expect "$2" target total stats/express
+	[ "$1" = N ] || ! has_lane || expect "$2" target total stats/express
 	release_when_waiting
 	expect "tag=9 pong=; nothing; tag=1000 tmf=0; window=64; tag=99 $4" answers 5
 	expect "$(file_digest data)" stored_digest "$DISK_512" 0 4096

@@ -15,7 +15,7 @@ setup() {
 # The initiator logs in again by itself, and its load goes on.
 recovers() {
 	target await has_channels 1
-	target await exceeds stats/express 100
+	target await exceeds "$(plain_commands)" 100
 	initiator job_running fio
 }
 

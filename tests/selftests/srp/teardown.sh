@@ -91,7 +91,7 @@ stock_reconnect() {
 	device=$(disk 1 1)
 	initiator eval "verify_job $device 4096 65536 >/tmp/job.fio"
 	initiator job_start fio fio --loops=6 /tmp/job.fio
-	target await exceeds stats/express 40
+	target await exceeds "$(plain_commands)" 40
 	initiator sg_reset --no-esc --host "$device"
 	initiator job_wait fio >/dev/null
 	target await has_channels 2
