@@ -19,9 +19,11 @@ endif
 
 DEFAULT_KERNEL := 6.12
 OTHER_KERNELS := 6.1 7.3
+CROSS_KERNELS := arm64 ppc64le
 LAB_KERNEL := $(or $(KERNEL),$(DEFAULT_KERNEL))
-FULL_KERNELS := $(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS) debug)
-FULL_LISTS := $(subst debug:full,debug,$(LAB_KERNEL):full) $(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug)
+FULL_KERNELS := $(or $(KERNEL),$(DEFAULT_KERNEL) $(OTHER_KERNELS) debug arm64)
+FULL_LISTS := $(or $(filter debug arm64,$(LAB_KERNEL)),$(LAB_KERNEL):full) \
+	$(if $(KERNEL),,$(OTHER_KERNELS:=:again) debug arm64)
 CHECK := unit faults/lifecycle data/fua@srp express/commands@iser-ny express/ordering@srp \
 	srp/login ctl/export
 
@@ -33,7 +35,7 @@ help:
 	@echo '  make demo        export a disk over SRP and iSER, and run verified I/O on it'
 	@echo '  make check       the unit tests and the main paths, before a commit'
 	@echo '  make test        most tests, in one or two variants, on $(DEFAULT_KERNEL); a few on $(OTHER_KERNELS)'
-	@echo '  make test-full   all tests, in all their variants, on those and a debug kernel;'
+	@echo '  make test-full   all tests, in all their variants, on those, a debug kernel and arm64;'
 	@echo '                   leaves out what has passed on this tree (SHARD=3/8 for a part)'
 	@echo '  make test-status which shards of it have passed on this tree (SHARDS=8)'
 	@echo '  make test-mutations   check that the test of each promise fails without its mechanism'
@@ -43,7 +45,7 @@ help:
 	@echo '  make bisect      GOOD=commit BAD=commit of Strait, or KERNELS="6.12 6.18.15 7.3"'
 	@echo '  make shell       a shell in a guest (GUEST=target or initiator)'
 	@echo '  make lint        style and static checks; make format mends the layout'
-	@echo '    KERNEL=6.1|6.12|7.3|debug   only this kernel'
+	@echo '    KERNEL=6.1|6.12|7.3|debug|arm64   only this kernel'
 	@echo '    KERNEL=./linux              your own: a built tree, or a folder of .deb or .rpm files'
 	@echo '    TEST=srp/login              only these tests or groups'
 	@echo '    LABS=2                      test in two pairs of guests side by side'
@@ -110,13 +112,14 @@ check:
 	@$(MAKE) --no-print-directory test TEST='$(CHECK)'
 
 test:
-	@$(LAB) prepare $(LAB_KERNEL) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS))
+	@$(LAB) prepare $(LAB_KERNEL) $(STRAIT_INITIATOR) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS))
 	@$(if $(filter kernels%,$(TEST)),$(LAB) prepare-extras)
+	@$(if $(filter kernels kernels/cross%,$(TEST)),$(LAB) prepare $(CROSS_KERNELS))
 	@$(LAB) run tests/run --labs='$(or $(LABS),1)' $(LAB_KERNEL) \
 		$(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
 
 test-full:
-	@$(LAB) prepare $(FULL_KERNELS)
+	@$(LAB) prepare $(FULL_KERNELS) $(STRAIT_INITIATOR) $(CROSS_KERNELS)
 	@$(LAB) prepare-extras
 	@$(LAB) run tests/run --journal --shard='$(or $(SHARD),1/1)' --labs='$(or $(LABS),1)' $(FULL_LISTS)
 

@@ -5,5 +5,5 @@
 # its group has its own.
 TARGETS := data express adapter srp iser faults isolation conformance ctl kernels link bench meta
 
-list-all list-full list-again list-usual list-quick list-debug list-hosts:
+list-all list-full list-again list-usual list-quick list-debug list-arm64 list-hosts:
 	@for group in $(TARGETS); do $(MAKE) -s -C $$group -f Makefile -f ../list.mk $@; done

@@ -5,6 +5,7 @@
 # srp+mlx4. TEST_VARIANTS lists those of single programs. USUAL picks variants
 # for `make test`, which leaves FULL_ONLY out. `make test-full` runs those in ONCE on its first
 # kernel only. ON_DEBUG are those for the debug kernel, and DEBUG_ONLY run on no other.
+# ON_ARM64 are those for a target on arm64.
 # `make test-hosts` adds ON_HOSTS to the usual ones: those may need the lab, and hosts are quicker.
 group := $(notdir $(CURDIR))
 programs := $(basename $(TEST_PROGS))
@@ -22,6 +23,8 @@ list-again:
 	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY) $(ONCE),$(full)))
 list-debug:
 	@echo $(addprefix $(group)/,$(ON_DEBUG))
+list-arm64:
+	@echo $(addprefix $(group)/,$(ON_ARM64))
 list-usual:
 	@echo $(addprefix $(group)/,$(usual))
 list-hosts:

@@ -126,12 +126,13 @@ needs_siw() {
 }
 
 # initiator_for SERIES NAME: prints the initiator's series. The debug kernel is slow, and only its
-# siw is of use there. 6.1's Soft-RoCE can stall without an error after it has lost packets.
+# siw is of use there. Only a target's programs are there for arm64. 6.1's Soft-RoCE can
+# stall without an error after it has lost packets.
 initiator_for() {
 	case $1:$2 in
 	debug:faults/iwarp) echo debug ;;
-	debug:* | 6.1:faults/link@srp+long | 6.1:faults/soak@srp+long) echo "$STAND_IN" ;;
-	*) echo "$1" ;;
+	debug:* | arm64:* | 6.1:faults/link@srp+long | 6.1:faults/soak@srp+long) echo "$STAND_IN" ;;
+	*) echo "${STRAIT_INITIATOR:-$1}" ;;
 	esac
 }
 

@@ -14,7 +14,7 @@ list() {
 	make -s --no-print-directory -C tests/selftests "list-$1" | xargs -rn 1
 }
 
-# select_tests SERIES full|again|usual|quick|debug: a whole name stands for that test alone.
+# select_tests SERIES full|again|usual|quick|debug|arm64: a whole name stands for that test alone.
 select_tests() {
 	local name names wanted found
 	if [ -z "${TEST:-}" ]; then

@@ -9,6 +9,8 @@
 . tools/lab/progress.sh
 # shellcheck source=tools/lab/remote.sh
 . tools/lab/remote.sh
+# shellcheck source=tools/lab/architectures.sh
+. tools/lab/architectures.sh
 
 GUEST_PIDS=()
 GUEST_CPUS=2
@@ -38,6 +40,7 @@ MODULE_FLAGS=(W=1 'KCFLAGS=-Werror -g1' CONFIG_DEBUG_INFO_BTF_MODULES=)
 module_flags() {
 	local compiler=gcc-14
 	printf '%s\n' "${MODULE_FLAGS[@]}"
+	cross_flags "$1"
 	[[ $1 == own-* ]] || return 0
 	! grep -qE '^CONFIG_GCC_VERSION=(.|1[0-2])....$' "/lib/modules/$(<"/lab/$1")/build/.config" || compiler=gcc-12
 	printf '%s\n' "CC=$compiler" KCFLAGS=-g1
@@ -67,7 +70,7 @@ build_test_modules() {
 
 # cmake_flags SERIES: optimised only so far as it does not slow the build.
 cmake_flags() {
-	[[ $1 != own-* ]] || set -- 6.12
+	[[ $1 != own-* && $1 != arm64 ]] || set -- 6.12
 	echo -DCMAKE_CXX_COMPILER=g++-12 -DCMAKE_COMPILE_WARNING_AS_ERROR=ON \
 		-DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-Og \
 		"-DKERNEL_HEADERS=$(readlink -f "/lib/modules/$(<"/lab/$1")/source")"
@@ -95,6 +98,14 @@ accelerator() {
 	fi
 }
 
+# emulator RELEASE
+emulator() {
+	case $1 in
+	*-arm64) echo 'qemu-system-aarch64 -machine virt -accel tcg,thread=multi -cpu cortex-a57' ;;
+	*) echo "qemu-system-x86_64 $(accelerator)" ;;
+	esac
+}
+
 # share_folder ROLE RELEASE TAG FOLDER: prints QEMU's options. virtiofsd ends with its guest.
 share_folder() {
 	local socket=$LAB_RUN/$1.$3
@@ -113,25 +124,26 @@ share_folder() {
 
 # boot_guest ROLE RELEASE MAC LISTEN QEMU_OPTION...: IMAGE is another disk, on which it may reboot.
 boot_guest() {
-	local role=$1 release=$2 mac=$3 listen=$4 accel shares
+	local role=$1 release=$2 mac=$3 listen=$4 qemu shares disk=${IMAGE:-/lab/guest.img}
 	local options="console=ttyS0 loglevel=5 panic=-1 mitigations=off $KERNEL_OPTIONS"
 	local reboot=(-no-reboot)
 	[ -z "${IMAGE:-}" ] || reboot=() options='console=ttyS0 loglevel=5 mitigations=off net.ifnames=0'
 	# KASAN finds all that slub_debug would.
 	[[ $role != target || $release == *-debug || -n ${IMAGE:-} ]] || options+=" $SLAB_CHECKS"
+	[[ $release != *-arm64 ]] || disk=/lab/guest-arm64.img options=${options/ttyS0/ttyAMA0}
 	shift 4
-	read -ra accel < <(accelerator)
+	read -ra qemu < <(emulator "$release")
 	shares="$(share_folder "$role" "$release" modules /usr/lib/modules) $(share_folder "$role" "$release" src /src)"
 	# virtiofsd maps the guest's memory.
 	[[ $shares != *vhost-user* || $* == *memdev=* ]] ||
 		shares+=' -object memory-backend-memfd,id=ram,size=2G -machine memory-backend=ram'
 	read -ra shares <<<"$shares"
 	mkfifo "$LAB_RUN/$role".{in,out}
-	qemu-system-x86_64 "${accel[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
+	"${qemu[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
 		-append "$options lab_role=$role" \
 		-serial "file:$LAB_LOGS/$role.log" \
-		-drive "file=${IMAGE:-/lab/guest.img},format=raw,if=virtio,snapshot=on" \
+		-drive "file=$disk,format=raw,if=virtio,snapshot=on" \
 		"${shares[@]}" \
 		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
 		-device "virtio-net-pci,netdev=link,mac=$mac,rx_queue_size=1024,romfile=" \

@@ -11,7 +11,7 @@ make_installed_tree() {
 	mkdir -p "$tree"/{boot,dev,proc,root,run,sys,tmp,src/tools/lab}
 	tar -c -C / --exclude='usr/lib/llvm-*' --exclude='libLLVM*' --exclude='libclang*' \
 		--exclude=usr/share/qemu --exclude='usr/bin/qemu-*' --exclude=usr/lib/modules \
-		--exclude=usr/src/linux-debug --exclude='gcc-cross' \
+		--exclude=usr/src/linux-{debug,arm64,ppc64le} --exclude=gcc-cross \
 		bin etc lib lib64 sbin usr var | tar -x -C "$tree"
 	tar -c -C / "usr/lib/modules/$release" boot/*-"$release" | tar -x -C "$tree"
 	cp -r tools/lab/{guest,addresses.sh,settings.sh,lab.conf} "$tree/src/tools/lab"

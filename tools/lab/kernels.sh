@@ -2,7 +2,6 @@
 # shellcheck shell=bash
 # Unpacks stock Debian kernels into the lab's root. /lab/SERIES then names the release.
 # For bisection, one release of the backports, such as 6.18.5, can stand in place of a series.
-# The series "debug" is built from Debian's source.
 
 declare -A KERNEL_SUITE=([6.1]=bookworm [6.12]=trixie [7.3]=trixie-backports)
 # No guest has such hardware, and these modules would be most of depmod's work.
@@ -10,8 +9,8 @@ UNUSED_MODULES=(sound drivers/{bluetooth,comedi,gpu,hid,hwmon,iio,input,media,pl
 	drivers/net/{ethernet,wireless})
 
 check_series() {
-	[[ -n ${KERNEL_SUITE[$1]:-} || $1 == debug || $1 == own-* || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] ||
-		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]} debug, or a path such as ./linux"
+	[[ -n ${KERNEL_SUITE[$1]:-} || $1 == own-* || $1 =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]] || is_built_here "$1" ||
+		die "there is no kernel '$1' in the lab: choose one of ${!KERNEL_SUITE[*]} debug arm64, or a path such as ./linux"
 }
 
 # suite_apt SUITE TOOL ARG...: APT on one suite, with the host's settings but none of its state.
@@ -98,47 +97,16 @@ fetch_release() {
 	unpack_kernel "$1" "$release" $suite "${packages[@]}"
 }
 
-# unpack_source FOLDER TAR_OPTION...: of Linux 6.12.
-unpack_source() {
-	local debs
-	update_suite trixie
-	debs=$(mktemp -d -p "$CACHE")
-	(cd "$debs" && suite_apt trixie apt-get download linux-source-6.12)
-	mkdir "$debs/source"
-	dpkg-deb --fsys-tarfile "$debs"/*.deb | tar -xO ./usr/src/linux-source-6.12.tar.xz |
-		xz -d -T0 | tar -x -C "$debs/source" --no-same-owner "${@:2}"
-	mv "$debs/source" "$1"
-	rm -r "$debs"
-}
-
-# The objects are kept, so a change of debug.config builds only what it must. The build is long and
-# touches only its own files, so it has its own lock, and the rest of the lab can be used meanwhile.
-build_debug_kernel() {
-	flock 8
-	cmp -s "$LAB_DIR/debug.config" "$ROOT/lab/debug.config" ||
-		step "building the debug kernel (once)" in_root --bind tools/lab/make-debug-kernel
-} 8>"$CACHE/debug.lock"
-
 prepare_kernel() {
 	local fetch=fetch_kernel
-	# Some tests of these have their initiator on 6.12.
-	[[ $1 != debug && $1 != 6.1 && $1 != own-* ]] || prepare_kernel 6.12
-	if [ "$1" = debug ]; then
-		[ -e "$ROOT/usr/src/linux-debug" ] ||
-			step "fetching the kernel's source (once)" unpack_source "$ROOT/usr/src/linux-debug" --strip-components=1
-		return
-	fi
-	if [[ $1 == own-* ]]; then
+	# Some tests of these have their initiator on 6.12, or its headers.
+	[[ $1 == [0-9]* && $1 != 6.1 ]] || prepare_kernel 6.12
+	if is_built_here "$1"; then
+		prepare_built_kernel "$1"
+	elif [[ $1 == own-* ]]; then
 		prepare_own_kernel "$1"
-		return
+	elif [ ! -e "$ROOT/lab/$1" ]; then
+		[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release
+		step "fetching Linux $1 (once)" $fetch "$1"
 	fi
-	[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release
-	[ -e "$ROOT/lab/$1" ] || step "fetching Linux $1 (once)" $fetch "$1"
-}
-
-# Debian ships checkpatch only inside the kernel's source.
-prepare_checkpatch() {
-	[ -e "$ROOT/lab/checkpatch" ] ||
-		step "fetching checkpatch (once)" unpack_source "$ROOT/lab/checkpatch" --strip-components=2 \
-			linux-source-6.12/scripts/{checkpatch.pl,spelling.txt,const_structs.checkpatch}
 }

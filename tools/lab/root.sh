@@ -51,19 +51,30 @@ install_host_tools() {
 		debian-archive-keyring xz-utils
 }
 
-# Goes through tar so that the files belong to the caller, root or not.
-bootstrap_root() {
+# bootstrap MIRROR OPTION...: prints an archive, so that the files belong to the caller, root or not.
+bootstrap() {
 	local mirror=$1 options=() line
 	while read -r line; do options+=("--aptopt=$line"); done < <(
 		apt-config dump | grep -E '^Acquire::(Check-|https?::Proxy)'
 	)
-	mkdir -p "$ROOT"
-	mmdebstrap --variant=apt --format=tar --include="$ROOT_PACKAGES" --keyring="$KEYRING" \
+	mmdebstrap --format=tar --keyring="$KEYRING" "${@:2}" \
 		--dpkgopt='path-exclude=/usr/share/doc/*' --dpkgopt='path-exclude=/usr/share/man/*' \
 		--dpkgopt='path-exclude=/usr/share/locale/*' "${options[@]}" \
-		trixie - "deb $mirror trixie main" |
+		trixie - "deb $mirror trixie main"
+}
+
+bootstrap_root() {
+	mkdir -p "$ROOT"
+	bootstrap "$1" --variant=apt --include="$ROOT_PACKAGES" |
 		tar -x -C "$ROOT" --no-same-owner --exclude='./dev/*'
 	mkdir -p "$ROOT"/{src,lab,usr/lib/modules}
+}
+
+# make_disk_of_tree NAME SIZE: /lab/tree becomes that image.
+make_disk_of_tree() {
+	in_root --bind mke2fs -q -t ext4 -O ^has_journal -d /lab/tree /lab/disk "$2"
+	mv "$ROOT/lab/disk" "$ROOT/lab/$1"
+	rm -rf "$ROOT/lab/tree"
 }
 
 # Guests start programs faster from a disk than over 9p. They need no compilers.
@@ -74,8 +85,7 @@ make_guest_disk() {
 	rm -rf "$tree"/usr/{include,libexec/gcc,lib/gcc,lib/llvm-*,share/qemu} \
 		"$tree"/usr/lib/x86_64-linux-gnu/lib{LLVM,clang}* "$tree"/usr/bin/qemu-*
 	mv "$tree" "$ROOT/lab/tree"
-	in_root --bind mke2fs -q -t ext4 -O ^has_journal -d /lab/tree /lab/guest.img 2G
-	rm -rf "$ROOT/lab/tree"
+	make_disk_of_tree guest.img 2G
 }
 
 prepare_root() {

@@ -11,3 +11,4 @@ FULL_ONLY := backstores
 QUICK := fua@iser-yn+mlx5+latency
 ON_HOSTS := sizes@srp sizes@iser-yn backstores@iser-nn
 ON_DEBUG = $(usual) backstores@iser-nn $(TEST_VARIANTS)
+ON_ARM64 = $(usual) backstores@srp backstores@iser-nn

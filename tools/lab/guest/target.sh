@@ -273,7 +273,7 @@ reset_guest() {
 	rm -rf /tmp/* /dev/shm/*
 	forget_configuration
 	if in_lab; then
-		put /sys/devices/system/cpu/cpu1/online 1
+		[ ! -e /sys/devices/system/cpu/cpu1/online ] || put /sys/devices/system/cpu/cpu1/online 1
 		remove_impairment
 		add_adapter
 	fi
