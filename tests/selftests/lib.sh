@@ -70,14 +70,14 @@ as_volume() {
 	echo "/dev/mapper/$1"
 }
 
-# add_store NAME DEVICE [ATTRIBUTE=VALUE...]: a backstore of that kind. A ramdisk has PAGES pages, and
+# add_store NAME DEVICE [ATTRIBUTE=VALUE...]: a backstore of that kind. A ramdisk has RAMDISK_MIB, and
 # fileio has no write cache unless WRITE_BACK is set.
 add_store() {
 	local control=fd_dev_name=$2${WRITE_BACK:+,fd_buffered_io=1}
 	case $STORE in
 	iblock) control=udev_path=$2 ;;
 	volume) control=udev_path=$(as_volume "$1" "$2") ;;
-	ramdisk) control=rd_pages=${PAGES:-4096} ;;
+	ramdisk) control=rd_pages=$((${RAMDISK_MIB:-16} * MIB / $(target getconf PAGESIZE))) ;;
 	direct) control+=,fd_async_io=1 ;;
 	esac
 	target backstore "$BACKEND" "$1" "$control" "${@:3}"

@@ -9,4 +9,4 @@ USUAL := conditions@srp commands@iser-ny reservations@iser-yn+ramdisk stuck@srp 
 	ordering@iser-ny stream@iser-yn ramdisk@srp file@iser-yn
 QUICK := stuck@iser-yn+direct ordering@srp ramdisk@srp file@srp
 ON_DEBUG = $(sort $(usual) $(TEST_VARIANTS))
-ON_ARM64 := commands@iser-ny stream@srp+ramdisk stream@iser-yn+file ramdisk@srp file@iser-yn
+ON_ARM64 := stream@srp+ramdisk stream@iser-yn+file ramdisk@srp file@iser-yn

@@ -31,6 +31,9 @@ reads_back() {
 }
 
 only_a_miss_needs_the_worker() {
+	# A page may be this large, and one that has been written only in part is a miss.
+	random_file page 65536
+	expect good send "$(disk 1)" "cdb=$(write10 0 128),out=/tmp/page"
 	expect 'good; good' send "$(disk 1)" "$WRITE" cdb=35000000000000000000
 	reads_back 0 0
 	target dd "if=$MNT/buffered" iflag=nocache count=0 status=none

@@ -4,12 +4,13 @@
 # shellcheck source=tests/selftests/express/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# LIO keeps the pages in tables of 8 MiB each. This leaves a last one with three.
-BLOCKS=$(((4096 + 3) * 8))
+# LIO keeps the pages in tables of 2048 each. This leaves a last one with three.
+PAGES=$((2 * 2048 + 3))
+BLOCKS_PER_PAGE=$(($(target getconf PAGESIZE) / 512))
 
 setup() {
 	target load_module "$MODULE"
-	target backstore rd_mcp ram "rd_pages=$((BLOCKS / 8))"
+	target backstore rd_mcp ram "rd_pages=$PAGES"
 	target backstore rd_mcp null rd_pages=32
 	target backstore rd_mcp resized rd_pages=16
 	serve ram null resized
@@ -28,7 +29,10 @@ switched_to_nullio() {
 	device=$(disk 1 1)
 	random_file stored 65536
 	initiator truncate -s 65536 /tmp/zeroes
-	expect good send "$device" "cdb=$(write10 0 128),out=/tmp/stored"
+	# By another session, so that this one's buffers never hold it.
+	connect 3
+	clear_attentions "$(disk 3 1)"
+	expect good send "$(disk 3 1)" "cdb=$(write10 0 128),out=/tmp/stored"
 	target put "$(target store null)/control" rd_nullio=1
 	counts stats/express 2 expect 'good; good' send "$device" "cdb=$(write10 128 128),out=/tmp/zeroes" \
 		"cdb=$(read10 0 128),in=65536,save=/tmp/read"
@@ -39,7 +43,7 @@ switched_to_nullio() {
 # backstore at odds with its tables, as it would if a kernel had laid them out otherwise.
 told_another_size() {
 	local beyond
-	beyond="cdb=$(read10 128 8),in=4096"
+	beyond="cdb=$(read10 $((16 * BLOCKS_PER_PAGE)) 8),in=4096"
 	target put "$(target store resized)/control" rd_pages=32
 	like_lio "$(disk 1 2)" backstore 'check 2/08/00' "$beyond"
 
@@ -51,8 +55,8 @@ told_another_size() {
 
 add_case "a block within a page" needs_no_worker 3 1
 add_case "pages that the buffer's do not line up with" needs_no_worker 5 200
-add_case "across two tables" needs_no_worker $((16384 - 67)) 131
-add_case "up to the last block" needs_no_worker $((BLOCKS - 41)) 41
+add_case "across two tables" needs_no_worker $((2048 * BLOCKS_PER_PAGE - 67)) 131
+add_case "up to the last block" needs_no_worker $((PAGES * BLOCKS_PER_PAGE - 41)) 41
 add_case "nullio" switched_to_nullio
 add_case "a ramdisk that is told another size" told_another_size
 run_cases setup

@@ -22,7 +22,7 @@ BACKING=("$DISK_512" "$DISK_4096")
 blank_store() {
 	local size="block_size=$(($1 ? 4096 : 512))" folders=("$MNT" /tmp) last
 	case $STORE in
-	ramdisk) PAGES=65536 add_store "disk$1" '' "$size" ;;
+	ramdisk) RAMDISK_MIB=256 add_store "disk$1" '' "$size" ;;
 	file)
 		(($1)) || target new_filesystem ext4 "$DISK_SPARE"
 		WRITE_BACK=${1#1} add_store "disk$1" "${folders[$1]}/file,fd_dev_size=$((256 * MIB))" "$size"
