@@ -3,10 +3,16 @@
 # A component is a package: dkms is what goes with the modules.
 include(GNUInstallDirs)
 
+set(completions share/bash-completion/completions)
+
 function(install_program program folder component)
   install(TARGETS ${program} DESTINATION ${folder} COMPONENT ${component})
-  install(FILES completion.sh DESTINATION share/bash-completion/completions RENAME ${program}
-    COMPONENT ${component})
+  install(FILES completion.sh DESTINATION ${completions} RENAME ${program} COMPONENT ${component})
+endfunction()
+
+function(install_link name target folder component)
+  file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${folder} COMPONENT ${component})
 endfunction()
 
 function(install_pages component)
@@ -25,16 +31,16 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/strait.service DESTINATION lib/systemd
 install(FILES udev.rules DESTINATION lib/udev/rules.d RENAME 90-strait.rules COMPONENT tools)
 
 install_program(strait-bench ${CMAKE_INSTALL_BINDIR} bench)
-install_program(strait-link ${CMAKE_INSTALL_BINDIR} bench)
+install(TARGETS strait-link DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT bench)
+install_link(strait-link strait-bench ${completions} bench)
 install_pages(bench strait-bench.1 strait-link.1 strait-bench.json.5 strait-bench.toml.5)
 install(FILES ../tools/bench/plans/hardware.toml DESTINATION share/strait/plans COMPONENT bench)
 
 install(FILES modprobe.conf DESTINATION lib/modprobe.d RENAME strait.conf COMPONENT dkms)
 install(FILES strait-replace@.service DESTINATION lib/systemd/system COMPONENT dkms)
 foreach(driver ib_srpt ib_isert)
-  set(link ${CMAKE_CURRENT_BINARY_DIR}/strait-replace@${driver}.service)
-  file(CREATE_LINK ../strait-replace@.service ${link} SYMBOLIC)
-  install(FILES ${link} DESTINATION lib/systemd/system/multi-user.target.wants COMPONENT dkms)
+  install_link(strait-replace@${driver}.service ../strait-replace@.service
+    lib/systemd/system/multi-user.target.wants dkms)
 endforeach()
 
 # Only the packages install these.

@@ -7,6 +7,7 @@ Name:           strait
 Version:        %{?strait_version}%{!?strait_version:0}
 Release:        1%{?dist}
 Summary:        SRP and iSER storage target
+Group:          System Environment/Kernel
 License:        GPL-2.0-only
 Source0:        strait-%{version}.tar.gz
 
@@ -29,6 +30,7 @@ CPU on each I/O.
 
 %package dkms
 Summary:        SRP and iSER storage target: kernel modules
+Group:          System Environment/Kernel
 BuildArch:      noarch
 Requires:       dkms
 Requires:       gawk
@@ -42,6 +44,7 @@ and has modprobe load them in place of those drivers.
 
 %package tools
 Summary:        SRP and iSER storage target: configuration
+Group:          System Environment/Kernel
 Suggests:       iscsi-initiator-utils
 Suggests:       strait-dkms
 
@@ -51,6 +54,7 @@ on an initiator logs in. A target also needs strait-dkms.
 
 %package bench
 Summary:        SRP and iSER storage target: measuring tools
+Group:          System Environment/Kernel
 Suggests:       fio
 Suggests:       perf
 

@@ -13,7 +13,7 @@ make_installed_tree() {
 		--exclude=usr/share/qemu --exclude='usr/bin/qemu-*' --exclude=usr/lib/modules \
 		--exclude=usr/src/linux-{debug,arm64,ppc64le} --exclude=gcc-cross \
 		bin etc lib lib64 sbin usr var | tar -x -C "$tree"
-	tar -c -C / "usr/lib/modules/$release" boot/*-"$release" | tar -x -C "$tree"
+	(cd / && tar -c "usr/lib/modules/$release" boot/*-"$release") | tar -x -C "$tree"
 	cp -r tools/lab/{guest,addresses.sh,settings.sh,lab.conf} "$tree/src/tools/lab"
 	cp "${@:3}" "$tree/root"
 

@@ -10,10 +10,10 @@ BASE=target/target_core_base.h
 # build_changed NAME [HEADER SED_SCRIPT]...: against the kernel's headers, with those changes.
 build_changed() {
 	local name=$1 headers=$WORK/$1.headers
-	cp -rs "$(readlink -f "$KDIR/../source/include")" "$headers"
+	cp -rs "$HEADERS" "$headers"
 	for (( ; $# > 1; )); do
 		sed -i -E "$3" "$headers/$2"
-		refuses cmp -s "$headers/$2" "$KDIR/../source/include/$2"
+		refuses cmp -s "$headers/$2" "$HEADERS/$2"
 		shift 2
 	done
 	build_in "$name" strait-include="$headers" NOSTDINC_FLAGS="-nostdinc -I$headers"
@@ -104,8 +104,8 @@ misbehaves() {
 }
 
 add_case "a kernel that is too old stops the build, and the error names what it lacks" \
-	complains 'too old for Strait: it has no target_submit_prep' \
-	build_changed old target/target_core_fabric.h s/target_submit_prep/target_prepare/
+	complains 'too old for Strait: it has no se_device_queue' \
+	build_changed old $BASE s/se_device_queue/se_queue/
 add_case "so does one without a part that Strait needs" \
 	complains 'Strait needs a kernel with CONFIG_ISCSI_TARGET' build_in partial CONFIG_ISCSI_TARGET=
 add_case "and one in which a member has another type" \

@@ -14,6 +14,7 @@ needs_lab 'it builds for other kernels'
 
 RELEASE=$(<"/lab/$LAB_SERIES")
 KDIR=/lib/modules/$RELEASE/build
+HEADERS=$(readlink -f "/lib/modules/$RELEASE/source/include")
 # The guests can read this folder, and they remember what they have read.
 WORK=$(mktemp -d -p /src/build/lab kernels.XXXX)
 TREE=$WORK/tree

@@ -8,7 +8,7 @@ OFED=$WORK/ofa_kernel/x86_64/$RELEASE
 
 make_ofed() {
 	mkdir -p "$OFED/include/linux"
-	cp -r "$KDIR/../source/include/rdma" "$OFED/include"
+	cp -r "$HEADERS/rdma" "$OFED/include"
 	echo '#define FOR_OFED' >"$OFED/include/linux/compat-2.6.h"
 	printf '%s\n' '#ifndef FOR_OFED' '#error compat-2.6.h has to come first' '#endif' >>"$OFED/include/rdma/ib_verbs.h"
 	printf '0x12345678\t__ib_alloc_pd\t%s\tEXPORT_SYMBOL\t\n' "$OFED/ib_core" >"$OFED/Module.symvers"

@@ -7,7 +7,7 @@
 built() {
 	clone_at HEAD
 	says strait-bench make -C "$WORK/HEAD" rpm RPM_DIR="$WORK" RPMBUILD_FLAGS=--nodeps
-	says ' 0 errors, 0 warnings' rpmlint --rpmlintrc packaging/rpm/rpmlintrc "$WORK"/*.rpm
+	says ' 0 errors, 0 warnings' rpmlint --config packaging/rpm/rpmlint.toml "$WORK"/*.rpm
 }
 
 has_modules() {
