@@ -290,11 +290,12 @@ memory_for() {
 
 # start_fio DISK [OPTION...]: a heavy load that goes on until the job is stopped.
 start_fio() {
-	local before
-	before=$(target total stats/express)
+	local before counter
+	counter=$(plain_commands)
+	before=$(target total "$counter")
 	initiator job_start fio fio --name=load "--filename=$1" --direct=1 --ioengine=libaio \
 		--iodepth=16 --rw=randrw --bsrange=4k-64k --size=16M --time_based --runtime=600 --thread "${@:2}"
-	target await exceeds stats/express $((before + 100))
+	target await exceeds "$counter" $((before + 100))
 }
 
 # Commands go in on standard input, since targetcli takes seconds to start.

@@ -36,5 +36,6 @@ clone_at() {
 in_tree() {
 	# shellcheck disable=SC2016 # for that shell
 	unshare --map-root-user --mount sh -ec \
-		'mount --rbind /dev "$0/dev"; mount --rbind /proc "$0/proc"; exec env -u TMPDIR chroot "$0" "$@"' "$TREE" "$@"
+		'mount --bind "$0" "$0"; mount --rbind /dev "$0/dev"
+		mount --rbind /proc "$0/proc"; exec env -u TMPDIR chroot "$0" "$@"' "$TREE" "$@"
 }

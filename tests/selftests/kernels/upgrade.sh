@@ -10,7 +10,14 @@ SAMPLES=tests/samples/$RELEASED
 
 git -c safe.directory='*' cat-file -e $RELEASED 2>/dev/null || skip "needs the history back to $RELEASED"
 
+# The first release needs R's library, which the lab has unpacked without dpkg's knowing. Linked
+# statically, it is no dependency of the packages. They need not be optimised here.
+mkdir -p "$WORK"/{dpkg,lib}
+ln -s /usr/lib/libRmath.a "$WORK/lib"
+echo no-check-builddeps >"$WORK/dpkg/buildpackage.conf"
+
 install_packages() {
+	export CMAKE_PREFIX_PATH=$WORK XDG_CONFIG_HOME=$WORK DEB_CXXFLAGS_SET=-O0
 	clone_at "$1"
 	says strait-tools make -C "$WORK/$1" deb DEB_DIR="$TREE/root/$1"
 	says '' in_tree sh -c "dpkg -i /root/$1/*.deb"
