@@ -97,6 +97,13 @@ fetch_release() {
 	unpack_kernel "$1" "$release" $suite "${packages[@]}"
 }
 
+update_initrd() {
+	local release
+	release=$(cat "$ROOT/lab/$1" 2>/dev/null) || return 0
+	[ ! -e "$ROOT/lab/initrd-$release" ] || cmp -s "$LAB_DIR/guest/init" "$ROOT/lab/init-$release" ||
+		step "making the initramfs of Linux $1" in_root --bind tools/lab/make-initrd "$release"
+}
+
 prepare_kernel() {
 	local fetch=fetch_kernel
 	# Some tests of these have their initiator on 6.12, or its headers.
@@ -109,4 +116,5 @@ prepare_kernel() {
 		[ -n "${KERNEL_SUITE[$1]:-}" ] || fetch=fetch_release
 		step "fetching Linux $1 (once)" $fetch "$1"
 	fi
+	update_initrd "$1"
 }

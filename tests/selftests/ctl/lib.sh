@@ -6,6 +6,8 @@
 . tests/selftests/lib.sh
 
 CONFIG=/etc/strait/strait.toml
+# The serial numbers in tests/samples follow from it.
+MACHINE_ID=0123456789abcdef0123456789abcdef
 PORT_ID=$(port_id 0) IQN=$(iqn_of 0)
 # shellcheck disable=SC2034 # what straitctl calls the scratch disks, and the initiator's GUID in groups
 NAME_512=${DISK_512##*/} NAME_SPARE=${DISK_SPARE##*/} \
@@ -38,7 +40,7 @@ tear_down() {
 
 # On a host that is not the lab's, the file is a copy.
 set_machine_id() {
-	target eval '! in_lab && [ ! -e /etc/machine-id ] || put /etc/machine-id 0123456789abcdef0123456789abcdef'
+	target eval "! in_lab && [ ! -e /etc/machine-id ] || put /etc/machine-id $MACHINE_ID"
 }
 
 # afresh COMMAND...: a case that starts on a target that has never had a configuration.

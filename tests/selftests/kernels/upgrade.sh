@@ -20,11 +20,12 @@ install_packages() {
 	export CMAKE_PREFIX_PATH=$WORK XDG_CONFIG_HOME=$WORK DEB_CXXFLAGS_SET=-O0
 	clone_at "$1"
 	says strait-tools make -C "$WORK/$1" deb DEB_DIR="$TREE/root/$1"
-	says '' in_tree sh -c "dpkg -i /root/$1/*.deb"
+	says '' in_tree sh -c "dpkg -i --auto-deconfigure /root/$1/*.deb"
 }
 
 upgraded() {
 	make_installed_tree "$LAB_SERIES" "$TREE" $SAMPLES/strait.toml
+	echo "$MACHINE_ID" >"$TREE/etc/machine-id"
 	install_packages $RELEASED
 	sed '/^.disks.file/Q' $SAMPLES/strait.toml >"$WORK/strait.toml"
 	install -D -m 600 "$WORK/strait.toml" "$TREE$CONFIG"
