@@ -50,10 +50,18 @@ struct folio {
 	struct page page;
 };
 
+static inline bool folio_contains(struct folio *folio, pgoff_t index)
+{
+	return false;
+}
+
+static inline struct page *folio_file_page(struct folio *folio, pgoff_t index)
+{
+	return &folio->page;
+}
+
 #define filemap_get_folio(mapping, index) \
 	((struct folio *)find_get_page(mapping, index))
-#define folio_contains(folio, index) false
-#define folio_file_page(folio, index) (&(folio)->page)
 #define folio_mark_accessed(folio) mark_page_accessed(&(folio)->page)
 #define folio_put(folio) put_page(&(folio)->page)
 #define folio_test_readahead(folio) PageReadahead(&(folio)->page)

@@ -22,11 +22,8 @@ bool compat_sends_inline_rightly(struct ib_pd *pd);
 #define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
 #endif
 
-#ifdef STRAIT_HAVE_CONST_KOBJ_TYPE
-#define COMPAT_KOBJ_TYPE const struct kobj_type
-#else
-#define COMPAT_KOBJ_TYPE struct kobj_type
-#endif
+/* It is const where the kernel lets it be. */
+#define COMPAT_KOBJ_TYPE typeof(*((struct kobject *)0)->ktype)
 
 /* A mask of 0 matches that ID alone. */
 #ifdef STRAIT_HAVE_SERVICE_MASK

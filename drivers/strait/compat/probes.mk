@@ -46,7 +46,6 @@ strait-compat-flags := -I$(strait-compat-dir) $(strait-ofed-flags) \
 	$(call strait-unknown-flag,LANE,lane) $(call strait-unknown-flag,ISER,iser) \
 	$(call strait-probe,WQ_PERCPU,linux/workqueue.h,WQ_PERCPU) \
 	$(call strait-probe,HRTIMER_SETUP,linux/hrtimer.h,void hrtimer_setup.struct) \
-	$(call strait-probe,CONST_KOBJ_TYPE,linux/kobject.h,const struct kobj_type \*ktype;) \
 	$(call strait-probe,SERVICE_MASK,rdma/ib_cm.h,int ib_cm_listen.*service_id.$$) \
 	$(call strait-probe,VIRT_DMA_PAGE,rdma/ib_verbs.h,ib_virt_dma_to_page) \
 	$(call strait-probe,HK_TYPE,linux/sched/isolation.h,HK_TYPE_DOMAIN) \

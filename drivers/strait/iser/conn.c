@@ -281,9 +281,10 @@ void iser_conn_end(struct iser_conn *conn)
 		strait_request_release(conn->answering);
 	conn->answering = NULL;
 
+	if (!conn->serving)
+		return;
 	/* Until then the poller may be using LIO's numbers; see iser_conn_closing(). */
-	if (conn->serving)
-		wait_event_idle(conn->wait, smp_load_acquire(&conn->closing));
+	wait_event_idle(conn->wait, smp_load_acquire(&conn->closing));
 }
 
 /* Return: whether its channel is gone, and with it every command. */

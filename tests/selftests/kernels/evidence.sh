@@ -44,7 +44,7 @@ unload() {
 
 # Neither change moves a member, so the guest's LIO will do for that kernel's.
 new_members() {
-	build_changed grown $BASE 's/state_active:1;/& bool fenced:1;/' \
+	build_changed grown "$BASE" 's/state_active:1;/& bool fenced:1;/' \
 		target/iscsi/iscsi_target_core.h 's/^#define LOGIN_FLAGS_READY.*/&\n#define LOGIN_FLAGS_PAUSED 9/'
 	tools/lab/index-modules "$RELEASE" "$WORK/grown"
 	served srp with_modules grown
@@ -83,7 +83,7 @@ misbehaves() {
 	local lio=$WORK/lio built
 	[ "$LAB_SERIES" = 6.12 ] || skip 'the lab has the source of Linux 6.12 only'
 	mkdir -p "$lio"
-	cp -u $LIO_SOURCE/{Makefile,*.[ch]} "$lio"
+	cp -u "$LIO_SOURCE"/{Makefile,*.[ch]} "$lio"
 	sed -i '/^obj-/{/TARGET_CORE/!d}' "$lio/Makefile"
 	sed -i -E "$2" "$lio/$1"
 	refuses cmp -s "$lio/$1" "$LIO_SOURCE/$1"

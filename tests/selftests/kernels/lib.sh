@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # What the tests of other kernels and of packages share.
 
 # shellcheck source=tests/selftests/ctl/lib.sh

@@ -24,10 +24,10 @@ install_packages() {
 }
 
 upgraded() {
-	make_installed_tree "$LAB_SERIES" "$TREE" $SAMPLES/strait.toml
+	make_installed_tree "$LAB_SERIES" "$TREE" "$SAMPLES"/strait.toml
 	echo "$MACHINE_ID" >"$TREE/etc/machine-id"
-	install_packages $RELEASED
-	sed '/^.disks.file/Q' $SAMPLES/strait.toml >"$WORK/strait.toml"
+	install_packages "$RELEASED"
+	sed '/^.disks.file/Q' "$SAMPLES"/strait.toml >"$WORK/strait.toml"
 	install -D -m 600 "$WORK/strait.toml" "$TREE$CONFIG"
 	install_packages HEAD
 	cmp "$WORK/strait.toml" "$TREE$CONFIG"
@@ -47,7 +47,7 @@ booted() {
 
 has_the_same_disks() {
 	target await eval "[ \$(systemctl show -P SubState strait.service) = dead ]"
-	expect "$(sed -n '2s/ [^ ]*$//p' $SAMPLES/seen.txt)" json "*[d['wwid'] for d in j['disks']]" \
+	expect "$(sed -n '2s/ [^ ]*$//p' "$SAMPLES"/seen.txt)" json "*[d['wwid'] for d in j['disks']]" \
 		initiator straitctl connect "$TARGET_IP" --guid "$TARGET_GUID" --channels 1
 }
 
