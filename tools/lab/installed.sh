@@ -8,7 +8,7 @@ make_installed_tree() {
 	local release tree=$2 unit
 	release=$(<"/lab/$1")
 	rm -rf "$tree"
-	mkdir -p "$tree"/{boot,dev,proc,root,run,sys,tmp,src/tools/lab}
+	mkdir -p "$tree"/{boot,dev,home,proc,root,run,sys,tmp,src/tools/lab}
 	tar -c -C / --exclude='usr/lib/llvm-*' --exclude='libLLVM*' --exclude='libclang*' \
 		--exclude=usr/share/qemu --exclude='usr/bin/qemu-*' --exclude=usr/lib/modules \
 		--exclude=usr/src/linux-{debug,arm64,ppc64le} --exclude=gcc-cross \
