@@ -40,10 +40,10 @@ serve_volatile_disks() {
 
 # Block after block, one command at a time, and a flush after every fourth if that is the way.
 plan_writes() {
-	local flags=0 steps
-	[ "${WAYS[$1]}" != fua ] || flags=8
+	local fua_bit=0 steps
+	[ "${WAYS[$1]}" != fua ] || fua_bit=8
 	steps="for ((i = 0; i < $WRITES; i++)); do
-		printf 'send,cdb=2a%02x%08x00000800,out=/tmp/data ' $flags \$((i * 8));"
+		printf 'send,cdb=2a%02x%08x00000800,out=/tmp/data ' $fua_bit \$((i * 8));"
 	[ "${WAYS[$1]}" != flush ] || steps+=" ((i % 4 != 3)) || printf 'send,cdb=35000000000000000000 ';"
 	clear_attentions "$(disk 1 "$1")"
 	initiator eval "${steps//$'\n'/} done >/tmp/steps$1"
