@@ -59,7 +59,7 @@ std::string module_info(const std::string &name, std::string_view field) {
     kmod_module_get_info(find_module(name).get(), &first);
     const std::unique_ptr<kmod_list, void (*)(kmod_list *)> fields(first,
                                                                    kmod_module_info_free_list);
-    for (kmod_list *entry = first; entry != nullptr; entry = kmod_list_next(first, entry))
+    for (const kmod_list *entry = first; entry != nullptr; entry = kmod_list_next(first, entry))
         if (field == kmod_module_info_get_key(entry))
             return kmod_module_info_get_value(entry);
     return "";
