@@ -21,7 +21,6 @@
 
 struct selftest {
 	struct target_core_fabric_ops ops;
-	struct se_wwn wwn;
 	struct se_portal_group tpg;
 
 	/* What a tracked task needs around it. */
@@ -218,7 +217,6 @@ static const char *__init run(struct selftest *test,
 static int __init make_group(struct selftest *test)
 {
 	struct target_core_fabric_ops *ops = &test->ops;
-	int err;
 
 	strait_fabric_complete_template(ops);
 	ops->fabric_name = KBUILD_MODNAME " self-test";
@@ -233,10 +231,8 @@ static int __init make_group(struct selftest *test)
 	ops->release_cmd = release_cmd;
 
 	test->tpg.se_tpg_tfo = ops;
-	err = core_tpg_register(NULL, &test->tpg, SCSI_PROTOCOL_SRP);
-	test->wwn.cmd_compl_affinity = SE_COMPL_AFFINITY_CPUID;
-	test->tpg.se_tpg_wwn = &test->wwn;
-	return err;
+	/* Without a WWN, like the group that LIO has for EXTENDED COPY. */
+	return core_tpg_register(NULL, &test->tpg, SCSI_PROTOCOL_SRP);
 }
 
 static struct se_session *__init make_session(struct selftest *test)
