@@ -17,6 +17,13 @@ override KERNEL := $(shell $(LAB) series '$(subst ','\'',$(KERNEL))')
 export KERNEL
 endif
 
+ifneq ($(filter-out roce ib ib-mlx4 ib-mlx5,$(FABRIC))$(word 2,$(FABRIC)),)
+$(error FABRIC is roce, ib, ib-mlx4 or ib-mlx5, not '$(FABRIC)')
+endif
+ifneq ($(FABRIC),)
+export STRAIT_FABRIC := $(FABRIC)
+endif
+
 DEFAULT_KERNEL := 6.12
 OTHER_KERNELS := 6.1 7.3
 CROSS_KERNELS := arm64 ppc64le
@@ -47,6 +54,7 @@ help:
 	@echo '  make lint        style and static checks; make format mends the layout'
 	@echo '    KERNEL=6.1|6.12|7.3|debug|arm64   only this kernel'
 	@echo '    KERNEL=./linux              your own: a built tree, or a folder of .deb or .rpm files'
+	@echo '    FABRIC=ib|ib-mlx4|ib-mlx5   software InfiniBand with opensm, in place of Soft-RoCE'
 	@echo '    TEST=srp/login              only these tests or groups'
 	@echo '    LABS=2                      test in two pairs of guests side by side'
 	@echo 'On two hosts of your own (see Documentation/testing.md):'

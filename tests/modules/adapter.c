@@ -33,10 +33,6 @@ static char *name;
 module_param_named(profile, name, charp, 0444);
 MODULE_PARM_DESC(profile, "mlx4 or mlx5");
 
-static bool virtual_function;
-module_param(virtual_function, bool, 0644);
-MODULE_PARM_DESC(virtual_function, "Refuse changes to the port");
-
 static unsigned int last_count, last_period, moderations;
 module_param(last_count, uint, 0444);
 MODULE_PARM_DESC(last_count, "Of the last moderation that was set");
@@ -58,44 +54,8 @@ static struct device *real_parent;
 static struct device *dma_device;
 static struct ib_device *adapter;
 static typeof(adapter->ops) real;
-static unsigned int lid;
 static ib_comp_handler real_handler;
 static DEFINE_PER_CPU(struct ib_cq *, notifying);
-
-/* Writing it is a subnet manager's doing, and raises its event. */
-static int set_lid(const char *value, const struct kernel_param *kp)
-{
-	struct ib_event event = {
-		.device = adapter,
-		.element.port_num = 1,
-		.event = IB_EVENT_LID_CHANGE,
-	};
-	int err = adapter ? param_set_uint(value, kp) : -ENODEV;
-
-	if (!err)
-		ib_dispatch_event(&event);
-	return err;
-}
-
-module_param_call(lid, set_lid, param_get_uint, &lid, 0644);
-MODULE_PARM_DESC(lid, "The port's LID");
-
-static int query_port(struct ib_device *ibdev, u32 port,
-		      struct ib_port_attr *attr)
-{
-	int err = real.query_port(ibdev, port, attr);
-
-	attr->lid = READ_ONCE(lid);
-	return err;
-}
-
-static int modify_port(struct ib_device *ibdev, u32 port, int mask,
-		       struct ib_port_modify *change)
-{
-	if (READ_ONCE(virtual_function))
-		return -EPERM;
-	return real.modify_port(ibdev, port, mask, change);
-}
 
 #ifndef HAVE_CQ_BUNDLE
 #define uverbs_attr_bundle ib_udata
@@ -244,8 +204,6 @@ static int add_device(struct ib_device *ibdev)
 	ibdev->attrs.max_sgl_rd = profile->unregistered_read_sges;
 	ibdev->num_comp_vectors = profile->vectors ?: ibdev->num_comp_vectors;
 	ibdev->use_cq_dim = profile->adaptive;
-	ibdev->ops.query_port = query_port;
-	ibdev->ops.modify_port = modify_port;
 	ibdev->ops.create_cq = create_cq;
 	ibdev->ops.modify_cq = modify_cq;
 	ibdev->ops.req_notify_cq = req_notify_cq;
@@ -260,9 +218,7 @@ static int add_device(struct ib_device *ibdev)
 static void remove_device(struct ib_device *ibdev, void *data)
 {
 	ibdev->dev.parent = real_parent;
-	kernel_param_lock(THIS_MODULE);
 	adapter = NULL;
-	kernel_param_unlock(THIS_MODULE);
 	module_put(THIS_MODULE);
 }
 

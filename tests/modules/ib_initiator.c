@@ -9,7 +9,6 @@
  *   ask METHOD ATTRIBUTE MODIFIER   a datagram: its status and its data
  *   connect SERVICE PRIVATE_DATA    "accepted DATA" or "rejected REASON DATA"
  *   send MESSAGE                    the target's next message, or "closed"
- *   descriptor                      of /proc/strait_test_ib, a page of data
  *   disconnect
  *
  * All numbers and bytes are in hex.
@@ -21,7 +20,6 @@
 #endif
 #include <linux/inet.h>
 #include <linux/module.h>
-#include <linux/proc_fs.h>
 #include <rdma/ib_cache.h>
 #include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
@@ -54,7 +52,6 @@ static char result[1024];
 
 /* On Soft-RoCE a kernel address serves as a DMA address. */
 static struct {
-	u8 data[PAGE_SIZE];
 	u8 in[MESSAGE_SIZE];
 	u8 out[MESSAGE_SIZE];
 } *memory;
@@ -309,13 +306,6 @@ static int send(const char *args)
 							  await_message();
 }
 
-static int descriptor(const char *args)
-{
-	report(NULL, 0, "%016lx%08x%08zx", (uintptr_t)memory->data,
-	       pd->unsafe_global_rkey, sizeof(memory->data));
-	return 0;
-}
-
 static int run_step(const char *step, const struct kernel_param *kp)
 {
 	static const struct {
@@ -325,7 +315,6 @@ static int run_step(const char *step, const struct kernel_param *kp)
 		{ "ask ", ask },
 		{ "connect ", connect },
 		{ "send ", send },
-		{ "descriptor", descriptor },
 		{ "disconnect", disconnect },
 	};
 	int i;
@@ -344,23 +333,6 @@ static int show_result(char *buffer, const struct kernel_param *kp)
 
 module_param_call(step, run_step, show_result, NULL, 0600);
 MODULE_PARM_DESC(step, "Runs a step, and shows its result");
-
-static ssize_t read_data(struct file *file, char __user *to, size_t count,
-			 loff_t *at)
-{
-	return simple_read_from_buffer(to, count, at, memory->data, PAGE_SIZE);
-}
-
-static ssize_t write_data(struct file *file, const char __user *from,
-			  size_t count, loff_t *at)
-{
-	return simple_write_to_buffer(memory->data, PAGE_SIZE, at, from, count);
-}
-
-static const struct proc_ops data_ops = {
-	.proc_read = read_data,
-	.proc_write = write_data,
-};
 
 /* Over IPv4, ib_mad would not match a reply with its request. */
 static bool parse_gid(const char *address, union ib_gid *gid)
@@ -400,17 +372,16 @@ static int __init initiator_init(void)
 	err = PTR_ERR_OR_ZERO(own_gid);
 	if (err)
 		goto put_device;
-	pd = ib_alloc_pd(ibdev, IB_PD_UNSAFE_GLOBAL_RKEY);
+	pd = ib_alloc_pd(ibdev, 0);
 	err = PTR_ERR_OR_ZERO(pd);
 	if (err)
 		goto put_gid;
 
 	memory = kzalloc(sizeof(*memory), GFP_KERNEL);
-	if (memory && proc_create(KBUILD_MODNAME, 0600, NULL, &data_ops))
+	if (memory)
 		return 0;
 
 	err = -ENOMEM;
-	kfree(memory);
 	ib_dealloc_pd(pd);
 put_gid:
 	rdma_put_gid_attr(own_gid);
@@ -421,7 +392,6 @@ put_device:
 
 static void __exit initiator_exit(void)
 {
-	remove_proc_entry(KBUILD_MODNAME, NULL);
 	disconnect(NULL);
 	kfree(memory);
 	ib_dealloc_pd(pd);

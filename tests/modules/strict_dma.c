@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * DMA that forgives nothing, for Soft-RoCE.
+ * DMA that forgives nothing, for a software adapter.
  *
  * Every mapping bounces through a copy, so a missing sync loses data as it would
  * with swiotlb or without coherent caches. And as with an IOMMU, the adapter may
  * touch only what is mapped, in the direction that it is mapped for. A DMA
- * address is the copy's kernel address, which is what Soft-RoCE expects.
+ * address is the copy's kernel address, which is what such an adapter expects.
  */
 #include <linux/dma-map-ops.h>
+#include <linux/module.h>
 #include <linux/rbtree.h>
 #include <linux/scatterlist.h>
 #include <linux/slab.h>
@@ -205,6 +206,7 @@ bool strict_dma_allows(dma_addr_t addr, size_t size, enum dma_data_direction dir
 	spin_unlock_irqrestore(&mappings_lock, flags);
 	return allowed;
 }
+EXPORT_SYMBOL_GPL(strict_dma_allows);
 
 bool strict_dma_is_mapped(dma_addr_t addr)
 {
@@ -216,21 +218,30 @@ bool strict_dma_is_mapped(dma_addr_t addr)
 	spin_unlock_irqrestore(&mappings_lock, flags);
 	return mapped;
 }
+EXPORT_SYMBOL_GPL(strict_dma_is_mapped);
 
 struct device *strict_dma_start(void)
 {
+	static struct device_dma_parameters parameters = { .max_segment_size =
+								   SZ_2G };
 	struct device *dev = root_device_register(KBUILD_MODNAME);
 
 	if (!IS_ERR(dev)) {
 		dev->coherent_dma_mask = U64_MAX;
 		dev->dma_mask = &dev->coherent_dma_mask;
+		dev->dma_parms = &parameters;
 		set_dma_ops(dev, &strict_ops);
 	}
 	return dev;
 }
+EXPORT_SYMBOL_GPL(strict_dma_start);
 
 void strict_dma_stop(struct device *dev)
 {
 	WARN(!RB_EMPTY_ROOT(&mappings), "DMA mappings were left behind\n");
 	root_device_unregister(dev);
 }
+EXPORT_SYMBOL_GPL(strict_dma_stop);
+
+MODULE_DESCRIPTION("Strait: DMA through checked bounce buffers, for tests");
+MODULE_LICENSE("GPL");

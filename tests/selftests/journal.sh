@@ -10,7 +10,7 @@ tree_digest() {
 	{
 		"${files[@]}" -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
 		"${files[@]}" -perm -u+x -print | LC_ALL=C sort
-		echo "${STRAIT_SEED:-} ${STRAIT_SOAK_MINUTES:-} ${STRAIT_FUZZ_SECONDS:-}"
+		echo "${STRAIT_SEED:-} ${STRAIT_SOAK_MINUTES:-} ${STRAIT_FUZZ_SECONDS:-} ${STRAIT_FABRIC:-}"
 	} | sha256sum | cut -c -16
 }
 

@@ -33,6 +33,12 @@ needs_lab() {
 	in_lab || skip "needs the lab: $1"
 }
 
+# needs_soft_roce WHY: also under FABRIC=ib.
+needs_soft_roce() {
+	needs_lab "$1"
+	! on_lab_infiniband || skip "needs Soft-RoCE: $1"
+}
+
 needs_ipv6() {
 	[ -n "$TARGET_IP6" ] || skip 'the settings have no address6'
 }
@@ -87,6 +93,11 @@ add_store() {
 has_lane() {
 	[[ ${LAB_SERIES:-own-host} != own-* ]] ||
 		target eval "! grep -qsx 'shut: unsupported kernel' /sys/kernel/strait/express_lane"
+}
+
+# LIO in Linux 5.15 gives a LUN reset's unit attention only to the initiator that asked.
+resets_reach_all() {
+	[[ ${LAB_SERIES:-own-host} != own-* ]] || target grep -qw target_dev_ua_allocate /proc/kallsyms
 }
 
 # Prints the counter that plain reads and writes raise.
@@ -304,7 +315,7 @@ targetcli() {
 	target eval "printf '%s\n' ${*@Q} exit | targetcli 2>&1"
 }
 
-! { under mlx4 || under mlx5; } || needs_lab 'it imposes a profile on Soft-RoCE'
+! { under mlx4 || under mlx5; } || needs_lab 'it imposes a profile on the adapter'
 
 # For the probe: takes any unit attention, and has the lane look at the disk.
 # shellcheck disable=SC2034

@@ -5,6 +5,7 @@
 # srp+mlx4. TEST_VARIANTS lists those of single programs. USUAL picks variants
 # for `make test`, which leaves FULL_ONLY out. `make test-full` runs those in ONCE on its first
 # kernel only. ON_DEBUG are those for the debug kernel, and DEBUG_ONLY run on no other.
+# It also runs ON_INFINIBAND, on the software adapter with either profile.
 # ON_ARM64 are those for a target on arm64.
 # `make test-hosts` adds ON_HOSTS to the usual ones: those may need the lab, and hosts are quicker.
 group := $(notdir $(CURDIR))
@@ -22,7 +23,7 @@ list-full:
 list-again:
 	@echo $(addprefix $(group)/,$(filter-out $(DEBUG_ONLY) $(ONCE),$(full)))
 list-debug:
-	@echo $(addprefix $(group)/,$(ON_DEBUG))
+	@echo $(addprefix $(group)/,$(ON_DEBUG) $(ON_INFINIBAND:=+ib+mlx4) $(ON_INFINIBAND:=+ib+mlx5))
 list-arm64:
 	@echo $(addprefix $(group)/,$(ON_ARM64))
 list-usual:

@@ -136,13 +136,26 @@ initiator_for() {
 	esac
 }
 
+# fabric_for SERIES NAME: the run's, unless the test asks for InfiniBand, or there for a profile.
+fabric_for() {
+	local fabric=${STRAIT_FABRIC:-roce}
+	if [[ $fabric == roce && $2 == @(infiniband/*|*+ib+*) ]] && in_lab && can_have_infiniband "$1"; then
+		fabric=ib
+	fi
+	[[ $fabric != ib || $2 != *+mlx4* ]] || fabric=ib-mlx4
+	echo "${fabric/%ib/ib-mlx5}"
+}
+
 # guests_for SERIES NAME
 guests_for() {
-	local series options=()
+	local series fabric options=()
 	series=$(initiator_for "$1" "$2")
+	fabric=$(fabric_for "$1" "$2")
 	[[ $2 != adapter/numa@* ]] || options=("${TWO_NODES[@]}")
-	((${#GUEST_PIDS[@]} == 0)) || [ "$series ${options[*]}" = "$INITIATOR_SERIES ${TARGET_QEMU_OPTIONS[*]}" ] ||
+	((${#GUEST_PIDS[@]} == 0)) ||
+		[ "$series $fabric ${options[*]}" = "$INITIATOR_SERIES $lab_fabric ${TARGET_QEMU_OPTIONS[*]}" ] ||
 		retire_guests earlier
+	export lab_fabric=$fabric
 	INITIATOR_SERIES=$series TARGET_QEMU_OPTIONS=("${options[@]}")
 	((${#GUEST_PIDS[@]})) || start_guests "$1"
 }

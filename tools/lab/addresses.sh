@@ -9,10 +9,17 @@ if [ -z "${OWN_HOSTS:-}" ]; then
 	. "${BASH_SOURCE[0]%/*}/settings.sh"
 	read_settings "${BASH_SOURCE[0]%/*}/lab.conf"
 	TARGET_MAC=52:54:00:00:00:01 INITIATOR_MAC=52:54:00:00:00:02
-	# Soft-RoCE derives a GUID from the MAC address.
+	# The lab's adapters derive a GUID from the MAC address.
 	TARGET_GUID=505400fffe000001 INITIATOR_GUID=505400fffe000002
 	TARGET_GID=fe80000000000000$TARGET_GUID
 	HOST_BUILD=$TARGET_PROJECT/build/lab
+	LINK=eth0
+	# roce, ib-mlx4 or ib-mlx5. A guest has it from its kernel's command line.
+	lab_fabric=${lab_fabric:-${STRAIT_FABRIC:-roce}}
+	[ "$lab_fabric" != ib ] || lab_fabric=ib-mlx5
+	[ "$lab_fabric" = roce ] || TARGET_DEVICE=hca0 INITIATOR_DEVICE=hca0 LINK=ib0
+	# There, a node's GUID is not its port's.
+	[ "$lab_fabric" != ib-mlx4 ] || TARGET_GUID=505400fffe000101
 else
 	# guest/serve-host mounts the project there.
 	HOST_BUILD=/run/project/build/host
@@ -35,6 +42,10 @@ MNT=/run/mnt
 
 in_lab() {
 	[ -z "${OWN_HOSTS:-}" ]
+}
+
+on_lab_infiniband() {
+	in_lab && [ "$lab_fabric" != roce ]
 }
 
 # port_id EXT: the SRP port ID, and so the ACL name, of the initiator with that initiator_ext.

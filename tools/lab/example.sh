@@ -16,6 +16,7 @@ shown() {
 start_example() {
 	local names=() name command commands
 	step "building the modules for Linux $1" build_modules "$1"
+	! on_lab_infiniband || step "building the software adapter" build_test_modules "$1"
 	step "building straitctl" build_programs "$1" straitctl
 	trap stop_guests EXIT
 	start_guests "$1"

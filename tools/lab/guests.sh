@@ -3,7 +3,7 @@
 #
 # Builds for, boots and stops the two guests. Runs in the lab's root.
 #
-#   target 192.0.2.1 ---- Unix socket, Soft-RoCE ---- 192.0.2.2 initiator
+#   target 192.0.2.1 ---- Unix socket, Soft-RoCE or InfiniBand ---- 192.0.2.2 initiator
 #
 # shellcheck source=tools/lab/progress.sh
 . tools/lab/progress.sh
@@ -64,7 +64,7 @@ build_test_modules() {
 	build=/src/build/lab/$release-tests
 	mkdir -p "$build"
 	find "$build" -xtype l -delete
-	ln -sf /src/tests/modules/* "$build"
+	cp -rsf /src/tests/modules/* "$build"
 	alone make -j"$(nproc)" -C "/lib/modules/$release/build" M="$build" "${flags[@]}" "${@:2}" modules
 }
 
@@ -141,7 +141,7 @@ boot_guest() {
 	mkfifo "$LAB_RUN/$role".{in,out}
 	"${qemu[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
-		-append "$options lab_role=$role" \
+		-append "$options lab_role=$role lab_fabric=$lab_fabric" \
 		-serial "file:$LAB_LOGS/$role.log" \
 		-drive "file=$disk,format=raw,if=virtio,snapshot=on" \
 		"${shares[@]}" \
@@ -173,7 +173,16 @@ boot_failed() {
 # so only there is that a finding.
 await_guests() {
 	local REMOTE_TIMEOUT=300 GIVE_UP_IF=boot_failed
-	{ target true && initiator true; } || boot_failed || [ -z "$1" ]
+	local ready=(true)
+	! on_lab_infiniband || ready=(await has_carrier)
+	{ target true && initiator "${ready[@]}" && target "${ready[@]}"; } || boot_failed || [ -z "$1" ]
+}
+
+# can_have_infiniband SERIES: once its test modules have been built.
+can_have_infiniband() {
+	local release
+	release=$(cat "/lab/$1" 2>/dev/null) && [ -e "/src/build/lab/$release-tests/strait_test_hca.ko" ] &&
+		modprobe -S "$release" -qna ib_ipoib ib_umad
 }
 
 # start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS. INITIATOR_SERIES gives the
@@ -181,6 +190,8 @@ await_guests() {
 start_guests() {
 	local release disks
 	release=$(<"/lab/$1")
+	! on_lab_infiniband || can_have_infiniband "$1" ||
+		die "the lab's InfiniBand needs Linux 6.1 or later, with IPoIB and ib_umad"
 	LAB_RUN=$(mktemp -d)
 	LAB_LOGS=${LAB_LOGS:-/src/build/lab/logs/$1}
 	export LAB_RUN LAB_LOGS
@@ -194,7 +205,7 @@ start_guests() {
 		sleep 0.1
 	done
 	boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off "${INITIATOR_QEMU_OPTIONS[@]}"
-	step "booting two guests on Linux $release" await_guests "${2:-}"
+	step "booting two guests on Linux $release, with $lab_fabric" await_guests "${2:-}"
 
 	boot_failed || grep -s . "$LAB_RUN/lost" >&2 || return 0
 	stop_guests

@@ -25,9 +25,13 @@ make_installed_tree() {
 	printf '%s\n' '[Service]' ExecStart=/src/tools/lab/guest/start-installed \
 		>"$tree/etc/systemd/system/lab.service"
 	ln -s ../lab.service "$tree/etc/systemd/system/multi-user.target.wants/"
-	# tgt would take iSCSI's port.
-	for unit in serial-getty@.service getty@.service tgt.service; do
-		ln -s /dev/null "$tree/etc/systemd/system/$unit"
+	# tgt would take iSCSI's port, and the last three are for initiators and InfiniBand.
+	for unit in serial-getty@ getty@ tgt multipathd opensm srp_daemon; do
+		ln -s /dev/null "$tree/etc/systemd/system/$unit.service"
+	done
+	# The scripts know the adapter by its name, and load the RDMA modules that they want.
+	for unit in 60-rdma-persistent-naming 90-rdma-{hw,ulp}-modules; do
+		ln -s /dev/null "$tree/etc/udev/rules.d/$unit.rules"
 	done
 }
 

@@ -22,11 +22,11 @@ suite_apt() {
 		-o APT::Sandbox::User="$(id -un)" "$@"
 }
 
-# update_suite SUITE [APT_OPTION...]
+# update_suite SUITE
 update_suite() {
 	mkdir -p "$CACHE/apt/$1/lists/partial"
 	echo "deb [signed-by=$KEYRING] $(debian_mirror) $1 main" >"$CACHE/apt/$1/sources.list"
-	suite_apt "$1" apt-get update --error-on=any "${@:2}"
+	suite_apt "$1" apt-get update --error-on=any
 }
 
 # unpack_debs FOLDER [TAR_OPTION...]: into the root. Removes the folder.

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/adapter/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_soft_roce 'it drives tests/modules/adapter.c'
+
 PARAMETERS=/sys/module/strait/parameters
 DRIVER=/sys/module/strait_test_adapter/parameters
 

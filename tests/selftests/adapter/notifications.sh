@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
+needs_soft_roce 'it drives tests/modules/adapter.c'
+
 setup() {
 	target load_module "$MODULE"
 	target iblock disk "$DISK_512"

@@ -4,6 +4,8 @@
 # shellcheck source=tests/selftests/adapter/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+needs_soft_roce 'it drives tests/modules/adapter.c'
+
 setup() {
 	target eval 'remove_adapter; rmmod strait_test_adapter; add_adapter node=1'
 	expect 1 target get /sys/devices/system/node/node1/cpulist

@@ -5,7 +5,7 @@
 # shellcheck source=tests/selftests/lib.sh
 . tests/selftests/lib.sh
 
-needs_lab 'it reaches its hosts through QEMU, or replaces their ssh keys'
+needs_soft_roce 'it reaches its hosts through QEMU, or replaces their ssh keys'
 
 PATH=/src/build/lab/userspace:$PATH
 # shellcheck disable=SC2034 # for the programs

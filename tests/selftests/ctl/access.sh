@@ -76,12 +76,6 @@ demo_mode() {
 	harmful 'everyone can read the LUNs' apply
 }
 
-# With -n, which its service passes, srp_daemon gives the GUID of the target's port.
-srp_daemon_name() {
-	ctl export "$DISK_512" --srp --allow "$PORT_ID"
-	initiator srp_login "$((16#${TARGET_GID:16}))" ch_count=1 >/dev/null
-}
-
 spellings() {
 	complains 'is an IP address' target straitctl export "$DISK_512" --srp --allow ::ffff:c000:202
 	ctl export "$DISK_512" --srp --allow "2001:db8:0:1:$(sed -E 's/(^|:)0{1,3}/\1/g' <<<"$GUID_NAME")" 0x2c90300d4e5f1 2:c903:d4:e5f2
@@ -93,6 +87,5 @@ spellings() {
 add_case "a misspelt CHAP table lets nobody in without a secret" afresh misspelt
 add_case "nor does a new initiator, or an edit" afresh newcomer
 add_case "a target in demo mode is shown and guarded as open" afresh demo_mode
-add_case "export allows the name that srp_daemon logs in with" afresh srp_daemon_name
 add_case "--allow takes a GID or GUID as it is typed, but no address" afresh spellings
 run_cases

@@ -200,12 +200,12 @@ what_is_late() {
 	target job_start apply straitctl apply --wait "$FILE"
 	target await job_printed apply "no RDMA port has the address $late"
 	target test -L "$SRP_TPG/lun/lun_0/strait" -a ! -e /tmp/late
-	target ip address add "$late"/24 dev eth0
+	target ip address add "$late"/24 dev "$LINK"
 	target await job_printed apply "add portal $late"
 	target job_running apply
 	target truncate -s 1M /tmp/late
 	says 'add disk late' target job_wait apply
-	target ip address del "$late"/24 dev eth0
+	target ip address del "$late"/24 dev "$LINK"
 }
 
 add_case "a second apply changes nothing" first_and_second

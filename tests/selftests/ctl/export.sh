@@ -95,7 +95,7 @@ refused_logins() {
 }
 
 doctor() {
-	needs_lab 'it changes the MTU'
+	needs_soft_roce 'it changes the MTU'
 	says 'nothing found' target straitctl doctor
 	target unmap_lun "$SRP_TPG" "$(port_id 2)" 0
 	target put "$LIO/srpt/discovery_auth/rdma_cm_port" 0

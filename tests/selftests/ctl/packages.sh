@@ -4,7 +4,7 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-needs_lab 'it boots a guest of its own'
+needs_soft_roce 'it boots a guest of its own'
 
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh

@@ -12,3 +12,5 @@ QUICK := fua@iser-yn+mlx5+latency
 ON_HOSTS := sizes@srp sizes@iser-yn backstores@iser-nn
 ON_DEBUG = $(usual) backstores@iser-nn $(TEST_VARIANTS)
 ON_ARM64 = $(usual) backstores@srp backstores@iser-nn
+ON_INFINIBAND := sizes@srp+latency sizes@iser-yn+throughput settings@srp+srq+narrow fua@srp fua@iser-ny \
+	pool@srp backstores@iser-nn

@@ -10,3 +10,4 @@ USUAL := conditions@srp commands@iser-ny reservations@iser-yn+ramdisk stuck@srp 
 QUICK := stuck@iser-yn+direct ordering@srp ramdisk@srp file@srp
 ON_DEBUG = $(sort $(usual) $(TEST_VARIANTS))
 ON_ARM64 := stream@srp+ramdisk stream@iser-yn+file ramdisk@srp file@iser-yn
+ON_INFINIBAND = $(usual)

@@ -64,7 +64,7 @@ offline() {
 # Commands that it catches are aborted.
 reset_by_another() {
 	local BY_CHANCE=aborted
-	target reports_resets_to_all || skip "this kernel's LIO raises no unit attention for it"
+	resets_reach_all || skip "this kernel's LIO raises no unit attention for it"
 	connect 2
 	under_load "$(disk 1 1)" unit_attention "check 6/29/03; $GOOD" \
 		"initiator sg_reset --no-esc --device $(disk 2 1) >/dev/null" true

@@ -53,7 +53,7 @@ lun_reset() {
 	other=$(initiator disk "$@")
 	stick_writes
 	aborts_after_waiting sg_reset --no-esc --device "$other"
-	target reports_resets_to_all || return 0
+	resets_reach_all || return 0
 	counts refused/unit_attention 1 expect 'check 6/29/03' send "$(disk 1)" "cdb=$(read10 0 8),in=4096"
 }
 

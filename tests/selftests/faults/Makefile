@@ -9,3 +9,4 @@ FULL_ONLY := lifecycle allocations iwarp soak
 ONCE := soak@%
 DEBUG_ONLY := allocations@srp+long allocations@iser-yn+long iwarp
 ON_DEBUG = $(filter-out power@%+long,$(TEST_VARIANTS)) iwarp
+ON_INFINIBAND = lifecycle@srp lifecycle@iser-yn link@srp+long $(usual)

@@ -4,7 +4,7 @@
 # shellcheck source=tests/selftests/faults/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-needs_lab 'it replaces the adapter with siw'
+needs_soft_roce 'it replaces the adapter with siw'
 
 # siw's GID is the MAC address, and then zeros. So an initiator's port ID ends in zeros too.
 gid_of() {

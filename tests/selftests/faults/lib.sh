@@ -79,6 +79,7 @@ serve_with_bystander() {
 	if [ -n "$TARGET_IP6" ]; then connect_by_ipv6 2 "${settings[@]}"; else connect 2; fi
 	start_checked bystander "$(disk 2 1)" 10 "$threads"
 	target eval 'rdma resource show >/tmp/resources'
+	! on_lab_infiniband || target eval "rdma resource show qp | grep -oP 'lqpn \K\d+' | sort -n | tail -n 1 >/tmp/last_qp"
 }
 
 bystander_is_served() {
@@ -100,13 +101,22 @@ bystander_noticed_nothing() {
 # Of IPv4 alone, and silently: the target drops what fails the reverse-path check, and the initiator
 # what a policy blocks. A false neighbour would not do, since RDMA CM tells its users of that. The
 # initiator must still resolve the target's address, or ib_srp can crash it; see known-faults.md.
+# On InfiniBand it is the connections that are younger than the bystander's, and any new one.
 cut_link() {
+	if on_lab_infiniband; then
+		target hca_switch cut_above "$(target get /tmp/last_qp)"
+		return
+	fi
 	initiator eval "ip neighbour replace $TARGET_IP lladdr $TARGET_MAC dev eth0 nud permanent
 		ip xfrm policy add src $TARGET_IP dir in action block"
 	target eval "put /proc/sys/net/ipv4/conf/eth0/rp_filter 1; ip route add $INITIATOR_IP dev lo"
 }
 
 mend_link() {
+	if on_lab_infiniband; then
+		target hca_switch cut_above 0
+		return
+	fi
 	target ip route delete "$INITIATOR_IP" dev lo
 	initiator eval "ip xfrm policy delete src $TARGET_IP dir in
 		ip neighbour change $TARGET_IP lladdr $TARGET_MAC dev eth0 nud stale"

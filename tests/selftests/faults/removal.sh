@@ -36,13 +36,13 @@ address_changes() {
 	target ip route add "${bridge[@]}"
 	serve_slow_and_plain
 	start_victim
-	target ip address delete "$TARGET_IP/24" dev eth0
-	target ip address add 192.0.2.3/24 dev eth0
+	target ip address delete "$TARGET_IP/24" dev "$LINK"
+	target ip address add 192.0.2.3/24 dev "$LINK"
 	victim_notices
-	target eval "ip address delete 192.0.2.3/24 dev eth0; ip address add $TARGET_IP/24 dev eth0"
+	target eval "ip address delete 192.0.2.3/24 dev $LINK; ip address add $TARGET_IP/24 dev $LINK"
 	victim_recovers
-	target eval "ip address delete $TARGET_IP/24 dev eth0; reset_guest"
-	target ip address add "$TARGET_IP/24" dev eth0
+	target eval "ip address delete $TARGET_IP/24 dev $LINK; reset_guest"
+	target ip address add "$TARGET_IP/24" dev "$LINK"
 	target ip route delete "${bridge[@]}"
 	stop_victim
 }

@@ -48,7 +48,7 @@ observe() {
 act() {
 	local actor holder
 	actor=$(path "$1") holder=$(path "$2")
-	! target reports_resets_to_all || observe "$1 resets" "initiator sg_reset --no-esc --device $actor >/dev/null" \
+	! resets_reach_all || observe "$1 resets" "initiator sg_reset --no-esc --device $actor >/dev/null" \
 		"$2=check 6/29/03" "$3=check 6/29/03"
 
 	persist "$actor" --register --param-sark=1

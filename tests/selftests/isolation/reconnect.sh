@@ -69,7 +69,7 @@ set_mac() {
 
 new_mac_address() {
 	local gid=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT/gids/0 old
-	needs_lab 'it changes the MAC address'
+	needs_soft_roce 'it changes the MAC address'
 	old=$(target get "$gid")
 	trap 'set_mac $TARGET_MAC' EXIT
 	set_mac "${TARGET_MAC%:*}:77"

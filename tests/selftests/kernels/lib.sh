@@ -5,7 +5,7 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . tests/selftests/ctl/lib.sh
 
-needs_lab 'it builds for other kernels'
+needs_soft_roce 'it builds for other kernels'
 
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh

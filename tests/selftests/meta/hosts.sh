@@ -6,7 +6,7 @@
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-needs_lab 'it boots guests of its own'
+needs_soft_roce 'it boots guests of its own'
 
 # shellcheck source=tools/lab/guests.sh
 . tools/lab/guests.sh

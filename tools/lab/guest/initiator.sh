@@ -68,10 +68,18 @@ disk() {
 
 # srp_login EXT [OPTION...]: prints the disk at LUN 0. DEST overrides the target's address.
 srp_login() {
+	srp_add_target "$1" "dest=${DEST:-$TARGET_IP}:$SRP_PORT" "${@:2}"
+}
+
+# The same by IB CM.
+srp_login_by_path() {
+	srp_add_target "$1" "dgid=$TARGET_GID" pkey=ffff "service_id=$TARGET_GUID" "${@:2}"
+}
+
+srp_add_target() {
 	local ext=$1 options
 	shift
-	printf -v options '%s,' "id_ext=$TARGET_GUID" "ioc_guid=$TARGET_GUID" \
-		"dest=${DEST:-$TARGET_IP}:$SRP_PORT" "initiator_ext=$(printf %x "$ext")" "$@"
+	printf -v options '%s,' "id_ext=$TARGET_GUID" "ioc_guid=$TARGET_GUID" "initiator_ext=$(printf %x "$ext")" "$@"
 	note_host srp "$ext" put "/sys/class/infiniband_srp/srp-$RDMA_DEVICE-$RDMA_PORT/add_target" \
 		"${options%,}" && disk srp "$ext"
 }
@@ -218,6 +226,8 @@ no_program_uses_rdma() {
 reset_guest() {
 	local port file
 	! in_lab || restore_link
+	! on_lab_infiniband || restore_fabric
+	! in_lab || stop_multipathd
 	! mountpoint -q "$MNT" || umount "$MNT"
 	for file in /run/mapped/*; do unmap_device "${file##*/}" --force; done
 	none '/sys/class/iscsi_session/*' || timeout 60 iscsiadm -m session --logout >/dev/null

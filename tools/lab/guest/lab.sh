@@ -10,21 +10,31 @@ start_bench_agent() {
 		sh -c "exec strait-bench agent <>$(echo /dev/vport*p2) >&0"
 }
 
-# load_test_module NAME PARAMETER...: one of tests/modules.
+# load_test_module NAME PARAMETER...: one of tests/modules, after those that it needs.
 load_test_module() {
-	insmod "$HOST_BUILD/$(</proc/sys/kernel/osrelease)-tests/strait_test_$1.ko" "${@:2}"
+	local file needed
+	file=$HOST_BUILD/$(</proc/sys/kernel/osrelease)-tests/strait_test_$1.ko
+	for needed in $(modinfo -F depends "$file" | tr ',-' ' _'); do
+		[ ! -e "/sys/module/$needed" ] || continue
+		if [[ $needed == strait_test_* ]]; then load_test_module "${needed#strait_test_}"; else modprobe "$needed"; fi
+	done
+	insmod "$file" "${@:2}"
 }
 
 # add_adapter [PARAMETER...]: with the profile that was imposed, if any.
 # shellcheck disable=SC2120 # tests pass them
 add_adapter() {
+	if on_lab_infiniband; then
+		add_hca && await has_carrier
+		return
+	fi
 	[ -e "/sys/class/infiniband/$RDMA_DEVICE" ] || rdma link add "$RDMA_DEVICE" type rxe netdev eth0
 	[ ! -e /run/profile ] || [ -e /sys/module/strait_test_adapter ] ||
 		load_test_module adapter "profile=$(</run/profile)" "$@"
 }
 
 remove_adapter() {
-	rdma link delete "$RDMA_DEVICE"
+	if on_lab_infiniband; then rmmod strait_test_hca; else rdma link delete "$RDMA_DEVICE"; fi
 }
 
 # Under the name that everything here knows the adapter by.
@@ -42,10 +52,22 @@ prepare_network() {
 	ip link set eth0 mtu 9000 txqueuelen 8192 up
 }
 
+add_addresses() {
+	local ipv4=${lab_role^^}_IP ipv6=${lab_role^^}_IP6
+	ip address add "${!ipv4}/24" dev "$LINK"
+	ip address add "${!ipv6}/64" dev "$LINK" nodad
+}
+
+# On InfiniBand the port becomes active only when both guests are up.
 link_up() {
-	ip address add "$1/24" dev eth0
-	ip address add "$2/64" dev eth0 nodad
-	add_adapter
+	if on_lab_infiniband; then
+		add_hca
+		[ "$lab_role" = target ] || start_opensm
+	else
+		modprobe rdma_rxe
+		add_addresses
+		add_adapter
+	fi
 }
 
 # impair_link NETEM_OPTION...: what this guest sends, until restore_link. The first call and
@@ -70,6 +92,7 @@ reload_rdma() {
 	remove_adapter
 	unload_with_users ib_core
 	modprobe ib_core "$@"
-	modprobe -a rdma_rxe rdma_ucm
+	modprobe rdma_ucm
+	on_lab_infiniband || modprobe rdma_rxe
 	add_adapter
 }

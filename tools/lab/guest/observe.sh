@@ -93,11 +93,6 @@ sleeps_in() {
 	grep -qsF " $1+" /proc/[0-9]*/stack
 }
 
-# Whether LIO gives every initiator a unit attention for a LUN reset, and not only the one that asked.
-reports_resets_to_all() {
-	grep -qw target_dev_ua_allocate /proc/kallsyms
-}
-
 # flushes DEVICE
 flushes() {
 	local fields

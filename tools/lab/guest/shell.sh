@@ -10,6 +10,10 @@ shopt -s nullglob
 if in_lab; then
 	# shellcheck source=tools/lab/guest/lab.sh
 	. "${BASH_SOURCE[0]%/*}/lab.sh"
+	# shellcheck source=tools/lab/guest/infiniband.sh
+	. "${BASH_SOURCE[0]%/*}/infiniband.sh"
+	# shellcheck source=tools/lab/guest/multipath.sh
+	. "${BASH_SOURCE[0]%/*}/multipath.sh"
 fi
 if [ "${lab_role:?}" = target ]; then
 	RDMA_DEVICE=$TARGET_DEVICE RDMA_PORT=$TARGET_PORT

@@ -10,6 +10,7 @@ target_start() {
 
 # load_module NAME PARAMETER...
 load_module() {
+	[[ $1 != @(ib_srpt|ib_isert) ]] || ! on_lab_infiniband || stop_bouncing
 	modprobe -d "$HOST_BUILD/$(</proc/sys/kernel/osrelease)/root" "$@" || return
 	[[ $1 == -a || -e /sys/module/$1 ]] || broken "modprobe.d has put another module in the place of $1"
 }
@@ -25,11 +26,11 @@ impose() {
 	mkdir -p /run/modprobe.d
 	for condition; do
 		case $condition in
-		mlx4 | mlx5) put /run/profile "$condition" && add_adapter ;;
+		mlx4 | mlx5) on_lab_infiniband || { put /run/profile "$condition" && add_adapter; } ;;
 		latency | throughput) put /run/modprobe.d/preset.conf "options strait preset=$condition" ;;
 		narrow) put /run/modprobe.d/narrow.conf 'options strait max_send_queue=8' ;;
 		srq) : >/run/use_srq ;;
-		long | volume | ramdisk | file | direct) ;;
+		ib | control | long | volume | ramdisk | file | direct) ;;
 		*) echo "there is no condition '$condition'" >&2 && return 1 ;;
 		esac
 	done
@@ -46,9 +47,10 @@ begin_test() {
 # Nothing may be using the adapter.
 lift_conditions() {
 	rm -f /run/{profile,use_srq} /run/modprobe.d/*
-	[ -e /sys/module/strait_test_adapter ] || return 0
+	[[ -e /sys/module/strait_test_adapter || -e /run/no_bounce ]] || return 0
+	rm -f /run/no_bounce
 	remove_adapter
-	rmmod strait_test_adapter
+	unload_modules strait_test_adapter
 	add_adapter
 }
 
@@ -261,6 +263,7 @@ has_queue_pairs() {
 reset_guest() {
 	local name
 	! in_lab || restore_link
+	! on_lab_infiniband || restore_fabric
 	stop_jobs
 	unload_modules strait_test_starve
 	remove_fabric srpt

@@ -1,19 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# IB CM login, discovery and the events of a port, by tests/modules/ib_initiator.c.
+# ib_cm_on_roce, which no stock initiator can use, and each byte of discovery: by
+# tests/modules/ib_initiator.c.
 # shellcheck source=tests/selftests/lib.sh
 . "$(dirname "$0")/../lib.sh"
 
-needs_lab 'it imposes a profile on Soft-RoCE'
+needs_soft_roce 'it builds a RoCE path by hand'
 
-DRIVER=/sys/module/strait_test_adapter/parameters
 PORT=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT
-# The low half of the GID that is the initiator's IPv6 address.
-PEER_GUID=0000:0000:0000:0002
 GET=1 SET=2
 
 setup() {
-	target impose mlx4
 	target load_module strait_srp ib_cm_on_roce=1
 	target iblock disk "$DISK_512"
 	serve disk
@@ -82,71 +79,24 @@ bad_datagrams() {
 	expect 000c status_of "$SET" 1 0
 }
 
-# login EXT [SERVICE]: "accepted" and the credits, or "rejected", the CM's reason and SRP's.
+# login EXT: "accepted" and the credits, or "rejected", the CM's reason and SRP's.
 login() {
 	local request answer
 	printf -v request '%032x%08x%08x00060000%08x%016x%s' 7 8260 0 0 "$1" \
 		"$INITIATOR_GUID$TARGET_GUID$TARGET_GUID"
-	answer=$(initiator ib_step connect "${2:-$TARGET_GUID}" "$request")
+	answer=$(initiator ib_step connect "$TARGET_GUID" "$request")
 	echo "${answer% *} $(bytes "${answer##* }" 4 4)"
 }
 
-# status FORMAT CDB: of a command whose buffer is the module's page.
-status() {
-	local message cdb=${2}00000000000000000000000000000000 response
-	printf -v message '0200000000%s0000%016x%032x%s%s' "$1" 5 0 "${cdb:0:32}" "$(initiator ib_step descriptor)"
-	response=$(initiator ib_step send "$message")
-	if [ "$response" = closed ]; then echo closed; else bytes "$response" 19 1; fi
-}
-
+# An SRP response to TEST UNIT READY.
 round_trip() {
-	random_file data 4096
-	initiator cp /tmp/data /proc/strait_test_ib
-	status 00 00 >/dev/null
-	expect 00 status 10 "$(write10 8 8)"
-	expect "$(file_digest data)" stored_digest "$DISK_512" 4096 4096
-	initiator dd if=/dev/zero of=/proc/strait_test_ib bs=4k count=1 status=none
-	expect 00 status 01 "$(read10 8 8)"
-	initiator cmp /tmp/data /proc/strait_test_ib
+	expect c1 bytes "$(initiator ib_step send "$(printf '02%094x' 0)")" 0 1
 }
 
-# by_port_id USE_SRQ
-by_port_id() {
-	target put "$TPG/attrib/use_srq" "$1"
+logs_in() {
 	expect 'accepted 00000080' login 1
 	expect ib_cm target each_channel connection_manager
 	round_trip
-	initiator ib_step disconnect >/dev/null
-	target await has_channels 0
-	target put "$TPG/attrib/use_srq" 0
-}
-
-refusals() {
-	expect 'rejected 8 00000000' login 1 1234
-	expect 'rejected 1c 00010006' login 9
-	expect_log "refused login of $(port_id 9) at $PEER_GUID: no ACL matches"
-}
-
-by_guid() {
-	local tpg=$LIO/srpt/$TARGET_GUID_NAME/tpgt_1
-	target mkdir -p "$tpg"
-	target add_lun "$tpg" 0 disk
-	target allow "$tpg" "$PEER_GUID"
-	expect 'accepted 00000080' login 9
-	round_trip
-	target remove_acl "$tpg" "$PEER_GUID"
-	expect closed status 00 00
-}
-
-lid_changes() {
-	target put "$DRIVER"/lid 5
-	expect 'accepted 00000080' login 1
-	target put "$DRIVER"/lid 5
-	round_trip
-	target put "$DRIVER"/lid 6
-	target await has_channels 0
-	expect_log 'whose LID has changed from 5 to 6'
-	expect 'accepted 00000080' login 1
 }
 
 # Soft-RoCE takes its GID 0 from the MAC address. Ending a connection whose GID has gone would
@@ -160,8 +110,7 @@ gid_changes() {
 	target ip link set eth0 address "$TARGET_MAC"
 	target await grep -q 0001 "$PORT"/gids/0
 	initiator ip neighbour flush dev eth0
-	expect 'accepted 00000080' login 1
-	round_trip
+	logs_in
 }
 
 adapter_comes_back() {
@@ -170,22 +119,7 @@ adapter_comes_back() {
 	target add_adapter
 	target await grep -q 2001:0db8 -r "$PORT"/gids 2>/dev/null
 	class_port_info
-	expect 'accepted 00000080' login 1
-	round_trip
-}
-
-# It cannot be discovered at first, and is tried again at the port's next event.
-virtual_function() {
-	target reset_guest
-	expect 0 advertised
-	target put "$DRIVER"/virtual_function 1
-	setup
-	expect_log "$TARGET_DEVICE port $TARGET_PORT cannot be discovered (-EPERM)"
-	expect 'accepted 00000080' login 1
-	target put "$DRIVER"/virtual_function 0
-	target put "$DRIVER"/lid 7
-	target await eval "((\$(<$PORT/cap_mask) & 1 << 19))"
-	unit_info
+	logs_in
 }
 
 not_on_roce() {
@@ -200,13 +134,8 @@ add_case "IOUnitInfo" unit_info
 add_case "IOControllerProfile" controller_profile
 add_case "ServiceEntries" service_entries
 add_case "datagrams that ask for something else" bad_datagrams
-add_case "a login by port ID, with verified I/O" by_port_id 0
-add_case "the same with a shared receive queue" by_port_id 1
-add_case "logins that are refused" refusals
-add_case "a login by GUID, until its ACL is removed" by_guid
-add_case "the LID changes" lid_changes
+add_case "a login" logs_in
 add_case "the GID changes" gid_changes
 add_case "the adapter goes and comes back" adapter_comes_back
-add_case "a virtual function" virtual_function
 add_case "by default, neither is offered on RoCE" not_on_roce
 run_cases setup
