@@ -62,12 +62,14 @@ struct strait_session_params {
  *	to wait keep no more than these, and are refused beyond them.
  * @data_seconds: how long writes may hold buffers with no such message coming
  * @message_size: the longest message
+ * @protection: data may have T10-PI; see strait_link_offers_protection()
  */
 struct strait_capacity {
 	u32 depth;
 	u32 data_messages;
 	u32 data_seconds;
 	u32 message_size;
+	bool protection;
 };
 
 /**

@@ -91,6 +91,9 @@ int strait_native_listener_start(struct strait_native_listener *listener,
 				 struct ib_device *ibdev, u64 service_id);
 void strait_native_listener_stop(struct strait_native_listener *listener);
 
+/* Whether its adapter can check T10-PI, and pass it on. */
+bool strait_link_offers_protection(const struct strait_link *link);
+
 /* Tells the initiator why not. The caller then returns an error. */
 void strait_offer_reject(const struct strait_offer *offer,
 			 const void *private_data, u8 length);

@@ -104,6 +104,12 @@ struct strait_extent *strait_request_extents(struct strait_request *req,
 void strait_request_submit(struct strait_request *req);
 
 /*
+ * The same on a channel with &strait_capacity.protection, for a command with one
+ * extent. If its CDB asks for T10-PI, @length counts the tuples too.
+ */
+void strait_request_submit_protected(struct strait_request *req);
+
+/*
  * Takes a write whose first @total bytes come unasked: @carried of them at
  * @offset in its own message's tail, and the others by strait_request_data_out().
  * Its extents are for the bytes from @total on.

@@ -25,6 +25,14 @@ bool compat_sends_inline_rightly(struct ib_pd *pd);
 /* It is const where the kernel lets it be. */
 #define COMPAT_KOBJ_TYPE typeof(*((struct kobject *)0)->ktype)
 
+#ifdef STRAIT_HAVE_KERNEL_CAP_FLAGS
+#define compat_offers_signatures(ibdev) \
+	((ibdev)->attrs.kernel_cap_flags & IBK_INTEGRITY_HANDOVER)
+#else
+#define compat_offers_signatures(ibdev) \
+	((ibdev)->attrs.device_cap_flags & IB_DEVICE_INTEGRITY_HANDOVER)
+#endif
+
 /* A mask of 0 matches that ID alone. */
 #ifdef STRAIT_HAVE_SERVICE_MASK
 #define compat_cm_listen(id, service_id) ib_cm_listen(id, service_id, 0)

@@ -141,6 +141,9 @@ bool compat_sends_inline_rightly(struct ib_pd *pd)
 	bool right;
 	char *text;
 
+	/* It copies the bytes aside, and then sends from a list that it left empty. */
+	if (pd->device->ops.driver_id == RDMA_DRIVER_BNXT_RE)
+		return false;
 	if (!__is_defined(STRAIT_HAVE_VIRT_DMA_PAGE) ||
 	    pd->device->ops.driver_id != RDMA_DRIVER_RXE)
 		return true;

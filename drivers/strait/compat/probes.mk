@@ -48,6 +48,7 @@ strait-compat-flags := -I$(strait-compat-dir) $(strait-ofed-flags) \
 	$(call strait-probe,HRTIMER_SETUP,linux/hrtimer.h,void hrtimer_setup.struct) \
 	$(call strait-probe,SERVICE_MASK,rdma/ib_cm.h,int ib_cm_listen.*service_id.$$) \
 	$(call strait-probe,VIRT_DMA_PAGE,rdma/ib_verbs.h,ib_virt_dma_to_page) \
+	$(call strait-probe,KERNEL_CAP_FLAGS,rdma/ib_verbs.h,IBK_INTEGRITY_HANDOVER) \
 	$(call strait-probe,HK_TYPE,linux/sched/isolation.h,HK_TYPE_DOMAIN) \
 	$(call strait-probe,TRYGET_LIVE_RCU,linux/percpu-refcount.h,percpu_ref_tryget_live_rcu)
 

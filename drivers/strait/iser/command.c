@@ -112,7 +112,10 @@ static void receive_command(struct strait_request *req)
 	case ISER_WIRE_BOTH_WAYS:
 		return strait_request_reject(req, STRAIT_REJECT_BUFFER);
 	}
-	strait_request_submit(req);
+	if (unlikely(conn->protects))
+		strait_request_submit_protected(req);
+	else
+		strait_request_submit(req);
 }
 
 static void receive_data(struct strait_request *req)

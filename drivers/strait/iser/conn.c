@@ -145,6 +145,8 @@ struct iser_conn *iser_conn_create(const struct strait_offer *offer)
 		.capacity.depth = ISER_MAX_WINDOW + ISER_IMMEDIATE_PDUS,
 		.capacity.data_messages = ISER_MAX_DATA_OUTS,
 		.capacity.message_size = ISER_HEAD_SIZE + ISER_MAX_SEGMENT,
+		.capacity.protection =
+			strait_link_offers_protection(&offer->link),
 		.login_size = ISER_HEAD_SIZE + ISER_MAX_TEXT,
 		.head_size = ISER_HEAD_SIZE,
 		.reply_size = ISER_HEAD_SIZE + ISER_MAX_REPLY_DATA,
@@ -159,6 +161,7 @@ struct iser_conn *iser_conn_create(const struct strait_offer *offer)
 	kref_init(&conn->kref);
 	INIT_DELAYED_WORK(&conn->timer, timer_expired);
 	init_waitqueue_head(&conn->wait);
+	conn->may_protect = params.capacity.protection;
 	conn->peer = offer->link.peer;
 	conn->local = offer->link.local;
 

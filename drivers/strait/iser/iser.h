@@ -36,7 +36,7 @@
 #define ISER_MAX_WINDOW 512U
 /* Beside the window: pings, their answers, task management, text, logout. */
 #define ISER_IMMEDIATE_PDUS 8
-/* With these, a receive queue comes to 1024 entries. */
+/* With these and its drain, a receive queue comes to 1024 entries. */
 #define ISER_MAX_DATA_OUTS 488U
 
 /* An iSCSI name, with its NUL. */
@@ -103,6 +103,7 @@ struct iser_numbers {
  * @initiator: the name of the initiator's SCSI port
  * @target: and of ours; either is NULL if memory is short
  * @rdma_extensions: the key of that name
+ * @protection: data may have T10-PI
  * @terms: how writes may bring their data
  * @max_segment: TargetRecvDataSegmentLength, or 0
  * @window: the ACL's depth
@@ -115,6 +116,7 @@ struct iser_agreement {
 	const char *initiator;
 	const char *target;
 	bool rdma_extensions;
+	bool protection;
 	struct iser_wire_terms terms;
 	u32 max_segment;
 	u32 window;
@@ -140,6 +142,7 @@ struct iser_conn {
 	bool serving;
 	bool discovery;
 	bool invalidates;
+	bool protects; /* data may have T10-PI */
 	u8 heard; /* an enum iser_heard, which the timer ages */
 	struct iser_wire_terms terms;
 	struct iser_wire_buffer buffer; /* of the command being decoded */
@@ -150,6 +153,7 @@ struct iser_conn {
 	struct iser_wire_hello hello;
 	bool hello_required; /* as its login declares */
 	u8 read_depth; /* RDMA READs at a time, as it was connected */
+	bool may_protect; /* constant: its adapter has signature regions */
 
 	/* Under iser_lock. The poller may also use @ch, and @lio if serving. */
 	enum iser_state state;

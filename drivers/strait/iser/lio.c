@@ -152,10 +152,6 @@ static int validate_params(struct iscsit_conn *lio)
 	};
 	int i;
 
-	if (lio->tpg->tpg_attrib.t10_pi)
-		pr_notice_ratelimited(
-			"t10_pi is set, but T10-PI is not supported: sessions go without it\n");
-
 	for (i = 0; i < ARRAY_SIZE(terms); i++)
 		if (iscsi_change_param_sprintf(lio, "%s", terms[i]))
 			return -EINVAL;
@@ -177,6 +173,7 @@ static int start_normal_session(struct iscsit_conn *lio)
 		.target = kasprintf(GFP_KERNEL, "%s,t,0x%04x",
 				    lio->tpg->tpg_tiqn->tiqn, lio->tpg->tpgt),
 		.rdma_extensions = sess->sess_ops->RDMAExtensions,
+		.protection = sess->se_sess->sup_prot_ops,
 		.terms.immediate_data = sess->sess_ops->ImmediateData,
 		.terms.data_out = !sess->sess_ops->InitialR2T,
 		.terms.first_burst = sess->sess_ops->FirstBurstLength,
@@ -324,9 +321,22 @@ static void free_conn(struct iscsit_conn *lio)
 	iser_conn_put(lio->context);
 }
 
-/* T10-PI on the wire would need the adapter's signature offload. */
-static enum target_prot_op no_protection(struct iscsit_conn *lio)
+/*
+ * Tuples only pass through the adapter. Where just one side has them, LIO inserts
+ * or strips them itself. With any of this, it also forbids unsolicited data.
+ */
+static enum target_prot_op get_sup_prot_ops(struct iscsit_conn *lio)
 {
+	struct iser_conn *conn = lio->context;
+
+	if (!lio->tpg->tpg_attrib.t10_pi)
+		return TARGET_PROT_NORMAL;
+	if (conn->may_protect)
+		return TARGET_PROT_DIN_PASS | TARGET_PROT_DOUT_PASS;
+
+	pr_notice_ratelimited(
+		"t10_pi is set, but the adapter at %pISc has no signature offload: sessions there go without T10-PI\n",
+		&conn->local);
 	return TARGET_PROT_NORMAL;
 }
 
@@ -349,7 +359,7 @@ static struct iscsit_transport transport = {
 	.iscsit_get_login_rx = get_login_rx,
 	.iscsit_put_login_tx = put_login_tx,
 	.iscsit_validate_params = validate_params,
-	.iscsit_get_sup_prot_ops = no_protection,
+	.iscsit_get_sup_prot_ops = get_sup_prot_ops,
 	.iscsit_get_rx_pdu = get_rx_pdu,
 	.iscsit_immediate_queue = nothing_to_send,
 	.iscsit_response_queue = nothing_to_send,

@@ -27,6 +27,7 @@ static struct strait_capacity capacity_for(const struct iser_agreement *agreed,
 		.depth = window + ISER_IMMEDIATE_PDUS,
 		.message_size = ISER_HEAD_SIZE + segment,
 		.data_seconds = agreed->data_seconds,
+		.protection = agreed->protection,
 	};
 	u32 per_burst = DIV_ROUND_UP(agreed->terms.first_burst, segment);
 
@@ -77,6 +78,7 @@ int iser_session_start(struct iser_conn *conn,
 			      "it has not agreed to RDMAExtensions=Yes");
 
 	conn->terms = agreed->terms;
+	conn->protects = agreed->protection;
 	atomic_set(conn->numbers.max_cmd_sn, max_cmd_sn);
 	conn->answer->login_rsp.max_cmdsn = cpu_to_be32(max_cmd_sn);
 	capacity = capacity_for(agreed, window, segment);

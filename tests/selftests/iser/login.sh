@@ -117,9 +117,10 @@ no_invalidation() {
 }
 
 protection() {
+	needs_soft_roce 'its adapter must lack the offload'
 	target put "$TPG/attrib/t10_pi" 1
 	works 2
-	expect_log 'T10-PI is not supported'
+	expect_log "the adapter at $TARGET_IP has no signature offload"
 }
 
 reinstatement() {
@@ -154,7 +155,7 @@ add_case "a burst comes in PDUs of that size" lowered_segment_is_used
 add_case "the stock initiator keeps to it in Data-Out" stock_segment No 7
 add_case "and in immediate data" stock_segment Yes 0
 add_case "no invalidation unless it is agreed" no_invalidation
-add_case "T10-PI is said to be unsupported" protection
+add_case "an adapter without T10-PI says so" protection
 add_case "a new login replaces its own old session only" reinstatement
 add_case "a name stays text" odd_name
 run_cases setup

@@ -22,6 +22,8 @@
 	X(DATA_OUTS,		data_outs)			\
 	X(INVALIDATIONS,	invalidations)			\
 	X(TABLES_FETCHED,	tables_fetched)			\
+	X(PROTECTED,		protected)			\
+	X(PROTECTION_ERRORS,	protection_errors)		\
 	X(TIMED,		timed)				\
 	X(TIMED_NS,		timed_ns)			\
 	X(BUFFER_WAITS,		buffer_waits)			\

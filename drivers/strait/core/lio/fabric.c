@@ -26,8 +26,28 @@ void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 	req->status = SAM_STAT_CHECK_CONDITION;
 }
 
+/* LIO has a list of its own for the tuples. */
+static void copy_tuples(struct strait_task *task, bool from_lio)
+{
+	u32 offset = strait_protected_bytes(&task->protection), done, bytes;
+	struct strait_buffer *buf = task->data;
+	struct se_cmd *se = &task->se;
+
+	for (; offset >= buf->size; buf = buf->next)
+		offset -= buf->size;
+	for (done = 0; done < se->prot_length; done += bytes) {
+		bytes = min(se->prot_length - done, buf->size - offset);
+		sg_copy_buffer(se->t_prot_sg, se->t_prot_nents,
+			       buf->vaddr + offset, bytes, done, from_lio);
+		buf = buf->next;
+		offset = 0;
+	}
+}
+
 static int write_pending(struct se_cmd *se)
 {
+	if (from_se(se)->is_protected)
+		copy_tuples(from_se(se), false);
 	target_execute_cmd(se);
 	return 0;
 }
@@ -54,6 +74,8 @@ static int queue_data_in(struct se_cmd *se)
 
 	note_status(se);
 	task->data_in_length = min(se->data_length, task->req.length);
+	if (task->is_protected)
+		copy_tuples(task, true);
 	return 0;
 }
 

@@ -69,10 +69,14 @@ find_mapping(struct se_session *se_sess, u64 lun)
 	return deve;
 }
 
+static __always_inline struct se_lun *lun_of(struct se_dev_entry *deve)
+{
+	return deve ? compat_mapped_lun(deve) : NULL;
+}
+
 static struct se_device *find_device(struct se_session *se_sess, u64 lun)
 {
-	struct se_dev_entry *deve = find_mapping(se_sess, lun);
-	struct se_lun *found = deve ? compat_mapped_lun(deve) : NULL;
+	struct se_lun *found = lun_of(find_mapping(se_sess, lun));
 
 	return found ? rcu_dereference(found->lun_se_dev) : NULL;
 }
@@ -115,7 +119,7 @@ enum strait_verdict strait_lio_find_lun(struct strait_run *run,
 	struct se_session *se_sess = task->channel->se_sess;
 	struct strait_backstore *backstore = task->queue->last_found;
 	struct se_dev_entry *deve = find_mapping(se_sess, task->req.lun);
-	struct se_lun *lun = deve ? compat_mapped_lun(deve) : NULL;
+	struct se_lun *lun = lun_of(deve);
 	struct se_device *dev;
 
 	/* A LUN that is live now keeps its device for a grace period. */
@@ -146,6 +150,27 @@ enum strait_verdict strait_lio_find_lun(struct strait_run *run,
 	run->read_bytes = 0;
 	run->write_bytes = 0;
 	return STRAIT_ADMITTED;
+}
+
+/* Adds its LUN's part to the task's protection. Return: false if that has none. */
+bool strait_lio_find_protection(struct strait_task *task)
+{
+	struct se_session *se_sess = task->channel->se_sess;
+	enum target_prot_type type = TARGET_DIF_TYPE0_PROT;
+	struct strait_protection *prot = &task->protection;
+	struct se_device *dev;
+
+	rcu_read_lock();
+	dev = find_device(se_sess, task->req.lun);
+	if (dev) {
+		type = dev->dev_attrib.pi_prot_type ?: se_sess->sess_prot_type;
+		prot->block_size = dev->dev_attrib.block_size;
+		prot->descriptor_sense = strait_lio_needs_long_lbas(dev);
+	}
+	rcu_read_unlock();
+
+	prot->counts = type == TARGET_DIF_TYPE1_PROT;
+	return prot->counts || type == TARGET_DIF_TYPE3_PROT;
 }
 
 /* LIO rejects FUA unless it has advertised it. */

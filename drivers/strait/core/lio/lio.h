@@ -99,6 +99,7 @@ struct strait_task {
 	bool pooled; /* @data is a chain of chunks */
 	bool is_tmf; /* what @se is set up as */
 	bool cancelled; /* must not start; the worker reads it too */
+	bool is_protected; /* its data has T10-PI, as @protection says */
 	bool tracked; /* LIO can see it, though it does not run it */
 	bool se_ready; /* @se is set up for tracking, and unused by LIO */
 	blk_status_t error; /* of a tracked task; its store sets it */
@@ -109,6 +110,7 @@ struct strait_task {
 	struct scatterlist *sg;
 	struct scatterlist inline_sg[2];
 	struct strait_hooks hooks;
+	struct strait_protection protection;
 };
 
 /*
@@ -145,6 +147,7 @@ void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 /* insides.c */
 enum strait_verdict strait_lio_find_lun(struct strait_run *run,
 					const struct strait_task *task);
+bool strait_lio_find_protection(struct strait_task *task);
 bool strait_lio_takes_fua(const struct strait_run *run);
 const char *strait_lio_acl_name(const struct se_session *se_sess);
 bool strait_lio_backstore_index(struct se_session *se_sess, u64 lun, u32 *index);
@@ -181,6 +184,12 @@ static inline void strait_run_add(struct strait_run *run,
 		run->write_bytes += task->req.length;
 	else
 		run->read_bytes += task->req.length;
+}
+
+/* RDPROTECT or WRPROTECT, if it is a read or a write. */
+static inline u8 strait_cdb_protect(const u8 *cdb)
+{
+	return cdb[1] >> 5;
 }
 
 static inline bool strait_task_is_ordered(const struct strait_task *task)

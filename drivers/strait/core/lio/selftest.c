@@ -214,6 +214,7 @@ static const char *__init run(struct selftest *test,
 	return fault;
 }
 
+/* LIO gives its defaults only to a template that is registered, and this one is not. */
 static int __init make_group(struct selftest *test)
 {
 	struct target_core_fabric_ops *ops = &test->ops;

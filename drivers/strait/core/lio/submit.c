@@ -75,6 +75,23 @@ static sense_reason_t attach_buffer(struct strait_task *task)
 	return TCM_NO_SENSE;
 }
 
+/*
+ * LIO takes a CDB's word that the wire has T10-PI, whatever the session offers.
+ * And its LUN may have changed since we looked.
+ */
+static bool agrees_on_protection(const struct strait_task *task)
+{
+	const struct strait_protection *prot = &task->protection;
+	const struct se_cmd *se = &task->se;
+	bool expected = se->prot_length && strait_cdb_protect(task->req.cdb);
+
+	if (!task->is_protected)
+		return !expected;
+	return expected && se->data_length == strait_protected_bytes(prot) &&
+	       se->prot_length == prot->blocks * STRAIT_TUPLE_SIZE &&
+	       prot->counts == (se->prot_type == TARGET_DIF_TYPE1_PROT);
+}
+
 static void submit(struct strait_task *task)
 {
 	struct se_cmd *se = &task->se;
@@ -88,7 +105,8 @@ static void submit(struct strait_task *task)
 			       GFP_KERNEL))
 		return;
 
-	reason = attach_buffer(task);
+	reason = agrees_on_protection(task) ? attach_buffer(task) :
+					      TCM_INVALID_CDB_FIELD;
 	if (reason)
 		return transport_generic_request_failure(se, reason);
 

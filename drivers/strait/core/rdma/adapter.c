@@ -184,7 +184,7 @@ static void remove_device(struct ib_device *ibdev, void *data)
 
 	mutex_lock(&adapters_mutex);
 	list_del(&adapter->link);
-	adapter->leaving = true;
+	WRITE_ONCE(adapter->leaving, true);
 	in_use = adapter->users;
 	list_for_each_entry(qp, &adapter->qps, adapter_link)
 		strait_qp_close(qp);

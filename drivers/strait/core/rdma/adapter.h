@@ -54,7 +54,7 @@ struct strait_adapter {
 	struct list_head link;
 	struct list_head qps;
 	unsigned int users;
-	bool leaving;
+	bool leaving; /* also read without the mutex */
 	struct completion unused;
 };
 

@@ -25,6 +25,8 @@
 #define RW_SLOTS 32
 /* Invalidate, register, transfer. */
 #define WRS_PER_RW_SLOT 3
+/* The tuples of a piece are far less than a chunk, but may straddle two. */
+#define TUPLE_ENTRIES 2
 
 struct strait_wr {
 	struct ib_rdma_wr rdma;
@@ -44,6 +46,12 @@ struct strait_rw_slot {
 	u32 nr_sg;
 	enum dma_data_direction dir;
 	u32 last_wr;
+
+	/* NULL unless it has T10-PI. */
+	struct strait_protection *protection;
+	u64 lba;
+	struct scatterlist tuples_sg[TUPLE_ENTRIES];
+	u32 nr_tuples_sg;
 };
 
 struct strait_batch {
@@ -62,6 +70,8 @@ struct strait_batch {
 void strait_cursor_place(struct strait_transfer *transfer, u32 offset);
 bool strait_batch_add_pieces(struct strait_batch *b,
 			     struct strait_transfer *transfer);
+void strait_batch_add_rw_slot(struct strait_batch *b,
+			      struct strait_rw_slot *slot, u32 bytes);
 void strait_transfer_sync(struct strait_qp *qp,
 			  struct strait_transfer *transfer, bool for_device);
 
@@ -71,6 +81,12 @@ void strait_send_failed(struct ib_cq *cq, struct ib_wc *wc);
 
 /* send.c */
 void strait_batch_post(struct strait_batch *b);
+int strait_send_alloc_slots(struct strait_qp *qp);
+
+/* signature.c */
+bool strait_batch_add_signed(struct strait_batch *b,
+			     struct strait_transfer *transfer);
+void strait_signature_retire(struct strait_qp *qp, struct strait_rw_slot *slot);
 
 static inline struct strait_transfer *to_transfer(struct strait_node *node)
 {
@@ -82,14 +98,28 @@ static inline u32 free_slots(const struct strait_send_queue *sq)
 	return sq->size - (sq->head.wrs - sq->tail.wrs);
 }
 
-static inline bool room_for_piece(const struct strait_send_queue *sq)
+static inline bool window_is_open(const struct strait_send_queue *sq)
 {
-	if (sq->head.bytes - sq->tail.bytes >= sq->window.bytes)
-		return false;
-	if (likely(!sq->rw_slots))
-		return free_slots(sq) > URGENT_SLOTS;
+	return sq->head.bytes - sq->tail.bytes < sq->window.bytes;
+}
+
+static inline bool room_for_rw_slot(const struct strait_send_queue *sq)
+{
 	return free_slots(sq) >= URGENT_SLOTS + WRS_PER_RW_SLOT &&
 	       sq->rw_head - sq->rw_tail < RW_SLOTS;
+}
+
+static inline bool room_for_piece(const struct strait_send_queue *sq)
+{
+	if (!window_is_open(sq))
+		return false;
+	return likely(!sq->via_rw) ? free_slots(sq) > URGENT_SLOTS :
+				     room_for_rw_slot(sq);
+}
+
+static inline struct strait_rw_slot *next_rw_slot(struct strait_send_queue *sq)
+{
+	return &sq->rw_slots[sq->rw_head % RW_SLOTS];
 }
 
 /* About microseconds, and it wraps. */

@@ -51,9 +51,20 @@ static struct ib_qp *create_qp(struct strait_qp *qp,
 	return err ? ERR_PTR(err) : id->qp;
 }
 
+/*
+ * iWARP's ID refers to its queue pair, and irdma does not wait for that during a
+ * reset. So there the ID goes first, unless this is its request's handler.
+ */
 static void destroy_qp(struct strait_qp *qp)
 {
-	rdma_destroy_qp(qp->link.id);
+	if (!qp->drain_started ||
+	    !rdma_protocol_iwarp(qp->link.ibdev, qp->link.port_num))
+		return rdma_destroy_qp(qp->link.id);
+
+	rdma_destroy_id(qp->link.id);
+	qp->link.id = NULL;
+	WRITE_ONCE(qp->connected, false);
+	ib_destroy_qp(qp->ibqp);
 }
 
 static int accept(struct strait_qp *qp, const struct strait_offer *terms)
@@ -94,7 +105,8 @@ static void disconnect(void *id)
 
 static void destroy(void *id)
 {
-	rdma_destroy_id(id);
+	if (id)
+		rdma_destroy_id(id);
 }
 
 static const struct strait_cm rdma_cm = {

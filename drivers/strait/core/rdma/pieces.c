@@ -53,15 +53,32 @@ static void add_mapped_piece(struct strait_batch *b,
 	append_wr(b, &wr->rdma.wr, bytes);
 }
 
+/* Puts the next slot, whose context is ready, to use. */
+void strait_batch_add_rw_slot(struct strait_batch *b,
+			      struct strait_rw_slot *slot, u32 bytes)
+{
+	struct strait_qp *qp = b->qp;
+	struct ib_send_wr *wr, *next;
+
+	wr = rdma_rw_ctx_wrs(&slot->ctx, qp->ibqp, qp->link.port_num, NULL,
+			     NULL);
+	for (; wr; wr = next) {
+		next = wr->next;
+		wr->send_flags &= ~IB_SEND_SIGNALED;
+		append_wr(b, wr, next ? 0 : bytes);
+	}
+	signal_last(b);
+	slot->last_wr = qp->sq.head.wrs;
+	qp->sq.rw_head++;
+}
+
 static void add_rw_piece(struct strait_batch *b, struct strait_cursor *cursor,
 			 bool fetch)
 {
 	struct strait_qp *qp = b->qp;
-	struct strait_rw_slot *slot =
-		&qp->sq.rw_slots[qp->sq.rw_head % RW_SLOTS];
+	struct strait_rw_slot *slot = next_rw_slot(&qp->sq);
 	u32 limit = start_piece(cursor), bytes = 0;
 	u64 addr = cursor->extent->addr + cursor->extent_offset;
-	struct ib_send_wr *wr, *next;
 	int ret;
 
 	sg_init_table(slot->sg, STRAIT_MAX_SGE);
@@ -79,21 +96,10 @@ static void add_rw_piece(struct strait_batch *b, struct strait_cursor *cursor,
 	ret = rdma_rw_ctx_init(&slot->ctx, qp->ibqp, qp->link.port_num,
 			       slot->sg, slot->nr_sg, 0, addr,
 			       cursor->extent->key, slot->dir);
-	if (ret < 0) {
+	if (ret < 0)
 		b->err = ret;
-		return;
-	}
-
-	wr = rdma_rw_ctx_wrs(&slot->ctx, qp->ibqp, qp->link.port_num, NULL,
-			     NULL);
-	for (; wr; wr = next) {
-		next = wr->next;
-		wr->send_flags &= ~IB_SEND_SIGNALED;
-		append_wr(b, wr, next ? 0 : bytes);
-	}
-	signal_last(b);
-	slot->last_wr = qp->sq.head.wrs;
-	qp->sq.rw_head++;
+	else
+		strait_batch_add_rw_slot(b, slot, bytes);
 }
 
 /*
@@ -138,13 +144,15 @@ bool strait_batch_add_pieces(struct strait_batch *b,
 {
 	struct strait_cursor *cursor = &transfer->cursor;
 
+	if (unlikely(transfer->protection))
+		return strait_batch_add_signed(b, transfer);
 	if (!cursor->buf)
 		strait_cursor_place(transfer, 0);
 
 	while (cursor->left) {
 		if (b->err || !room_for_piece(&b->qp->sq))
 			return false;
-		if (b->qp->sq.rw_slots)
+		if (b->qp->sq.via_rw)
 			add_rw_piece(b, cursor, transfer->fetch);
 		else
 			add_mapped_piece(b, cursor, transfer->fetch);

@@ -59,7 +59,8 @@ static void qp_event(struct ib_event *event, void *context)
 	}
 }
 
-static int try_create(struct strait_qp *qp, u32 size, u32 inline_size)
+static int try_create(struct strait_qp *qp, u32 size, u32 inline_size,
+		      bool protection)
 {
 	struct ib_qp_init_attr attr = {
 		.event_handler = qp_event,
@@ -68,7 +69,8 @@ static int try_create(struct strait_qp *qp, u32 size, u32 inline_size)
 		.recv_cq = qp->cq->ibcq,
 		.sq_sig_type = IB_SIGNAL_REQ_WR,
 		.qp_type = IB_QPT_RC,
-		/* One more, for strait_qp_drain(). */
+		.create_flags = protection ? IB_QP_CREATE_INTEGRITY_EN : 0,
+		/* One more in each queue, for strait_qp_drain(). */
 		.cap.max_send_wr = size + 1,
 		.cap.max_inline_data = inline_size,
 	};
@@ -77,7 +79,7 @@ static int try_create(struct strait_qp *qp, u32 size, u32 inline_size)
 	if (qp->rq.shared) {
 		attr.srq = qp->rq.shared->ibsrq;
 	} else {
-		attr.cap.max_recv_wr = qp->rq.size;
+		attr.cap.max_recv_wr = qp->rq.size + 1;
 		attr.cap.max_recv_sge = 2;
 	}
 	strait_send_shape(qp, &attr.cap);
@@ -86,7 +88,7 @@ static int try_create(struct strait_qp *qp, u32 size, u32 inline_size)
 	if (IS_ERR(ibqp))
 		return PTR_ERR(ibqp);
 	qp->ibqp = ibqp;
-	/* It may offer more than was asked for. */
+	/* Not asking would not do, since it may offer more than was asked for. */
 	if (!qp->adapter->may_inline)
 		attr.cap.max_inline_data = 0;
 	return strait_send_init(qp, &attr.cap, size);
@@ -97,14 +99,13 @@ static int create_in_adapter(struct strait_qp *qp, struct strait_poller *poller,
 {
 	u32 size = max_t(u32, params->max_send_wr, STRAIT_MIN_SEND_QUEUE);
 	u32 shared = qp->rq.shared ? qp->rq.shared->nr_slots : 0;
-	u32 inline_size = qp->adapter->may_inline ? params->inline_size : 0;
 	struct strait_cq *cq;
 	int err;
 
 	size = min3(size, READ_ONCE(strait_settings.max_send_queue),
 		    (u32)qp->link.ibdev->attrs.max_qp_wr - 1);
 	/* A flush completes every work request, signalled or not. */
-	qp->cq_entries = size + 1 + (shared ? 0 : qp->rq.size);
+	qp->cq_entries = size + 1 + (shared ? 0 : qp->rq.size + 1);
 	cq = strait_cq_get(qp->adapter, poller, qp->cq_entries, shared);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
@@ -112,9 +113,10 @@ static int create_in_adapter(struct strait_qp *qp, struct strait_poller *poller,
 
 	/* Adapters overstate their queues, and do not state their inline size. */
 	for (;; size /= 2) {
-		err = try_create(qp, size, inline_size);
+		err = try_create(qp, size, params->inline_size,
+				 params->protection);
 		if (!qp->ibqp)
-			err = try_create(qp, size, 0);
+			err = try_create(qp, size, 0, params->protection);
 		if (qp->ibqp || size / 2 < STRAIT_MIN_SEND_QUEUE)
 			return err;
 	}
@@ -161,37 +163,64 @@ EXPORT_SYMBOL_GPL(strait_offer_reject);
 
 static void drained(struct ib_cq *cq, struct ib_wc *wc)
 {
-	complete(&container_of(wc->wr_cqe, struct strait_send_queue, drained_cqe)
-			  ->drained);
+	complete(&container_of(wc->wr_cqe, struct strait_qp, drained_cqe)->drained);
+}
+
+static bool enter_error_state(struct strait_qp *qp)
+{
+	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
+
+	return !ib_modify_qp(qp->ibqp, &attr, IB_QP_STATE);
+}
+
+/* Return: how many the adapter has taken. One that has died may take none. */
+static unsigned int post_last_requests(struct strait_qp *qp)
+{
+	struct ib_recv_wr receive = { .wr_cqe = &qp->drained_cqe };
+	struct ib_rdma_wr send = {
+		.wr.wr_cqe = &qp->drained_cqe,
+		.wr.opcode = IB_WR_RDMA_WRITE,
+		.wr.send_flags = IB_SEND_SIGNALED,
+	};
+	unsigned int posted;
+
+	qp->drained_cqe.done = drained;
+	init_completion(&qp->drained);
+	posted = !ib_post_send(qp->ibqp, &send.wr, NULL);
+	/* irdma's flushed receives would outlast their queue pair in the CQ. */
+	if (!qp->rq.shared)
+		posted += !ib_post_recv(qp->ibqp, &receive, NULL);
+	return posted;
 }
 
 /*
  * Ends the connection, once the poller has stopped posting, and waits until the
- * adapter is done with the send queue. One that has died moves no more data, and
- * may refuse the last work request or never report it.
+ * adapter is done with both queues. One that has died moves no more data, and may
+ * never report them. irdma does not say that it has died, but then refuses the
+ * error state and is removed.
  */
 void strait_qp_drain(struct strait_qp *qp)
 {
-	struct ib_qp_attr attr = { .qp_state = IB_QPS_ERR };
-	struct ib_rdma_wr last = {
-		.wr.wr_cqe = &qp->sq.drained_cqe,
-		.wr.opcode = IB_WR_RDMA_WRITE,
-		.wr.send_flags = IB_SEND_SIGNALED,
-	};
+	unsigned int awaited;
+	bool flushes;
 
 	wait_for_completion(&qp->answered);
 	qp->drain_started = true;
-	/* Should this fail, the last work request still ends after the others. */
-	ib_modify_qp(qp->ibqp, &attr, IB_QP_STATE);
+	flushes = enter_error_state(qp);
 	qp->link.cm->disconnect(qp->link.id);
 
-	qp->sq.drained_cqe.done = drained;
-	init_completion(&qp->sq.drained);
-	if (ib_post_send(qp->ibqp, &last.wr, NULL))
-		return;
-	while (!wait_for_completion_timeout(&qp->sq.drained, HZ))
-		if (READ_ONCE(qp->adapter->dead))
+	for (awaited = post_last_requests(qp); awaited;) {
+		if (wait_for_completion_timeout(&qp->drained, HZ)) {
+			awaited--;
+			continue;
+		}
+		flushes = flushes || enter_error_state(qp);
+		if (READ_ONCE(qp->adapter->dead) ||
+		    (!flushes && READ_ONCE(qp->adapter->leaving)))
 			return;
+		/* bnxt_re does not notify a flush that comes just before the arming. */
+		strait_cq_flush(qp->cq);
+	}
 }
 
 static void destroy_in_adapter(struct strait_qp *qp)

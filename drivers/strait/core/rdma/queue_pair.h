@@ -39,11 +39,13 @@ struct strait_cursor {
 
 /*
  * One request's use of the send queue. It either fetches data by RDMA READ, or
- * writes data by RDMA WRITE and then sends a reply.
+ * writes data by RDMA WRITE and then sends a reply. One with T10-PI counts as a
+ * fetch in either direction, since it has no reply.
  */
 struct strait_transfer {
 	struct strait_node node; /* in one of the send queue's queues */
 	struct strait_buffer *data;
+	struct strait_protection *protection; /* the layer above clears it */
 	struct strait_cursor cursor;
 	u32 synced; /* bytes of @data that the adapter owns */
 	u32 last_wr; /* the send queue's count after this transfer's last */
@@ -91,6 +93,7 @@ struct strait_qp_ops {
  * @shared_size: the size of each of those receives
  * @inline_size: the reply that is worth sending inline
  * @max_send_wr: an upper limit for the send queue
+ * @protection: strait_signatures_alloc() may follow
  * @reconnect: see strait_memory_check()
  */
 struct strait_qp_params {
@@ -102,6 +105,7 @@ struct strait_qp_params {
 	u32 shared_size;
 	u32 inline_size;
 	u32 max_send_wr;
+	bool protection;
 	bool reconnect;
 };
 
@@ -152,13 +156,12 @@ struct strait_send_queue {
 	u32 max_inline;
 	u32 lkey;
 	bool needs_sync; /* data goes by its standing mapping, and by real DMA */
+	bool via_rw; /* all data goes through rdma_rw */
 	bool needs_fence; /* IB_SEND_FENCE, to make completions come in order */
 	struct strait_post_space *space; /* the completion queue's */
 	struct ib_cqe signalled_cqe;
 	struct ib_cqe unsignalled_cqe;
-	struct ib_cqe drained_cqe;
-	struct completion drained;
-	/* A ring, only if transfers go through rdma_rw. */
+	/* A ring, only with @via_rw or with T10-PI. */
 	struct strait_rw_slot *rw_slots;
 	u32 rw_head;
 	u32 rw_tail;
@@ -180,6 +183,8 @@ struct strait_qp {
 
 	bool stopped; /* see strait_qp_stop() */
 	bool drain_started;
+	struct ib_cqe drained_cqe;
+	struct completion drained; /* once for each of its own queues */
 	struct strait_recv_queue rq;
 	struct strait_send_queue sq;
 
@@ -198,6 +203,9 @@ void strait_qp_accept(struct strait_qp *qp, const struct strait_offer *offer,
 		      const void *private_data, u8 length);
 void strait_qp_drain(struct strait_qp *qp);
 void strait_qp_destroy(struct strait_qp *qp);
+
+/* signature.c; may sleep, and run beside the poller. */
+int strait_signatures_alloc(struct strait_qp *qp);
 
 /* linger.c; may sleep. */
 void strait_qp_end_link(struct strait_qp *qp);
@@ -218,6 +226,10 @@ void strait_send_fetch(struct strait_qp *qp, struct strait_transfer *transfer,
 		       struct strait_buffer *data, u32 offset, u32 bytes);
 void strait_send_reply(struct strait_qp *qp, struct strait_transfer *transfer,
 		       struct strait_buffer *data, u32 bytes);
+void strait_send_protected(struct strait_qp *qp,
+			   struct strait_transfer *transfer,
+			   struct strait_buffer *data,
+			   struct strait_protection *prot);
 void strait_send_urgent(struct strait_qp *qp, struct strait_transfer *transfer);
 bool strait_send_withdraw(struct strait_qp *qp,
 			  struct strait_transfer *transfer);

@@ -17,8 +17,12 @@ static void retire_rw_slots(struct strait_qp *qp)
 
 		if (!has_passed(sq, slot->last_wr))
 			break;
-		rdma_rw_ctx_destroy(&slot->ctx, qp->ibqp, qp->link.port_num,
-				    slot->sg, slot->nr_sg, slot->dir);
+		if (slot->protection)
+			strait_signature_retire(qp, slot);
+		else
+			rdma_rw_ctx_destroy(&slot->ctx, qp->ibqp,
+					    qp->link.port_num, slot->sg,
+					    slot->nr_sg, slot->dir);
 	}
 }
 

@@ -62,7 +62,7 @@ static bool add_data(struct strait_batch *b, struct strait_transfer *transfer)
 	if (!bytes)
 		return true;
 	if (transfer->cursor.buf || bytes > transfer->data->size ||
-	    bytes > extent->length || sq->rw_slots || !room_for_piece(sq))
+	    bytes > extent->length || sq->via_rw || !room_for_piece(sq))
 		return strait_batch_add_pieces(b, transfer);
 
 	wr = new_wr(b, transfer->fetch ? IB_WR_RDMA_READ : IB_WR_RDMA_WRITE, 1);
@@ -159,6 +159,8 @@ static void add_empty_write(struct strait_batch *b)
 
 	wr->rdma.remote_addr = 0;
 	wr->rdma.rkey = 0;
+	/* irdma takes the first entry whatever their number. */
+	wr->sge[0] = (struct ib_sge){};
 	append_wr(b, &wr->rdma.wr, 0);
 }
 
@@ -277,6 +279,20 @@ void strait_send_reply(struct strait_qp *qp, struct strait_transfer *transfer,
 	enqueue(qp, &qp->sq.queued, transfer, false, bytes);
 }
 
+/* Moves all of a command's blocks and tuples, to or from its one extent. */
+void strait_send_protected(struct strait_qp *qp,
+			   struct strait_transfer *transfer,
+			   struct strait_buffer *data,
+			   struct strait_protection *prot)
+{
+	transfer->data = data;
+	transfer->protection = prot;
+	/* rdma_rw maps the memory anew, so there is nothing to sync. */
+	enqueue(qp, &qp->sq.queued, transfer, true, 0);
+	transfer->cursor.buf = data;
+	transfer->cursor.left = strait_protected_bytes(prot);
+}
+
 /* Replies without data, ahead of the data that is queued. */
 void strait_send_urgent(struct strait_qp *qp, struct strait_transfer *transfer)
 {
@@ -320,6 +336,13 @@ void strait_send_shape(struct strait_qp *qp, struct ib_qp_cap *cap)
 		cap->max_rdma_ctxs = RW_SLOTS;
 }
 
+int strait_send_alloc_slots(struct strait_qp *qp)
+{
+	qp->sq.rw_slots =
+		kcalloc(RW_SLOTS, sizeof(*qp->sq.rw_slots), GFP_KERNEL);
+	return qp->sq.rw_slots ? 0 : -ENOMEM;
+}
+
 /* @cap is what the adapter granted. */
 int strait_send_init(struct strait_qp *qp, const struct ib_qp_cap *cap, u32 size)
 {
@@ -333,18 +356,14 @@ int strait_send_init(struct strait_qp *qp, const struct ib_qp_cap *cap, u32 size
 	sq->space = qp->cq->post_space;
 	sq->max_inline = cap->max_inline_data;
 	sq->lkey = qp->adapter->pd->local_dma_lkey;
-	sq->needs_sync = !cap->max_rdma_ctxs &&
-			 !ib_uses_virt_dma(qp->link.ibdev);
-	sq->needs_fence = rdma_protocol_iwarp(qp->link.ibdev, qp->link.port_num);
+	sq->via_rw = cap->max_rdma_ctxs;
+	sq->needs_sync = !sq->via_rw && !ib_uses_virt_dma(qp->link.ibdev);
+	sq->needs_fence = qp->link.ibdev->ops.driver_id == RDMA_DRIVER_SIW;
 	sq->signalled_cqe.done = strait_send_completed;
 	sq->unsignalled_cqe.done = strait_send_failed;
 
-	if (cap->max_rdma_ctxs) {
-		sq->rw_slots =
-			kcalloc(RW_SLOTS, sizeof(*sq->rw_slots), GFP_KERNEL);
-		if (!sq->rw_slots)
-			return -ENOMEM;
-	}
+	if (sq->via_rw && strait_send_alloc_slots(qp))
+		return -ENOMEM;
 	return kfifo_alloc(&sq->signals, size, GFP_KERNEL);
 }
 

@@ -66,6 +66,8 @@ static int alloc_capacity(struct strait_channel *ch,
 	if (!err)
 		err = strait_recv_alloc(&ch->qp, messages,
 					capacity->message_size);
+	if (!err && capacity->protection)
+		err = strait_signatures_alloc(&ch->qp);
 	if (!err)
 		err = add_dir(ch);
 	if (!err)
@@ -134,6 +136,7 @@ static int set_up_parts(struct strait_channel *ch,
 		.shared_size = params->shared_size,
 		.inline_size = params->inline_size,
 		.max_send_wr = params->max_send_wr,
+		.protection = params->capacity.protection,
 		.reconnect = reconnect,
 	};
 	int err;

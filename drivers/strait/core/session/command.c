@@ -225,8 +225,29 @@ static bool get_data(struct strait_cmd *cmd)
 void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes)
 {
 	trace_strait_fetch(cmd, bytes);
-	strait_send_fetch(&cmd->ch->qp, &cmd->transfer, cmd->task.data, offset,
-			  bytes);
+	if (unlikely(cmd->task.is_protected))
+		strait_send_protected(&cmd->ch->qp, &cmd->transfer,
+				      cmd->task.data, &cmd->task.protection);
+	else
+		strait_send_fetch(&cmd->ch->qp, &cmd->transfer, cmd->task.data,
+				  offset, bytes);
+}
+
+static __always_inline void set_fetching(struct strait_cmd *cmd,
+					 struct strait_nexus *nexus)
+{
+	cmd->stage = STRAIT_STAGE_FETCHING;
+	nexus->nr_fetching++;
+	nexus->nr_ordered_fetching += strait_task_is_ordered(&cmd->task);
+}
+
+/* For a protected read that has run. Ends in strait_cmds_fetched(), like a fetch. */
+void strait_cmd_send_protected(struct strait_cmd *cmd)
+{
+	cmd->task.data_in_length = 0;
+	set_fetching(cmd, nexus_of(cmd));
+	strait_send_protected(&cmd->ch->qp, &cmd->transfer, cmd->task.data,
+			      &cmd->task.protection);
 }
 
 /* A command that has nothing to fetch joins those in @ready. */
@@ -246,9 +267,7 @@ static void start(struct strait_cmd *cmd, struct strait_nexus *nexus,
 		strait_cmds_run(cmd->ch, ready->first);
 		strait_queue_init(ready);
 	}
-	cmd->stage = STRAIT_STAGE_FETCHING;
-	nexus->nr_fetching++;
-	nexus->nr_ordered_fetching += strait_task_is_ordered(&cmd->task);
+	set_fetching(cmd, nexus);
 	if (cmd->data_out.total)
 		strait_data_out_start(cmd);
 	else
@@ -328,6 +347,8 @@ static void end_fetching(struct strait_cmd *cmd, struct strait_queue *ready)
 	nexus->nr_fetching--;
 	nexus->nr_ordered_fetching -= strait_task_is_ordered(&cmd->task);
 
+	if (unlikely(cmd->task.is_protected) && strait_protection_moved(cmd))
+		return strait_cmd_complete(cmd);
 	if (unlikely(cmd->task.cancelled))
 		return strait_cmd_complete(cmd);
 	if (likely(!cmd->table_length))

@@ -20,6 +20,7 @@ static __always_inline struct strait_cmd *take_cmd(struct strait_channel *ch)
 	cmd->kind = STRAIT_KIND_OTHER;
 	cmd->table_length = 0;
 	cmd->task.cancelled = false;
+	cmd->task.is_protected = false;
 	cmd->task.data_in_length = 0;
 
 	req->outcome = STRAIT_OUTCOME_SILENT;

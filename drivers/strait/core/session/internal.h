@@ -30,7 +30,7 @@ enum strait_event {
 enum strait_stage {
 	STRAIT_STAGE_FREE,
 	STRAIT_STAGE_WAITING, /* for its turn, or for a buffer */
-	STRAIT_STAGE_FETCHING, /* its data, or a descriptor table */
+	STRAIT_STAGE_FETCHING, /* its data or a table; see also protection.c */
 	STRAIT_STAGE_RUNNING, /* in the worker, LIO, a disk or the protocol */
 	STRAIT_STAGE_REPLYING,
 };
@@ -171,6 +171,7 @@ void strait_cmd_restore_reply(struct strait_cmd *cmd);
 /* command.c */
 void strait_cmds_start(struct strait_channel *ch);
 void strait_cmd_fetch(struct strait_cmd *cmd, u32 offset, u32 bytes);
+void strait_cmd_send_protected(struct strait_cmd *cmd);
 void strait_cmd_fetched(struct strait_cmd *cmd);
 struct strait_node *strait_cmds_fetched(struct strait_node *transfers);
 void strait_cmds_drop_cancelled(struct strait_channel *ch);
@@ -209,6 +210,9 @@ struct strait_buffer *strait_nexus_ask_pool(struct strait_channel *ch,
 void strait_nexuses_trim(struct strait_channel *ch);
 void strait_nexuses_stop(struct strait_channel *ch);
 void strait_nexuses_free(struct strait_channel *ch);
+
+/* protection.c */
+bool strait_protection_moved(struct strait_cmd *cmd);
 
 /* reconnect.c */
 int strait_port_pair_join(struct strait_session *session);

@@ -75,6 +75,8 @@ static noinline void returned_otherwise(struct strait_cmd *cmd)
 		if (unlikely(cmd->ch->nexuses.has_had_ordered) &&
 		    nexus_of(cmd)->for_queries)
 			strait_channel_kick(cmd->ch, 0);
+		if (unlikely(cmd->task.is_protected) && cmd->task.data_in_length)
+			return strait_cmd_send_protected(cmd);
 	}
 	complete_cmd(cmd);
 }
