@@ -33,7 +33,9 @@ class Alarm {
 
 // A session that was just deleted still counts as a duplicate for a moment.
 void add_target(const fs::path &file, const std::string &line, const WideId &id,
-                const Destination &to, unsigned seconds) {
+                const SrpLogin &login) {
+    const Destination &to = login.to;
+    const unsigned seconds = login.timeout;
     for (int attempts = 20;; std::this_thread::sleep_for(250ms)) {
         try {
             const Alarm alarm(seconds);
@@ -54,6 +56,11 @@ void add_target(const fs::path &file, const std::string &line, const WideId &id,
                 throw Error("{} has refused the login of {}, or does not listen; 'straitctl "
                             "status' there says which",
                             to.address(), id.name());
+            // That is how the subnet administrator's empty answer arrives.
+            if (error.code() == EINVAL && !to.endpoint)
+                throw Error("the subnet manager knows no path to {} in the partition {:04x}; check "
+                            "the GID, the target's port, and that one end is a full member",
+                            to.address(), login.pkey & kDefaultPartition);
             throw SystemError("log in to " + to.address(), error.code());
         }
     }
@@ -72,7 +79,7 @@ Words SrpLogin::add_session(const Machine &machine, std::uint64_t initiator_ext)
                fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x},{3}{4}", guid, path,
                            initiator_ext, kSegments,
                            channels != 0 ? fmt::format(",ch_count={}", channels) : ""),
-               {initiator_ext, from.gid.low}, to, timeout);
+               {initiator_ext, from.gid.low}, *this);
 
     Words hosts = list_names(machine.classes() / "srp_host");
     std::erase_if(hosts, [&](const std::string &host) {

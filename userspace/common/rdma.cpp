@@ -60,6 +60,22 @@ std::vector<Port> list_ports(const fs::path &devices) {
     return ports;
 }
 
+std::optional<std::uint16_t> parse_pkey(const std::string &text) {
+    const auto pkey = parse_unsigned(lower(text).starts_with("0x") ? text.substr(2) : text, 16);
+    if (!pkey || *pkey > UINT16_MAX)
+        return std::nullopt;
+    return static_cast<std::uint16_t>(*pkey);
+}
+
+std::set<std::uint16_t> partitions_of(const Port &port) {
+    std::set<std::uint16_t> partitions;
+    for (const std::string &index : list_names(port.folder / "pkeys"))
+        if (const auto pkey = parse_pkey(read_value(port.folder / "pkeys" / index).value_or("")))
+            partitions.insert(*pkey & kDefaultPartition);
+    partitions.erase(0);
+    return partitions;
+}
+
 bool can_ask_rdma_cm() {
     return create_id() != nullptr;
 }

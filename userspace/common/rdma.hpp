@@ -2,6 +2,8 @@
 // The machine's RDMA ports, and which addresses lead to them.
 #pragma once
 
+#include <set>
+
 #include "common/files.hpp"
 #include "common/names.hpp"
 
@@ -22,6 +24,12 @@ struct Port {
 
 // `devices` is /sys/class/infiniband.
 std::vector<Port> list_ports(const fs::path &devices);
+
+// A P_Key names a partition by its low bits, and the top bit makes a port a full member.
+constexpr std::uint16_t kFullMember = 0x8000;
+constexpr std::uint16_t kDefaultPartition = 0x7fff;
+std::optional<std::uint16_t> parse_pkey(const std::string &text);
+std::set<std::uint16_t> partitions_of(const Port &port);
 
 // The rest asks RDMA CM, and so needs rdma_ucm. A port is given by its name.
 

@@ -36,11 +36,19 @@ Port choose_port(const Machine &machine, const Destination &to, const ConnectOpt
                 to.address());
 }
 
-std::uint16_t parse_pkey(const std::string &text) {
-    const auto pkey = parse_unsigned(lower(text).starts_with("0x") ? text.substr(2) : text, 16);
-    if (!pkey || *pkey > UINT16_MAX)
+std::uint16_t choose_pkey(const Port &port, const std::string &text) {
+    const auto pkey = parse_pkey(text);
+    if (!pkey)
         throw Error("--pkey must be up to four hex digits, not '{}'", text);
-    return static_cast<std::uint16_t>(*pkey);
+    const std::set<std::uint16_t> own = partitions_of(port);
+    if (own.empty() || own.contains(*pkey & kDefaultPartition))
+        return *pkey;
+
+    Words names;
+    for (const std::uint16_t partition : own)
+        names.push_back(fmt::format("{:04x}", partition));
+    throw Error("{} is not in the partition {:04x}; give one of these as --pkey: {}", port.name(),
+                *pkey & kDefaultPartition, join(names, ", "));
 }
 
 } // namespace
@@ -73,13 +81,9 @@ std::vector<Connection> list_srp(const Machine &machine) {
 std::vector<Connection> connect_srp(const Machine &machine, const Destination &to,
                                     const ConnectOptions &options) {
     const std::string guid = parse_service_guid(options.guid);
-    const std::uint16_t pkey = to.endpoint ? 0 : parse_pkey(options.pkey);
-    const SrpLogin login{choose_port(machine, to, options),
-                         to,
-                         guid.substr(2),
-                         options.channels,
-                         options.timeout,
-                         pkey};
+    const Port from = choose_port(machine, to, options);
+    const std::uint16_t pkey = to.endpoint ? 0 : choose_pkey(from, options.pkey);
+    const SrpLogin login{from, to, guid.substr(2), options.channels, options.timeout, pkey};
 
     std::vector<Connection> connections;
     for (unsigned ext = 0; ext < options.sessions; ext++) {

@@ -31,6 +31,8 @@ const char *effect_on_login(const Outlook &outlook, const Step &step,
     if ((step.sets("cmdsn_depth") && object.initiator == who.second) ||
         (step.sets("use_srq") && outlook.now.machine->has_module("ib_srpt")))
         return "loses its session to that setting";
+    if (step.sets("t10_pi") && step.value == "0")
+        return "if it uses T10-PI, its protected I/O fails once it reconnects";
     return nullptr;
 }
 

@@ -141,8 +141,8 @@ Spec::Need Spec::need() const {
         "max_write_same_len",  "unmap_zeroes_data", "is_nonrot"};
     static const std::set<std::string> essentials{
         // The data's layout and safety
-        "block_size", "emulate_write_cache", "pi_prot_type", "pi_prot_verify", "emulate_pr",
-        "enforce_pr_isids", "force_pr_aptpl",
+        "block_size", "emulate_write_cache", "pi_prot_type", "pi_prot_verify", "t10_pi",
+        "emulate_pr", "enforce_pr_isids", "force_pr_aptpl",
         // Who gets in, and how
         "chap_user", "chap_secret", "mutual_user", "mutual_secret", "authentication",
         "enforce_discovery_auth", "generate_node_acls", "cache_dynamic_acls", "demo_mode_discovery",

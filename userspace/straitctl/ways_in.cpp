@@ -10,6 +10,17 @@ std::string host_word(const Endpoint &endpoint, std::uint16_t usual_port) {
     return shell_word(endpoint.port == usual_port ? endpoint.address : endpoint.name());
 }
 
+// The default partition needs none, and is all that can be assumed until a manager has come.
+Words partition_options(const Port &port) {
+    std::set<std::uint16_t> partitions = partitions_of(port);
+    Words options;
+    if (partitions.empty() || partitions.erase(kDefaultPartition) != 0)
+        options.emplace_back();
+    for (const std::uint16_t partition : partitions)
+        options.push_back(fmt::format(" --pkey {:04x}", partition | kFullMember));
+    return options;
+}
+
 Words srp_ways(const Machine &machine, const Config &config, const Target &target,
                const ExportOptions &options) {
     const std::string rest =
@@ -24,7 +35,8 @@ Words srp_ways(const Machine &machine, const Config &config, const Target &targe
         if (port.gid.port_key() != parse_wide_id(target.name)->port_key())
             continue;
         if (port.infiniband)
-            ways.push_back(port.gid.name() + rest);
+            for (const std::string &partition : partition_options(port))
+                ways.push_back(fmt::format("{}{}{}", port.gid.name(), rest, partition));
         else if (const Words addresses = addresses_of(port); !addresses.empty() && tcp_port != 0)
             ways.push_back(host_word({addresses.front(), tcp_port}, kSrpPort) + rest);
     }
@@ -48,8 +60,11 @@ Words iser_ways(const Machine &machine, const Target &target, const ExportOption
             std::erase_if(addresses, [&](const std::string &address) {
                 return Endpoint{address, 0}.is_ipv6() != endpoint.is_ipv6();
             });
-            if (!addresses.empty())
-                ways.push_back(host_word({addresses.front(), endpoint.port}, kIscsiPort) + rest);
+            // On InfiniBand each may be in another partition.
+            if (!port.infiniband && !addresses.empty())
+                addresses.resize(1);
+            for (const std::string &address : addresses)
+                ways.push_back(host_word({address, endpoint.port}, kIscsiPort) + rest);
         }
     }
     return ways;
