@@ -29,6 +29,8 @@ mutation delayed-victims isolation/locks@srp $CORE/lio/locks.c \
 mutation semaphore isolation/locks@srp $CORE/lio/locks.c 'if (compares)' 'if (compares && !se)'
 mutation same-answers express/stream@iser-yn $CORE/express/admission.c \
 	'rw->blocks > run->nr_blocks - rw->lba' 'false'
+mutation tuples infiniband/protection@iser-yy+mlx5 $CORE/rdma/signature.c \
+	'attrs->check_mask |= IB_SIG_CHECK_GUARD;' 'attrs->check_mask |= 0;'
 mutation filesystems conformance/filesystems@iser-yn+long $CORE/session/data_out.c \
 	'memcpy(buf->vaddr + at, from, bytes);' 'memcpy(buf->vaddr, from, bytes);'
 
@@ -71,9 +73,25 @@ mutation removal srp/teardown $CORE/rdma/adapter.c \
 	'list_for_each_entry(qp, &adapter->qps, adapter_link)
 		strait_qp_close(qp);' 'list_for_each_entry(qp, &adapter->qps, adapter_link)
 		continue;'
+mutation fatal-error infiniband/transport@srp+mlx5 $CORE/rdma/queue_pair.c \
+	'(!flushes && READ_ONCE(qp->adapter->leaving))' 'false'
 mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
 	'compat_await_notifications(cq->ibcq);' '' KERNEL=6.1
 mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
 	'return ch->nexuses.all ? 0 : -ENOMEM;' 'return 0;' KERNEL=debug
 mutation leak faults/soak@srp+long $CORE/rdma/receive.c \
 	'strait_buffer_free(&receive->tail, ibdev, DMA_FROM_DEVICE);' '' STRAIT_SOAK_MINUTES=6
+
+# What only a strict adapter shows: that a send's slot stays taken until a later completion has been
+# polled, that notifications come in a hard interrupt, and two of irdma's habits.
+mutation send-slots express/stream@srp $CORE/rdma/queue_pair.c \
+	'.cap.max_send_wr = size + 1,' '.cap.max_send_wr = min(size, 32U) + 1,' "FABRIC=${FABRIC:-ib}"
+mutation sleeping-handler data/fua@srp $CORE/rdma/cq.c \
+	'WRITE_ONCE(cq->interrupt_cpu, cpu);' 'WRITE_ONCE(cq->interrupt_cpu, cpu); schedule_timeout_idle(1);' "FABRIC=${FABRIC:-ib}"
+mutation empty-write infiniband/transport@srp+mlx5 $CORE/rdma/send.c 'wr->sge[0] = (struct ib_sge){};' ''
+mutation last-receive infiniband/transport@srp+mlx5 $CORE/rdma/queue_pair.c \
+	'if (!qp->rq.shared)
+		posted' 'if (!qp)
+		posted'
+mutation handler-lock data/fua@srp $CORE/rdma/cq.c \
+	'WRITE_ONCE(cq->interrupt_cpu, cpu);' 'local_bh_disable(); cq->interrupt_cpu = cpu; local_bh_enable();' "FABRIC=${FABRIC:-ib}"
