@@ -73,6 +73,8 @@ mutation removal srp/teardown $CORE/rdma/adapter.c \
 	'list_for_each_entry(qp, &adapter->qps, adapter_link)
 		strait_qp_close(qp);' 'list_for_each_entry(qp, &adapter->qps, adapter_link)
 		continue;'
+mutation no-tuples infiniband/protection@iser-yy+mlx5 $CORE/lio/submit.c 'se->prot_op = TARGET_PROT_NORMAL;' ''
+mutation no-blocks infiniband/protection@iser-yy+mlx5 $CORE/lio/submit.c 'if (!se->data_length)' 'if (!se)'
 mutation fatal-error infiniband/transport@srp+mlx5 $CORE/rdma/queue_pair.c \
 	'(!flushes && READ_ONCE(qp->adapter->leaving))' 'false'
 mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
@@ -83,11 +85,13 @@ mutation leak faults/soak@srp+long $CORE/rdma/receive.c \
 	'strait_buffer_free(&receive->tail, ibdev, DMA_FROM_DEVICE);' '' STRAIT_SOAK_MINUTES=6
 
 # What only a strict adapter shows: that a send's slot stays taken until a later completion has been
-# polled, that notifications come in a hard interrupt, and two of irdma's habits.
+# polled, that notifications come in a hard interrupt, and habits of mlx5 and irdma.
 mutation send-slots express/stream@srp $CORE/rdma/queue_pair.c \
 	'.cap.max_send_wr = size + 1,' '.cap.max_send_wr = min(size, 32U) + 1,' "FABRIC=${FABRIC:-ib}"
 mutation sleeping-handler data/fua@srp $CORE/rdma/cq.c \
 	'WRITE_ONCE(cq->interrupt_cpu, cpu);' 'WRITE_ONCE(cq->interrupt_cpu, cpu); schedule_timeout_idle(1);' "FABRIC=${FABRIC:-ib}"
+mutation signalled-registration infiniband/protection@iser-yy+mlx5 $CORE/rdma/pieces.c \
+	'append_unsignalled(b, wr,' 'append_wr(b, wr,'
 mutation empty-write infiniband/transport@srp+mlx5 $CORE/rdma/send.c 'wr->sge[0] = (struct ib_sge){};' ''
 mutation last-receive infiniband/transport@srp+mlx5 $CORE/rdma/queue_pair.c \
 	'if (!qp->rq.shared)

@@ -174,7 +174,7 @@ boot_failed() {
 await_guests() {
 	local REMOTE_TIMEOUT=300 GIVE_UP_IF=boot_failed
 	local ready=(true)
-	! on_lab_infiniband || ready=(await has_carrier)
+	! on_lab_infiniband || ready=(start_ipoib)
 	{ target true && initiator "${ready[@]}" && target "${ready[@]}"; } || boot_failed || [ -z "$1" ]
 }
 

@@ -333,12 +333,24 @@ static enum ib_wc_opcode completion_opcode(enum ib_wr_opcode opcode)
 	}
 }
 
+/* mlx5 makes four requests of a signature registration, and two take its flags. */
+static unsigned int completions_of(const struct hca_qp *qp,
+				   const struct hca_send *send, bool failed)
+{
+	bool integrity = send->opcode == IB_WR_REG_MR_INTEGRITY;
+
+	if (failed)
+		return integrity ? 4 : 1;
+	if (!qp->signal_all && !(send->flags & IB_SEND_SIGNALED))
+		return 0;
+	return integrity ? 2 : 1;
+}
+
 /* Of the oldest request. */
 void hca_complete_send(struct hca_qp *qp, enum ib_wc_status status)
 {
 	struct hca_send *send = hca_send_at(qp, qp->sq.completed);
-	bool reported = status || qp->signal_all ||
-			send->flags & IB_SEND_SIGNALED;
+	unsigned int completions = completions_of(qp, send, status);
 	struct hca_cqe cqe = {
 		.wc.wr_id = send->wr_id,
 		.wc.status = status,
@@ -352,7 +364,7 @@ void hca_complete_send(struct hca_qp *qp, enum ib_wc_status status)
 		qp->sq.freed = qp->sq.completed;
 		spin_unlock_irq(&hca_lock);
 	}
-	if (reported)
+	while (completions--)
 		hca_cq_add(qp, &cqe);
 }
 

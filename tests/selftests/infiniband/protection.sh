@@ -144,6 +144,21 @@ wrong_lengths() {
 		"cdb=$(write10 0 8 0x60),out=/tmp/data" "cdb=$(read10 0 8 0x20),in=4096" "cdb=$(read10 0 8 0x20),in=8192"
 }
 
+# LIO by itself oopses on these.
+nothing_to_move() {
+	local lun
+	for lun in 0 $RAMDISK; do
+		expect 'good; good; good; check 5/24/00; check 5/24/00' send "$(disk 1 "$lun")" "cdb=$(read10 0 0)" \
+			"cdb=$(write10 0 0)" "cdb=$(read10 0 0 0x20)" "cdb=$(write10 0 1)" "cdb=$(read10 0 1)"
+	done
+}
+
+all_signalled() {
+	target setting unsignalled_sends 0
+	reaches_the_disk
+	target setting unsignalled_sends 1
+}
+
 # LIO makes the tuples up on the way out, and checks them on the way in.
 wire_alone() {
 	target put "$TPG/attrib/fabric_prot_type" 1
@@ -203,6 +218,8 @@ add_case "the wire damages writes" damaged_writes
 add_case "the wire damages reads" damaged_reads
 add_own_case "errors are counted and logged" counted
 add_own_case "a buffer that does not fit the blocks and their tuples" wrong_lengths
+add_own_case "no blocks, or no buffer" nothing_to_move
+add_own_case "every request that may be is signalled" all_signalled
 add_own_case "protection on the wire alone" wire_alone
 add_own_case "without t10_pi" switched_off
 add_own_case "a reset and a reconnect under load" ends_under_load

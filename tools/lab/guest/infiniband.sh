@@ -21,7 +21,13 @@ add_hca() {
 	modprobe -a ib_umad ib_ipoib
 	load_test_module hca "name=$RDMA_DEVICE" "profile=${lab_fabric#ib-}" bounce=$bounce
 	add_addresses
+}
+
+# IPoIB is kept down during the subnet manager's burst of events; see known-faults.md.
+start_ipoib() {
+	await grep -q ACTIVE "/sys/class/infiniband/$RDMA_DEVICE/ports/$RDMA_PORT/state"
 	ip link set "$LINK" up
+	await has_carrier
 }
 
 # Until lift_conditions. ib_srpt and ib_isert fill buffers that they have mapped already.

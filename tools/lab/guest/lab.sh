@@ -25,7 +25,7 @@ load_test_module() {
 # shellcheck disable=SC2120 # tests pass them
 add_adapter() {
 	if on_lab_infiniband; then
-		add_hca && await has_carrier
+		add_hca && start_ipoib
 		return
 	fi
 	[ -e "/sys/class/infiniband/$RDMA_DEVICE" ] || rdma link add "$RDMA_DEVICE" type rxe netdev eth0

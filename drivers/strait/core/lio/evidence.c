@@ -18,6 +18,7 @@ COMPAT_EXPECT_MEMBER(se_cmd, data_length, u32);
 COMPAT_EXPECT_MEMBER(se_cmd, orig_fe_lun, u64);
 COMPAT_EXPECT_MEMBER(se_cmd, pr_res_key, u64);
 COMPAT_EXPECT_MEMBER(se_cmd, prot_length, u32);
+COMPAT_EXPECT_MEMBER(se_cmd, prot_op, enum target_prot_op);
 COMPAT_EXPECT_MEMBER(se_cmd, prot_type, enum target_prot_type);
 COMPAT_EXPECT_MEMBER(se_cmd, residual_count, u32);
 COMPAT_EXPECT_MEMBER(se_cmd, sam_task_attr, int);

@@ -92,6 +92,20 @@ static bool agrees_on_protection(const struct strait_task *task)
 	       prot->counts == (se->prot_type == TARGET_DIF_TYPE1_PROT);
 }
 
+/* LIO would oops on an empty list of tuples, and on tuples that have no blocks. */
+static sense_reason_t settle_protection(struct strait_task *task)
+{
+	struct se_cmd *se = &task->se;
+
+	if (!se->prot_length) {
+		se->prot_op = TARGET_PROT_NORMAL;
+		se->prot_type = TARGET_DIF_TYPE0_PROT;
+	} else if (!se->data_length) {
+		return TCM_INVALID_CDB_FIELD;
+	}
+	return agrees_on_protection(task) ? TCM_NO_SENSE : TCM_INVALID_CDB_FIELD;
+}
+
 static void submit(struct strait_task *task)
 {
 	struct se_cmd *se = &task->se;
@@ -105,8 +119,7 @@ static void submit(struct strait_task *task)
 			       GFP_KERNEL))
 		return;
 
-	reason = agrees_on_protection(task) ? attach_buffer(task) :
-					      TCM_INVALID_CDB_FIELD;
+	reason = settle_protection(task) ?: attach_buffer(task);
 	if (reason)
 		return transport_generic_request_failure(se, reason);
 

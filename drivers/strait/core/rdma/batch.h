@@ -27,6 +27,8 @@
 #define WRS_PER_RW_SLOT 3
 /* The tuples of a piece are far less than a chunk, but may straddle two. */
 #define TUPLE_ENTRIES 2
+/* mlx5 flushes a signature registration as four requests, and may add its error. */
+#define EXTRA_CQES_PER_SIGNATURE 4
 
 struct strait_wr {
 	struct ib_rdma_wr rdma;
@@ -165,8 +167,8 @@ new_wr(struct strait_batch *b, enum ib_wr_opcode opcode, int num_sge)
 	return wr;
 }
 
-static __always_inline void append_wr(struct strait_batch *b,
-				      struct ib_send_wr *wr, u32 bytes)
+static __always_inline void append_unsignalled(struct strait_batch *b,
+					       struct ib_send_wr *wr, u32 bytes)
 {
 	struct strait_send_queue *sq = &b->qp->sq;
 
@@ -175,6 +177,14 @@ static __always_inline void append_wr(struct strait_batch *b,
 	wr->wr_cqe = &sq->unsignalled_cqe;
 	sq->head.wrs++;
 	sq->head.bytes += bytes;
+}
+
+static __always_inline void append_wr(struct strait_batch *b,
+				      struct ib_send_wr *wr, u32 bytes)
+{
+	struct strait_send_queue *sq = &b->qp->sq;
+
+	append_unsignalled(b, wr, bytes);
 
 	/* Either limit keeps a full queue from having nothing to report. */
 	if (unlikely(sq->head.wrs - sq->signalled.wrs >= b->signal_every ||

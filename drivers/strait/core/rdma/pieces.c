@@ -53,7 +53,10 @@ static void add_mapped_piece(struct strait_batch *b,
 	append_wr(b, &wr->rdma.wr, bytes);
 }
 
-/* Puts the next slot, whose context is ready, to use. */
+/*
+ * Puts the next slot, whose context is ready, to use. Only its last request is
+ * signalled: mlx5 would complete a signature registration twice.
+ */
 void strait_batch_add_rw_slot(struct strait_batch *b,
 			      struct strait_rw_slot *slot, u32 bytes)
 {
@@ -65,7 +68,7 @@ void strait_batch_add_rw_slot(struct strait_batch *b,
 	for (; wr; wr = next) {
 		next = wr->next;
 		wr->send_flags &= ~IB_SEND_SIGNALED;
-		append_wr(b, wr, next ? 0 : bytes);
+		append_unsignalled(b, wr, next ? 0 : bytes);
 	}
 	signal_last(b);
 	slot->last_wr = qp->sq.head.wrs;

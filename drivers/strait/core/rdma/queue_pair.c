@@ -5,7 +5,7 @@
  * ib_drain_qp() is of no use here. It would poll the CQ from the calling thread,
  * and so run the completions of other queue pairs outside their poller.
  */
-#include "internal.h"
+#include "batch.h"
 
 /* Soft-RoCE in Linux 6.1 never reports the last shared receive. */
 #define LAST_WQE_TIMEOUT (2 * HZ)
@@ -106,6 +106,8 @@ static int create_in_adapter(struct strait_qp *qp, struct strait_poller *poller,
 		    (u32)qp->link.ibdev->attrs.max_qp_wr - 1);
 	/* A flush completes every work request, signalled or not. */
 	qp->cq_entries = size + 1 + (shared ? 0 : qp->rq.size + 1);
+	if (params->protection)
+		qp->cq_entries += RW_SLOTS * EXTRA_CQES_PER_SIGNATURE;
 	cq = strait_cq_get(qp->adapter, poller, qp->cq_entries, shared);
 	if (IS_ERR(cq))
 		return PTR_ERR(cq);
