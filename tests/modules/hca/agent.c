@@ -42,7 +42,7 @@ void hca_port_set_link(bool up)
 
 	spin_lock_irq(&hca_lock);
 	before = hca_port_state();
-	if (up == (before == IB_PORT_DOWN))
+	if (!up || before == IB_PORT_DOWN)
 		set_state(up ? IB_PORT_INIT : IB_PORT_DOWN);
 	spin_unlock_irq(&hca_lock);
 	if (!up && before == IB_PORT_ACTIVE && !hca->dead && !unregistered)

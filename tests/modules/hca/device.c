@@ -57,13 +57,10 @@ struct hca_switches hca_switches = {
 
 SWITCH(slots_by_poll, bool, "Only polling a completion frees slots");
 SWITCH(hard_interrupts, bool, "Call handlers in an interrupt, not a worker");
-SWITCH(fatal_overflows, bool,
-       "Warn of a full queue, and break a full CQ's users");
+SWITCH(fatal_overflows, bool, "Warn of a full queue; fail a full CQ");
 SWITCH(check_dma, bool, "With bounce, touch only what the adapter owns");
-SWITCH(spoil_failures, bool,
-       "A failed completion has a wrong opcode and length");
-SWITCH(moderation_scale, uint,
-       "Stretches moderation for slow CPUs; 0: no delay");
+SWITCH(spoil_failures, bool, "Garble the fields of a failed completion");
+SWITCH(moderation_scale, uint, "Stretches moderation; 0: no delay");
 SWITCH(late_us, uint, "Leave a request and its memory alone for so long");
 SWITCH(irdma, bool, "Add the habits of that driver");
 SWITCH(virtual_function, bool, "Refuse changes to the port");

@@ -176,14 +176,14 @@ static int describe_data(struct hca_qp *qp, struct hca_send *send,
 		WARN_ONCE(!sge->length && !qp->user &&
 				  qp->ibqp.qp_type == IB_QPT_RC,
 			  "an empty SGE means 2 GiB\n");
-		if (!is_inline)
-			send->sge[i] = *sge;
-		else if (sge->length >
-			 qp->attr.cap.max_inline_data - send->length)
+		if (is_inline &&
+		    sge->length > qp->attr.cap.max_inline_data - send->length)
 			return -EINVAL;
-		else
+		if (is_inline)
 			memcpy((void *)send->sge + send->length,
 			       (void *)(uintptr_t)sge->addr, sge->length);
+		else
+			send->sge[i] = *sge;
 		send->length += sge->length;
 	}
 	return 0;
@@ -194,8 +194,9 @@ static int describe_registration(struct hca_qp *qp, struct hca_send *send,
 				 const struct ib_reg_wr *wr)
 {
 	bool integrity = wr->wr.opcode == IB_WR_REG_MR_INTEGRITY;
+	bool signs = wr->mr->type == IB_MR_TYPE_INTEGRITY;
 
-	if (integrity != (wr->mr->type == IB_MR_TYPE_INTEGRITY) ||
+	if (integrity != signs ||
 	    (integrity &&
 	     !(qp->integrity && hca_signature_is_valid(to_mr(wr->mr)))))
 		return -EINVAL;

@@ -30,8 +30,7 @@ static void report_events(struct hca_notice *notice)
 		.element.qp = &qp->ibqp,
 	};
 
-	for_each_set_bit(type, &events, BITS_PER_LONG)
-	{
+	for_each_set_bit(type, &events, BITS_PER_LONG) {
 		event.event = type;
 		if (qp->ibqp.event_handler)
 			qp->ibqp.event_handler(&event, qp->ibqp.qp_context);

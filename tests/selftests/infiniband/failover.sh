@@ -12,7 +12,7 @@ setup() {
 	connect_watchfully 1
 	connect_watchfully 2
 	initiator await has_good_paths 2
-	initiator job_start fio fio --name=verify --filename=$MAP --direct=1 --ioengine=libaio --iodepth=8 \
+	initiator job_start fio fio --name=verify --filename="$MAP" --direct=1 --ioengine=libaio --iodepth=8 \
 		--rw=randwrite --bsrange=4k-64k --size=4M --verify=xxhash --verify_backlog=32 --verify_fatal=1 \
 		--verify_state_save=0 --time_based --runtime=3600 --thread
 	goes_on
@@ -22,7 +22,7 @@ setup() {
 goes_on() {
 	local reads
 	initiator await has_good_paths 2
-	reads=$(initiator reads_of $MAP)
+	reads=$(initiator reads_of "$MAP")
 	initiator await eval "((\$(reads_of $MAP) > $reads + 64)) || ! job_running fio"
 	initiator job_running fio || fail "$(initiator job_output fio)"
 }
@@ -60,9 +60,9 @@ new_lid() {
 	local old new
 	old=$(target get "$PORT/lid") new=$((old + 5))
 	initiator stop_opensm
-	initiator assign_lid "${TARGET_GID:16}" $new
+	initiator assign_lid "${TARGET_GID:16}" "$new"
 	initiator start_opensm
-	target await prints "$(printf 0x%x $new)" get "$PORT/lid"
+	target await prints "$(printf 0x%x "$new")" get "$PORT/lid"
 	under control || [ "$PROTOCOL" = iser ] || expect_log "whose LID has changed from $((old)) to $new"
 	goes_on
 }
@@ -86,7 +86,7 @@ adapter_dies() {
 
 nothing_was_lost() {
 	says 'err= 0' initiator job_stop fio
-	verified_io $MAP "$DISK_512" 4096 65536
+	verified_io "$MAP" "$DISK_512" 4096 65536
 }
 
 add_case "opensm restarts" manager_restarts

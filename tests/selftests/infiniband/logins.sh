@@ -33,12 +33,12 @@ described() {
 # Session N has N channels.
 sessions() {
 	local ext
-	for ext in 1 2 3; do connect_by_path $ext ch_count=$ext; done
+	for ext in 1 2 3; do connect_by_path "$ext" ch_count="$ext"; done
 	target await has_queue_pairs 6
 	under control || expect 'ib_cm ib_cm ib_cm ib_cm ib_cm ib_cm' target each_channel connection_manager
 	for ext in 1 2 3; do
-		verified_io "$(disk $ext)" '' 4096 262144
-		disconnect $ext
+		verified_io "$(disk "$ext")" '' 4096 262144
+		disconnect "$ext"
 	done
 	target await has_queue_pairs 0
 }

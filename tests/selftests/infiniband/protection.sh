@@ -51,8 +51,8 @@ reaches_the_disk() {
 without_protection() {
 	local check=(raises stats/express)
 	! under control || check=()
-	expect 0 type_of 1 $PLAIN
-	"${check[@]}" verified_io "$(disk 1 $PLAIN)" "$DISK_512" 4096 65536
+	expect 0 type_of 1 "$PLAIN"
+	"${check[@]}" verified_io "$(disk 1 "$PLAIN")" "$DISK_512" 4096 65536
 }
 
 # raw LUN read|write PROTECT LBA BLOCKS: with /tmp/blocks, as they are on the wire.
@@ -100,12 +100,12 @@ bad_write() {
 # bad_read BLOCK BYTE TAG UNCHECKED: a value of the PROTECT field that leaves that tag alone.
 bad_read() {
 	local stored
-	good_blocks $RAMDISK 64 400
+	good_blocks "$RAMDISK" 64 400
 	flip "$1" "$2"
 	stored=$(file_digest blocks)
-	says Good raw $RAMDISK write "$4" 64 400
-	fails_at $((64 + $1)) "$3" raw $RAMDISK read 1 64 400
-	says Good raw $RAMDISK read "$4" 64 400
+	says Good raw "$RAMDISK" write "$4" 64 400
+	fails_at $((64 + $1)) "$3" raw "$RAMDISK" read 1 64 400
+	says Good raw "$RAMDISK" read "$4" 64 400
 	expect "$stored" file_digest blocks
 }
 
@@ -119,20 +119,20 @@ damaged() {
 damaged_writes() {
 	local byte
 	for byte in 7 $((UNIT + GUARD)) $((3 * UNIT + REFERENCE)); do
-		damaged target $byte if=/dev/urandom "of=$(disk 1 0)" oflag=direct
+		damaged target "$byte" if=/dev/urandom "of=$(disk 1 0)" oflag=direct
 	done
 }
 
 damaged_reads() {
 	local byte
 	for byte in 7 $((UNIT + GUARD)) $((3 * UNIT + REFERENCE)); do
-		damaged initiator $byte "if=$(disk 1 0)" of=/dev/null iflag=direct
+		damaged initiator "$byte" "if=$(disk 1 0)" of=/dev/null iflag=direct
 	done
 }
 
 counted() {
 	good_blocks 0 0 8
-	flip 1 $GUARD
+	flip 1 "$GUARD"
 	counts stats/protection_errors 1 refuses raw 0 write 1 0 8
 	expect_log 'LUN 0: block 1 of a write has a wrong guard'
 	counts stats/protected 1 says Good raw 0 read 1 0 8
@@ -163,8 +163,8 @@ all_signalled() {
 wire_alone() {
 	target put "$TPG/attrib/fabric_prot_type" 1
 	connect 2
-	passes 2 $PLAIN 1 "$DISK_512" 4096 524288
-	damaged target $GUARD if=/dev/urandom "of=$(disk 2 $PLAIN)" oflag=direct
+	passes 2 "$PLAIN" 1 "$DISK_512" 4096 524288
+	damaged target "$GUARD" if=/dev/urandom "of=$(disk 2 "$PLAIN")" oflag=direct
 	disconnect 2
 	target put "$TPG/attrib/fabric_prot_type" 0
 }
@@ -196,13 +196,13 @@ by_straitctl() {
 	local file=/etc/strait/strait.toml
 	disconnect 1
 	target eval 'remove_fabric iscsi; remove_backstores'
-	target put_lines $file 'version = 1' '[disks.debug]' "path = \"$(target debug_disk)\"" 'serial = "1"' \
+	target put_lines "$file" 'version = 1' '[disks.debug]' "path = \"$(target debug_disk)\"" 'serial = "1"' \
 		'[[disks.debug.exports]]' "target = \"$TARGET_IQN\"" 'lun = 0' "allow = [\"$(acl 1)\"]" \
 		"[targets.\"$TARGET_IQN\"]" 't10_pi = true'
 	says '' target straitctl apply
 	connect 1
 	reaches_the_disk
-	target sed -i s/true/false/ $file
+	target sed -i s/true/false/ "$file"
 	complains 'its protected I/O' target straitctl apply
 }
 

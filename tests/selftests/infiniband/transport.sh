@@ -47,7 +47,7 @@ lost_rtu() {
 lenient() {
 	local name
 	for name in slots_by_poll hard_interrupts fatal_overflows check_dma spoil_failures moderation_scale late_us; do
-		target hca_switch $name 0
+		target hca_switch "$name" 0
 	done
 	moves_data
 	target restore_fabric

@@ -15,11 +15,11 @@ hca_switch() {
 
 # Only Strait's DMA is checked. After a lost ACK, an initiator may have unmapped what is sent again.
 add_hca() {
-	local bounce=0
+	local bounce=0 fabric=${lab_fabric:?}
 	[ ! -e /sys/module/strait_test_hca ] || return 0
 	[[ ${lab_role:?} == initiator || -e /run/no_bounce ]] || bounce=1
 	modprobe -a ib_umad ib_ipoib
-	load_test_module hca "name=$RDMA_DEVICE" "profile=${lab_fabric#ib-}" bounce=$bounce
+	load_test_module hca "name=$RDMA_DEVICE" "profile=${fabric#ib-}" bounce=$bounce
 	add_addresses
 }
 
@@ -74,6 +74,7 @@ stop_opensm() {
 }
 
 # set_partitions [DEFINITION...]: beside the default one. opensm reads them at its next sweep.
+# shellcheck disable=SC2120 # tests pass them
 set_partitions() {
 	printf '%s;\n' 'Default=0x7fff, ipoib: ALL=full' "$@" >$OPENSM/partitions
 }
