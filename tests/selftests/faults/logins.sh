@@ -38,6 +38,8 @@ dropped() {
 		# Requests queue in the target's CM, and a whole login waits until it has caught up.
 		((batch % 5 != 1)) || probe login >/dev/null
 	done
+	# If a REJ overtakes its REQ, the CM gives that login up only after 16 REPs, which take 66 s.
+	target eval 'AWAIT_SECONDS=150 await has_channels 1'
 	still_logs_in
 }
 

@@ -36,13 +36,14 @@ pause() {
 	read -rt 0.05 <>/run/silence || true
 }
 
-# await COMMAND...: until it succeeds.
+# await COMMAND...: until it succeeds, for AWAIT_SECONDS.
 await() {
-	local deadline=$((SECONDS + 60))
+	local limit=${AWAIT_SECONDS:-60}
+	local deadline=$((SECONDS + limit))
 	until "$@"; do
 		[ ! -e "${BROKEN:-}" ] || return 127
 		if ((SECONDS > deadline)); then
-			echo "still not true after 60 s: $*" >&2
+			echo "still not true after $limit s: $*" >&2
 			return 1
 		fi
 		pause
