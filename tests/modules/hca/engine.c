@@ -104,14 +104,11 @@ static int run(void *unused)
 	return 0;
 }
 
+/* At a higher priority it would starve its CPU's workers, as no hardware does. */
 int hca_engine_start(void)
 {
 	engine = kthread_run(run, NULL, "hca");
-	if (IS_ERR(engine))
-		return PTR_ERR(engine);
-	/* Hardware does not wait for a poller that spins. */
-	sched_set_fifo_low(engine);
-	return 0;
+	return PTR_ERR_OR_ZERO(engine);
 }
 
 void hca_engine_stop(void)
