@@ -84,7 +84,7 @@ mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
 mutation leak faults/soak@srp+long $CORE/rdma/receive.c \
 	'strait_buffer_free(&receive->tail, ibdev, DMA_FROM_DEVICE);' '' STRAIT_SOAK_MINUTES=6
 
-# What only a strict adapter shows: that a send's slot stays taken until a later completion has been
+# What the strict adapter must show: that a send's slot stays taken until a later completion has been
 # polled, that notifications come in a hard interrupt, and habits of mlx5 and irdma.
 mutation send-slots express/stream@srp $CORE/rdma/queue_pair.c \
 	'.cap.max_send_wr = size + 1,' '.cap.max_send_wr = min(size, 32U) + 1,' "FABRIC=${FABRIC:-ib}"
