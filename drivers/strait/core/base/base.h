@@ -15,6 +15,7 @@
 
 #include "address.h"
 #include "buffer.h"
+#include "cdb.h"
 #include "protection.h"
 #include "queue.h"
 #include "settings.h"

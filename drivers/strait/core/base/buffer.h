@@ -18,6 +18,15 @@ struct strait_buffer {
 	struct strait_buffer *next;
 };
 
+/* Return: the buffer with the chain's byte at @offset, which becomes one in it. */
+static inline const struct strait_buffer *
+strait_buffer_at(const struct strait_buffer *buf, u32 *offset)
+{
+	for (; *offset >= buf->size; buf = buf->next)
+		*offset -= buf->size;
+	return buf;
+}
+
 /* The largest order that the page allocator does not give up on. */
 #define STRAIT_CHUNK_SIZE ALIGN((unsigned long)SZ_32K, PAGE_SIZE)
 #define STRAIT_CHUNKS_PER_BIO 16

@@ -4,7 +4,6 @@
  * its store. The lane never answers a doubtful command itself: whatever
  * is refused here goes to LIO untouched, and gets LIO's answer.
  */
-#include <linux/unaligned.h>
 #include <scsi/scsi_proto.h>
 
 #include "internal.h"
@@ -26,22 +25,22 @@ static enum strait_verdict parse_cdb(const u8 *cdb, struct read_write *rw)
 	case READ_10:
 	case WRITE_10:
 		rw->write = cdb[0] == WRITE_10;
-		rw->lba = get_unaligned_be32(cdb + 2);
-		rw->blocks = get_unaligned_be16(cdb + 7);
+		rw->lba = strait_cdb_lba(cdb, 10);
+		rw->blocks = strait_cdb_blocks(cdb, 10);
 		group_and_control = cdb[6] | cdb[9];
 		break;
 	case READ_12:
 	case WRITE_12:
 		rw->write = cdb[0] == WRITE_12;
-		rw->lba = get_unaligned_be32(cdb + 2);
-		rw->blocks = get_unaligned_be32(cdb + 6);
+		rw->lba = strait_cdb_lba(cdb, 12);
+		rw->blocks = strait_cdb_blocks(cdb, 12);
 		group_and_control = cdb[10] | cdb[11];
 		break;
 	case READ_16:
 	case WRITE_16:
 		rw->write = cdb[0] == WRITE_16;
-		rw->lba = get_unaligned_be64(cdb + 2);
-		rw->blocks = get_unaligned_be32(cdb + 10);
+		rw->lba = strait_cdb_lba(cdb, 16);
+		rw->blocks = strait_cdb_blocks(cdb, 16);
 		group_and_control = cdb[14] | cdb[15];
 		break;
 	default:

@@ -15,6 +15,12 @@
 
 #define ASC_COMMUNICATION_FAILURE 0x08
 
+static void note_sense_length(struct strait_request *req)
+{
+	req->sense_length = min_t(u32, req->sense[SPC_ADD_SENSE_LEN_OFFSET] + 8,
+				  sizeof(req->sense));
+}
+
 void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 			   u8 key, u8 asc, u8 ascq)
 {
@@ -22,19 +28,26 @@ void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 
 	memset(req->sense, 0, sizeof(req->sense));
 	scsi_build_sense_buffer(descriptor_format, req->sense, key, asc, ascq);
-	req->sense_length = req->sense[SPC_ADD_SENSE_LEN_OFFSET] + 8;
+	note_sense_length(req);
 	req->status = SAM_STAT_CHECK_CONDITION;
+}
+
+/* Adds the block at fault to the sense that has been set. */
+void strait_task_set_sense_lba(struct strait_task *task, u64 lba)
+{
+	struct strait_request *req = &task->req;
+
+	scsi_set_sense_information(req->sense, sizeof(req->sense), lba);
+	note_sense_length(req);
 }
 
 /* LIO has a list of its own for the tuples. */
 static void copy_tuples(struct strait_task *task, bool from_lio)
 {
 	u32 offset = strait_protected_bytes(&task->protection), done, bytes;
-	struct strait_buffer *buf = task->data;
+	const struct strait_buffer *buf = strait_buffer_at(task->data, &offset);
 	struct se_cmd *se = &task->se;
 
-	for (; offset >= buf->size; buf = buf->next)
-		offset -= buf->size;
 	for (done = 0; done < se->prot_length; done += bytes) {
 		bytes = min(se->prot_length - done, buf->size - offset);
 		sg_copy_buffer(se->t_prot_sg, se->t_prot_nents,
@@ -63,9 +76,7 @@ static void note_status(struct se_cmd *se)
 		req->residual = se->residual_count;
 	if (se->se_cmd_flags &
 	    (SCF_TRANSPORT_TASK_SENSE | SCF_EMULATED_TASK_SENSE))
-		req->sense_length =
-			min_t(u32, req->sense[SPC_ADD_SENSE_LEN_OFFSET] + 8,
-			      sizeof(req->sense));
+		note_sense_length(req);
 }
 
 static int queue_data_in(struct se_cmd *se)

@@ -143,6 +143,7 @@ const char *strait_lio_doubt(void);
 /* fabric.c */
 void strait_task_set_sense(struct strait_task *task, bool descriptor_format,
 			   u8 key, u8 asc, u8 ascq);
+void strait_task_set_sense_lba(struct strait_task *task, u64 lba);
 
 /* insides.c */
 enum strait_verdict strait_lio_find_lun(struct strait_run *run,
@@ -184,12 +185,6 @@ static inline void strait_run_add(struct strait_run *run,
 		run->write_bytes += task->req.length;
 	else
 		run->read_bytes += task->req.length;
-}
-
-/* RDPROTECT or WRPROTECT, if it is a read or a write. */
-static inline u8 strait_cdb_protect(const u8 *cdb)
-{
-	return cdb[1] >> 5;
 }
 
 static inline bool strait_task_is_ordered(const struct strait_task *task)

@@ -36,9 +36,7 @@ static u32 list_bytes(struct scatterlist *sg, u32 room,
 {
 	u32 count = 0, part;
 
-	for (; offset >= buf->size; buf = buf->next)
-		offset -= buf->size;
-
+	buf = strait_buffer_at(buf, &offset);
 	sg_init_table(sg, room);
 	for (; bytes; bytes -= part, offset = 0, buf = buf->next) {
 		part = min(bytes, buf->size - offset);

@@ -58,13 +58,12 @@ EXPORT_SYMBOL_GPL(strait_request_submit_unsolicited);
 
 static void append(struct strait_cmd *cmd, const void *from, u32 length)
 {
-	struct strait_buffer *buf = cmd->task.data;
+	const struct strait_buffer *buf = cmd->task.data;
 	u32 at = cmd->data_out.copied, bytes;
 
 	cmd->data_out.copied += length;
 	for (; length; length -= bytes, from += bytes, at += bytes) {
-		for (; at >= buf->size; buf = buf->next)
-			at -= buf->size;
+		buf = strait_buffer_at(buf, &at);
 		bytes = min(length, buf->size - at);
 		memcpy(buf->vaddr + at, from, bytes);
 	}

@@ -7,7 +7,6 @@
  * without the reply, as if it were FETCHING, since the adapter's verdict decides
  * the status.
  */
-#include <linux/unaligned.h>
 #include <scsi/scsi_common.h>
 #include <scsi/scsi_proto.h>
 
@@ -15,26 +14,17 @@
 
 #define ASC_PROTECTION_CHECK_FAILED 0x10
 
-/* Return: false unless it is a read or a write that has RDPROTECT or WRPROTECT. */
-static bool decode_range(const u8 *cdb, struct strait_protection *prot)
+static bool has_protect_field(u8 opcode)
 {
-	switch (cdb[0]) {
+	switch (opcode) {
 	case READ_10:
-	case WRITE_10:
-	case WRITE_VERIFY:
-		prot->lba = get_unaligned_be32(cdb + 2);
-		prot->blocks = get_unaligned_be16(cdb + 7);
-		return true;
 	case READ_12:
-	case WRITE_12:
-		prot->lba = get_unaligned_be32(cdb + 2);
-		prot->blocks = get_unaligned_be32(cdb + 6);
-		return true;
 	case READ_16:
+	case WRITE_10:
+	case WRITE_12:
 	case WRITE_16:
+	case WRITE_VERIFY:
 	case WRITE_VERIFY_16:
-		prot->lba = get_unaligned_be64(cdb + 2);
-		prot->blocks = get_unaligned_be32(cdb + 10);
 		return true;
 	default:
 		return false;
@@ -48,9 +38,14 @@ static bool describe(struct strait_task *task)
 	const struct strait_request *req = &task->req;
 	u8 protect = strait_cdb_protect(req->cdb);
 
-	memset(prot, 0, sizeof(*prot));
-	if (!protect || protect > 5 || !decode_range(req->cdb, prot) ||
-	    !strait_lio_find_protection(task))
+	if (!protect || protect > 5 || !has_protect_field(req->cdb[0]))
+		return false;
+
+	*prot = (struct strait_protection){
+		.lba = strait_cdb_lba(req->cdb, COMMAND_SIZE(req->cdb[0])),
+		.blocks = strait_cdb_blocks(req->cdb, COMMAND_SIZE(req->cdb[0])),
+	};
+	if (!strait_lio_find_protection(task))
 		return false;
 
 	prot->to_initiator = req->dir == DMA_FROM_DEVICE;
@@ -94,9 +89,7 @@ static void report_bad_tag(struct strait_cmd *cmd)
 	strait_task_set_sense(&cmd->task, prot->descriptor_sense,
 			      ABORTED_COMMAND, ASC_PROTECTION_CHECK_FAILED,
 			      prot->bad);
-	scsi_set_sense_information(req->sense, sizeof(req->sense),
-				   prot->bad_lba);
-	req->sense_length = req->sense[SPC_ADD_SENSE_LEN_OFFSET] + 8;
+	strait_task_set_sense_lba(&cmd->task, prot->bad_lba);
 }
 
 /**
