@@ -114,13 +114,6 @@ report_program() {
 	fi
 }
 
-# Guests that may be in any state are replaced, and their consoles kept.
-retire_guests() {
-	local role
-	stop_guests
-	for role in target initiator; do mv "$LAB_LOGS/$role.log" "$LAB_LOGS/$1.$role.log"; done
-}
-
 needs_siw() {
 	[ "$1" = faults/iwarp ]
 }

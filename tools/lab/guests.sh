@@ -138,11 +138,12 @@ boot_guest() {
 	[[ $shares != *vhost-user* || $* == *memdev=* ]] ||
 		shares+=' -object memory-backend-memfd,id=ram,size=2G -machine memory-backend=ram'
 	read -ra shares <<<"$shares"
-	mkfifo "$LAB_RUN/$role".{in,out}
+	mkfifo "$LAB_RUN/$role".{in,out,monitor.in}
+	: >"$LAB_RUN/$role.monitor.out"
 	"${qemu[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
-		-append "$options lab_role=$role lab_fabric=$lab_fabric" \
-		-serial "file:$LAB_LOGS/$role.log" \
+		-append "$options sysrq_always_enabled lab_role=$role lab_fabric=$lab_fabric" \
+		-serial "file:$LAB_LOGS/$role.log" -monitor "pipe:$LAB_RUN/$role.monitor" \
 		-drive "file=$disk,format=raw,if=virtio,snapshot=on" \
 		"${shares[@]}" \
 		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
@@ -175,7 +176,31 @@ await_guests() {
 	local REMOTE_TIMEOUT=300 GIVE_UP_IF=boot_failed
 	local ready=(true)
 	! on_lab_infiniband || ready=(start_ipoib)
-	{ target true && initiator "${ready[@]}" && target "${ready[@]}"; } || boot_failed || [ -z "$1" ]
+	{ target true && initiator "${ready[@]}" && target "${ready[@]}"; } || boot_failed ||
+		{ [ -z "$1" ] && [ -e "$LAB_RUN/lost" ]; }
+}
+
+# dump_guests: adds to each console the stacks of all tasks, the timers, and QEMU's view of the CPUs,
+# which is all that a frozen guest has to show.
+dump_guests() {
+	local role size=-1 consoles=("$LAB_LOGS"/{target,initiator}.log) deadline=$((SECONDS + 60))
+	for role in target initiator; do
+		printf '%s\n' 'info registers -a' 'info lapic '{0,1} 'sendkey alt-sysrq-'{9,l,t,q} \
+			1<>"$LAB_RUN/$role.monitor.in"
+	done
+	while ((SECONDS < deadline)) && [ "$size" != "$(stat -c %s "${consoles[@]}")" ]; do
+		size=$(stat -c %s "${consoles[@]}")
+		sleep 2
+	done
+	for role in target initiator; do grep -av '^(qemu)' "$LAB_RUN/$role.monitor.out" >>"$LAB_LOGS/$role.log" || true; done
+}
+
+# retire_guests NAME: guests that may be in any state are replaced, and their consoles kept.
+retire_guests() {
+	local role
+	[ ! -e "$LAB_RUN/lost" ] || dump_guests
+	stop_guests
+	for role in target initiator; do mv "$LAB_LOGS/$role.log" "$LAB_LOGS/$1.$role.log"; done
 }
 
 # can_have_infiniband SERIES: once its test modules have been built.
@@ -208,7 +233,7 @@ start_guests() {
 	step "booting two guests on Linux $release, with $lab_fabric" await_guests "${2:-}"
 
 	boot_failed || grep -s . "$LAB_RUN/lost" >&2 || return 0
-	stop_guests
+	retire_guests boot
 	[ -z "${SECOND_TRY:-}" ] || die "the guests have failed to boot twice"
 	SECOND_TRY=yes start_guests "$@"
 }
