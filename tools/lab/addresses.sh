@@ -27,6 +27,7 @@ fi
 
 TARGET_GID_NAME=0x$TARGET_GID
 TARGET_GUID_NAME=${TARGET_GID:16:4}:${TARGET_GID:20:4}:${TARGET_GID:24:4}:${TARGET_GID:28:4}
+INITIATOR_GUID_NAME=${INITIATOR_GUID:0:4}:${INITIATOR_GUID:4:4}:${INITIATOR_GUID:8:4}:${INITIATOR_GUID:12:4}
 SRP_PORT=5555
 ISCSI_PORT=3260
 TARGET_IQN=iqn.2026-01.org.example:target
@@ -37,6 +38,7 @@ ISCSI_TPG=$LIO/iscsi/$TARGET_IQN/tpgt_1
 SESSIONS=/sys/kernel/strait/sessions
 LIMITS=/sys/kernel/strait/limits
 ADAPTER=/sys/kernel/strait/adapters/$TARGET_DEVICE
+ADAPTER_PORT=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT
 # Where tests mount a filesystem.
 MNT=/run/mnt
 

@@ -78,7 +78,7 @@ demo_mode() {
 
 spellings() {
 	complains 'is an IP address' target straitctl export "$DISK_512" --srp --allow ::ffff:c000:202
-	ctl export "$DISK_512" --srp --allow "2001:db8:0:1:$(sed -E 's/(^|:)0{1,3}/\1/g' <<<"$GUID_NAME")" 0x2c90300d4e5f1 2:c903:d4:e5f2
+	ctl export "$DISK_512" --srp --allow "2001:db8:0:1:$(sed -E 's/(^|:)0{1,3}/\1/g' <<<"$INITIATOR_GUID_NAME")" 0x2c90300d4e5f1 2:c903:d4:e5f2
 	connect 0
 	target test -d "$SRP_TPG/acls/0x00000000000000000002c90300d4e5f1" \
 		-a -d "$SRP_TPG/acls/0x00000000000000000002c90300d4e5f2"

@@ -41,7 +41,7 @@ over_srp() {
 	# shellcheck disable=SC2064 # the value from before
 	trap "roce_tos put $(roce_tos get)" EXIT
 	target modprobe ib_srpt
-	printed=$(target straitctl export "$DISK_512" --srp --sessions 2 --allow "${GUID_NAME^^}" 2>&1)
+	printed=$(target straitctl export "$DISK_512" --srp --sessions 2 --allow "${INITIATOR_GUID_NAME^^}" 2>&1)
 	disks=$(follow "$printed" srp --channels 3 --tos 104)
 	expect 6 target count_channels
 	expect 2 wc -l <<<"$disks"

@@ -9,9 +9,8 @@ CONFIG=/etc/strait/strait.toml
 # The serial numbers in tests/samples follow from it.
 MACHINE_ID=0123456789abcdef0123456789abcdef
 PORT_ID=$(port_id 0) IQN=$(iqn_of 0)
-# shellcheck disable=SC2034 # what straitctl calls the scratch disks, and the initiator's GUID in groups
-NAME_512=${DISK_512##*/} NAME_SPARE=${DISK_SPARE##*/} \
-	GUID_NAME=${INITIATOR_GUID:0:4}:${INITIATOR_GUID:4:4}:${INITIATOR_GUID:8:4}:${INITIATOR_GUID:12:4}
+# shellcheck disable=SC2034 # what straitctl calls the scratch disks
+NAME_512=${DISK_512##*/} NAME_SPARE=${DISK_SPARE##*/}
 
 # follow OUTPUT PROTOCOL [OPTION...]: runs the command that `export` has printed; prints its table.
 follow() {

@@ -9,7 +9,7 @@ limited() {
 	configure '[disks.a]' "path = \"$DISK_512\"" \
 		"exports = { target = \"$TARGET_GUID\", lun = 0, allow = \"$PORT_ID\" }" \
 		'[limits.disks.a]' 'iops = 5000' 'bytes_per_second = "100M"' \
-		"[limits.initiators.\"$GUID_NAME\"]" 'burst_ms = 500'
+		"[limits.initiators.\"$INITIATOR_GUID_NAME\"]" 'burst_ms = 500'
 	ctl apply
 }
 

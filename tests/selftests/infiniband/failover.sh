@@ -44,11 +44,11 @@ manager_restarts() {
 
 manager_moves() {
 	local lid
-	lid=$(target get "$PORT/lid")
+	lid=$(target get "$ADAPTER_PORT/lid")
 	initiator stop_opensm
 	# What it remembers from an earlier test would change the LIDs too.
 	target eval 'rm -f /run/opensm/guid2lid; start_opensm'
-	initiator await prints "$lid" get "$PORT/sm_lid"
+	initiator await prints "$lid" get "$ADAPTER_PORT/sm_lid"
 	target await_subnet
 	logs_in_anew
 	goes_on
@@ -58,11 +58,11 @@ manager_moves() {
 
 new_lid() {
 	local old new
-	old=$(target get "$PORT/lid") new=$((old + 5))
+	old=$(target get "$ADAPTER_PORT/lid") new=$((old + 5))
 	initiator stop_opensm
 	initiator assign_lid "${TARGET_GID:16}" "$new"
 	initiator start_opensm
-	target await prints "$(printf 0x%x "$new")" get "$PORT/lid"
+	target await prints "$(printf 0x%x "$new")" get "$ADAPTER_PORT/lid"
 	under control || [ "$PROTOCOL" = iser ] || expect_log "whose LID has changed from $((old)) to $new"
 	goes_on
 }
@@ -70,7 +70,7 @@ new_lid() {
 # bounces PATHS: the cable is out until only so many paths are good.
 bounces() {
 	target hca_switch cable 0
-	initiator await grep -q DOWN "$PORT/state"
+	initiator await grep -q DOWN "$ADAPTER_PORT/state"
 	initiator await has_good_paths "$1"
 	target hca_switch cable 1
 	target await has_carrier

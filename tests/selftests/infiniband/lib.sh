@@ -10,8 +10,6 @@
 on_lab_infiniband || skip "needs the lab, and a kernel that can have its InfiniBand adapter"
 ! under control || MODULE=$KERNEL_DRIVER
 
-PORT=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT
-
 # add_own_case DESCRIPTION COMMAND...: about what only Strait does.
 add_own_case() {
 	under control || add_case "$@"
@@ -40,7 +38,7 @@ connect_watchfully() {
 
 # port_counter ROLE NAME
 port_counter() {
-	"$1" get "$PORT/hw_counters/$2"
+	"$1" get "$ADAPTER_PORT/hw_counters/$2"
 }
 
 # start_srp_daemon: as its systemd service does, but for how often it looks.

@@ -5,7 +5,6 @@
 . "$(dirname "$0")/lib.sh"
 
 LISTING="id_ext=$TARGET_GUID,ioc_guid=$TARGET_GUID,dgid=$TARGET_GID,pkey=ffff,service_id=$TARGET_GUID"
-PEER_GUID=${INITIATOR_GUID:0:4}:${INITIATOR_GUID:4:4}:${INITIATOR_GUID:8:4}:${INITIATOR_GUID:12:4}
 
 is_listed() {
 	initiator await prints "$LISTING" ibsrpdm -c
@@ -54,14 +53,14 @@ shared_receives() {
 refusals() {
 	refuses connect_by_path 1 service_id=1234
 	refuses connect_by_path 9
-	under control || expect_log "refused login of $(port_id 9) at $PEER_GUID: no ACL matches"
+	under control || expect_log "refused login of $(port_id 9) at $INITIATOR_GUID_NAME: no ACL matches"
 }
 
 by_guid() {
 	local tpg=$LIO/srpt/$TARGET_GUID_NAME/tpgt_1
 	target mkdir -p "$tpg"
 	target add_lun "$tpg" 0 disk
-	target allow "$tpg" "$PEER_GUID"
+	target allow "$tpg" "$INITIATOR_GUID_NAME"
 	connect_by_path 9
 	verified_io "$(disk 9)" "$DISK_512" 4096
 	disconnect 9

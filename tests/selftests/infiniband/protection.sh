@@ -159,6 +159,15 @@ all_signalled() {
 	target setting unsignalled_sends 1
 }
 
+# There the regions come with the queue pair.
+through_rdma_rw() {
+	target setting rdma_rw Y
+	connect 2
+	passes 2 0 1 "$(target debug_disk)" 512 69632 524288
+	disconnect 2
+	target setting rdma_rw N
+}
+
 # LIO makes the tuples up on the way out, and checks them on the way in.
 wire_alone() {
 	target put "$TPG/attrib/fabric_prot_type" 1
@@ -220,6 +229,7 @@ add_own_case "errors are counted and logged" counted
 add_own_case "a buffer that does not fit the blocks and their tuples" wrong_lengths
 add_own_case "no blocks, or no buffer" nothing_to_move
 add_own_case "every request that may be is signalled" all_signalled
+add_own_case "all data goes through rdma_rw" through_rdma_rw
 add_own_case "protection on the wire alone" wire_alone
 add_own_case "without t10_pi" switched_off
 add_own_case "a reset and a reconnect under load" ends_under_load

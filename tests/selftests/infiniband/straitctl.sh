@@ -53,7 +53,7 @@ second_partition() {
 	local role number=1 printed
 	initiator set_partitions "Storage=0x0123, ipoib: 0x${TARGET_GID:16}=full, 0x$INITIATOR_GUID=limited"
 	for role in target initiator; do
-		$role await grep -qr '123$' "$PORT/pkeys"
+		$role await grep -qr '123$' "$ADAPTER_PORT/pkeys"
 		$role eval "ip link add link $LINK name $LINK.8123 type ipoib pkey 0x8123
 			ip address add $STORAGE_IP.$((number++))/24 dev $LINK.8123
 			ip link set $LINK.8123 up; await has_carrier $LINK.8123"
@@ -71,7 +71,7 @@ outside_a_partition() {
 	local connect=(initiator straitctl connect "0x$TARGET_GID" --srp --guid "$TARGET_GUID")
 	complains "$INITIATOR_DEVICE/1 is not in the partition 0456" "${connect[@]}" --pkey 456
 	initiator set_partitions "Alone=0x0456: 0x$INITIATOR_GUID=full"
-	initiator await grep -qr '456$' "$PORT/pkeys"
+	initiator await grep -qr '456$' "$ADAPTER_PORT/pkeys"
 	complains "knows no path to 0x$TARGET_GID in the partition 0456" "${connect[@]}" --pkey 456
 }
 
@@ -80,7 +80,7 @@ port_is_down() {
 	target hca_switch cable 0
 	says 'check the cable' eval 'target straitctl doctor || (($? == 3))'
 	target hca_switch cable 1
-	target await grep -q INIT "$PORT/state"
+	target await grep -q INIT "$ADAPTER_PORT/state"
 	says 'start a subnet manager' eval 'target straitctl doctor || (($? == 3))'
 	initiator start_opensm
 	target await has_carrier

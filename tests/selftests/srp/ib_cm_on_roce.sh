@@ -7,7 +7,6 @@
 
 needs_soft_roce 'it builds a RoCE path by hand'
 
-PORT=/sys/class/infiniband/$TARGET_DEVICE/ports/$TARGET_PORT
 GET=1 SET=2
 
 setup() {
@@ -40,7 +39,7 @@ status_of() {
 
 # Prints 1 or 0.
 advertised() {
-	echo $(($(target get "$PORT"/cap_mask) >> 19 & 1))
+	echo $(($(target get "$ADAPTER_PORT"/cap_mask) >> 19 & 1))
 }
 
 class_port_info() {
@@ -105,10 +104,10 @@ gid_changes() {
 	initiator ib_step disconnect >/dev/null
 	target await has_channels 0
 	target ip link set eth0 address 52:54:00:00:00:09
-	target await grep -q 0009 "$PORT"/gids/0
+	target await grep -q 0009 "$ADAPTER_PORT"/gids/0
 	target mkdir "$LIO/srpt/${TARGET_GID_NAME%1}9"
 	target ip link set eth0 address "$TARGET_MAC"
-	target await grep -q 0001 "$PORT"/gids/0
+	target await grep -q 0001 "$ADAPTER_PORT"/gids/0
 	initiator ip neighbour flush dev eth0
 	logs_in
 }
@@ -117,7 +116,7 @@ adapter_comes_back() {
 	target remove_adapter
 	expect 0 target count_channels
 	target add_adapter
-	target await grep -q 2001:0db8 -r "$PORT"/gids 2>/dev/null
+	target await grep -q 2001:0db8 -r "$ADAPTER_PORT"/gids 2>/dev/null
 	class_port_info
 	logs_in
 }
