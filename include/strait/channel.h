@@ -110,6 +110,7 @@ strait_session_create(const struct strait_protocol *protocol);
 int strait_session_open(struct strait_session *session,
 			const struct strait_session_params *params);
 void strait_session_destroy(struct strait_session *session);
+void strait_count_refused_login(void);
 
 /*
  * Makes a queue pair with its receives posted. On success the channel owns the

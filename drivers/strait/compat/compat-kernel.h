@@ -22,6 +22,10 @@ bool compat_sends_inline_rightly(struct ib_pd *pd);
 #define HK_TYPE_DOMAIN HK_FLAG_DOMAIN
 #endif
 
+#ifndef STRAIT_HAVE_PDE_DATA
+#define pde_data PDE_DATA
+#endif
+
 /* It is const where the kernel lets it be. */
 #define COMPAT_KOBJ_TYPE typeof(*((struct kobject *)0)->ktype)
 

@@ -24,6 +24,7 @@ include $(strait-compat-dir)ofed.mk
 # `make clean` reads no configuration.
 ifdef CONFIG_MODULES
 $(call strait-need-option,64BIT,since it reads counters without locks)
+$(call strait-need-option,PROC_FS,where it shows the counters of LUNs)
 $(call strait-need-option,TARGET_CORE,which is LIO)
 $(call strait-need-option,ISCSI_TARGET,which negotiates iSER's logins)
 $(if $(OFED_DIR),,$(call strait-need-option,INFINIBAND_ADDR_TRANS,which is RDMA CM))
@@ -49,6 +50,7 @@ strait-compat-flags := -I$(strait-compat-dir) $(strait-ofed-flags) \
 	$(call strait-probe,SERVICE_MASK,rdma/ib_cm.h,int ib_cm_listen.*service_id.$$) \
 	$(call strait-probe,VIRT_DMA_PAGE,rdma/ib_verbs.h,ib_virt_dma_to_page) \
 	$(call strait-probe,KERNEL_CAP_FLAGS,rdma/ib_verbs.h,IBK_INTEGRITY_HANDOVER) \
+	$(call strait-probe,PDE_DATA,linux/proc_fs.h,pde_data.const) \
 	$(call strait-probe,HK_TYPE,linux/sched/isolation.h,HK_TYPE_DOMAIN) \
 	$(call strait-probe,TRYGET_LIVE_RCU,linux/percpu-refcount.h,percpu_ref_tryget_live_rcu)
 

@@ -27,6 +27,7 @@ void iser_login_log_refusal(const struct iser_conn *conn, const char *fmt, ...)
 	struct va_format cause;
 	va_list args;
 
+	strait_count_refused_login();
 	va_start(args, fmt);
 	cause.fmt = fmt;
 	cause.va = &args;

@@ -255,6 +255,7 @@ static void send_reject(struct login *login, u32 reason)
 {
 	struct srp_login_rej rej;
 
+	strait_count_refused_login();
 	pr_warn_ratelimited("refused login of %s at %s: %s\n", login->initiator,
 			    login->address, login->cause);
 	srp_wire_encode_reject(&rej, login->request.tag, reason);

@@ -79,7 +79,7 @@ shrunk() {
 	target add_lun "$TPG" 2 elastic
 	target map_lun "$TPG" "$(acl 2)" 2
 	connect 2
-	under_load "$(disk 2 2)" range "$(answer_both 'check 5/21/00')" \
+	under_load "$(disk 2 2)" range "check 6/2a/09; $(answer_both 'check 5/21/00')" \
 		"target remap elastic '0 8 linear $DISK_4096 0'" \
 		"target remap elastic '0 131072 linear $DISK_4096 0'"
 }

@@ -45,6 +45,7 @@ told_another_size() {
 	local beyond
 	beyond="cdb=$(read10 $((16 * BLOCKS_PER_PAGE)) 8),in=4096"
 	target put "$(target store resized)/control" rd_pages=32
+	expect 'check 6/2a/09' send "$(disk 1 2)" "$beyond"
 	like_lio "$(disk 1 2)" backstore 'check 2/08/00' "$beyond"
 
 	connect 2

@@ -94,6 +94,32 @@ bool strait_lio_backstore_index(struct se_session *se_sess, u64 lun, u32 *index)
 	return dev;
 }
 
+/* get_blocks() gives the last block, which is -1 if it has shrunk to nothing. */
+static __always_inline u64 count_blocks(struct se_device *dev)
+{
+	return dev->transport->get_blocks(dev) + 1;
+}
+
+/* Return: whether @lun is mapped. One that reports its own size has none here. */
+bool strait_lio_lun_size(struct se_session *se_sess, u64 lun,
+			 struct strait_lun_size *size)
+{
+	struct se_device *dev;
+
+	rcu_read_lock();
+	dev = find_device(se_sess, lun);
+	if (dev) {
+		size->store = dev->dev_index;
+		size->nr_blocks = dev->transport_flags &
+						  TRANSPORT_FLAG_PASSTHROUGH ?
+					  0 :
+					  count_blocks(dev);
+		size->descriptor_sense = size->nr_blocks - 1 > U32_MAX;
+	}
+	rcu_read_unlock();
+	return dev;
+}
+
 /*
  * NULL if @lun is not mapped. Valid under the caller's RCU read lock, since a
  * backstore outlasts its LUNs, and removing one takes a grace period.
@@ -138,11 +164,13 @@ enum strait_verdict strait_lio_find_lun(struct strait_run *run,
 	if (dev->dev_attrib.pi_prot_type || se_sess->sess_prot_type)
 		return STRAIT_REFUSED_PROTECTION;
 
+	run->nr_blocks = count_blocks(dev);
+	if (unlikely(run->nr_blocks != task->queue->nr_blocks))
+		return STRAIT_REFUSED_UNIT_ATTENTION;
+
 	run->mapping = deve;
 	run->lun = lun;
 	run->backstore = backstore;
-	/* Its last block, which is -1 if it has shrunk to nothing. */
-	run->nr_blocks = dev->transport->get_blocks(dev) + 1;
 	run->block_size = dev->dev_attrib.block_size;
 	run->read_only = READ_ONCE(deve->lun_access_ro);
 	run->end = &run->first;

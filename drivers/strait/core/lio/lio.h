@@ -71,12 +71,19 @@ struct strait_lio_channel {
 struct strait_lio_queue {
 	u32 nr_ordered; /* ORDERED commands that have been submitted */
 	struct strait_backstore *last_found;
+	u64 nr_blocks; /* the lane refuses if its LUN has another number by now */
 	bool due;
 	struct strait_lio_queue *next_due;
 
 	struct llist_head submitted; /* for @worker */
 	struct strait_worker worker; /* hands commands to LIO, in order */
 	struct strait_backstore *last_examined; /* the worker's */
+};
+
+struct strait_lun_size {
+	u64 nr_blocks;
+	u32 store; /* tells its backstore from others */
+	bool descriptor_sense; /* its LBAs are too long for the fixed format */
 };
 
 /* What LIO would have called for a command, where locks.c stands in between. */
@@ -152,6 +159,8 @@ bool strait_lio_find_protection(struct strait_task *task);
 bool strait_lio_takes_fua(const struct strait_run *run);
 const char *strait_lio_acl_name(const struct se_session *se_sess);
 bool strait_lio_backstore_index(struct se_session *se_sess, u64 lun, u32 *index);
+bool strait_lio_lun_size(struct se_session *se_sess, u64 lun,
+			 struct strait_lun_size *size);
 const char *strait_lio_backstore_name(struct se_session *se_sess, u64 lun);
 
 /* submit.c */

@@ -54,6 +54,7 @@ struct strait_poller {
 
 	/* The round's own: channels that have a turn before it ends. */
 	struct strait_queue due ____cacheline_aligned_in_smp;
+	u64 polled_at; /* by ktime_get_ns(), when it last took messages in */
 	unsigned long needed_lio_at; /* in jiffies; see choose_priority() */
 	bool urgent; /* the thread's own: it has raised its priority */
 };

@@ -186,6 +186,7 @@ static void free_channel(struct work_struct *work)
 
 	flush_work(&ch->drain_work);
 	strait_adapter_remove_qp(&ch->qp);
+	strait_luns_leave(ch);
 	release_parts(ch);
 	kobject_get(&ch->kobj); /* for link_released() */
 	strait_qp_end_link(&ch->qp);

@@ -289,6 +289,8 @@ static bool start_waiting(struct strait_channel *ch, struct strait_nexus *nexus)
 	bool needs_pool = false;
 	struct strait_queue ready;
 
+	if (unlikely(nexus->stats == &ch->uncounted))
+		strait_lun_attach(ch, nexus);
 	if (unlikely(READ_ONCE(ch->session->holds)) &&
 	    strait_nexus_is_held(ch, nexus))
 		return false;

@@ -38,6 +38,7 @@ static __always_inline void decode(struct strait_channel *ch,
 
 	cmd->receive = keep ? receive : NULL;
 	cmd->serial = receive->serial;
+	cmd->received_ns = ch->lio.poller->polled_at;
 	cmd->task.req.message = strait_receive_message(receive);
 
 	trace_strait_receive(cmd, receive->length);

@@ -90,7 +90,7 @@ struct strait_cmd {
 	struct strait_data_out data_out;
 	struct strait_tmf tmf;
 	struct strait_booking booking;
-	u64 received_ns; /* see timing.c */
+	u64 received_ns; /* by ktime_get_ns(), as of its poller's round */
 
 	struct strait_buffer page; /* for data that fits */
 	struct strait_buffer short_reply; /* set aside, while the reply is long */
@@ -119,6 +119,7 @@ struct strait_nexus {
 	struct strait_queue waiting;
 	u32 nr_fetching;
 	u32 nr_ordered_fetching;
+	struct strait_lun_stats *stats; /* never NULL */
 
 	/* The parts of the layers below. */
 	struct strait_lio_queue lio;
@@ -195,6 +196,13 @@ void strait_intake_received(struct strait_qp *qp,
 void strait_intake_resume(struct strait_channel *ch);
 void strait_intake_prompt(struct strait_channel *ch);
 void strait_intake_drop_backlog(struct strait_channel *ch);
+
+/* luns.c */
+void strait_lun_attach(struct strait_channel *ch, struct strait_nexus *nexus);
+void strait_lun_count(const struct strait_cmd *cmd);
+bool strait_lun_reports_new_size(struct strait_cmd *cmd);
+void strait_luns_leave(struct strait_channel *ch);
+void strait_luns_free(struct strait_session *session);
 
 /* nexus.c */
 extern const u8 strait_opcode_kinds[256];

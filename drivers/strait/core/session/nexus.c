@@ -89,6 +89,7 @@ static struct strait_nexus *find_or_add(struct strait_channel *ch, u64 lun,
 	nexus = set->count < set->size ? first_use(ch) : reuse(ch);
 	nexus->lun = lun;
 	nexus->for_queries = for_queries;
+	nexus->stats = &ch->uncounted;
 	hash_add(set->by_lun, &nexus->link, lun);
 	return nexus;
 }

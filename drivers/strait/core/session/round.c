@@ -94,6 +94,7 @@ static void take_in(struct strait_poller *poller)
 	struct strait_node *node;
 	struct blk_plug plug;
 
+	poller->polled_at = ktime_get_ns();
 	if (batch)
 		blk_start_plug(&plug);
 	if (unlikely(!llist_empty(&poller->kicked)))

@@ -9,46 +9,81 @@
 #include "internal.h"
 #include "trace.h"
 
-static __always_inline void count_outcome(struct strait_cmd *cmd)
+static __always_inline void count_bytes(struct strait_cmd *cmd)
 {
 	struct strait_request *req = &cmd->task.req;
 	struct strait_channel *ch = cmd->ch;
 
-	if (req->outcome == STRAIT_OUTCOME_SILENT ||
-	    req->status == SAM_STAT_TASK_ABORTED)
-		strait_count(&ch->stats, STRAIT_COUNT_ABORTED, 1);
-	else if (req->status != SAM_STAT_GOOD)
-		strait_count(&ch->stats, STRAIT_COUNT_ERRORS, 1);
-	else if (req->dir == DMA_TO_DEVICE)
+	if (req->dir == DMA_TO_DEVICE)
 		strait_count(&ch->stats, STRAIT_COUNT_WRITE_BYTES, req->length);
 	else
 		strait_count(&ch->stats, STRAIT_COUNT_READ_BYTES,
 			     cmd->task.data_in_length);
 }
 
-static __always_inline void complete_cmd(struct strait_cmd *cmd)
+static void count_outcome(struct strait_cmd *cmd)
+{
+	struct strait_request *req = &cmd->task.req;
+
+	if (req->outcome == STRAIT_OUTCOME_SILENT ||
+	    req->status == SAM_STAT_TASK_ABORTED)
+		strait_count(&cmd->ch->stats, STRAIT_COUNT_ABORTED, 1);
+	else if (req->status != SAM_STAT_GOOD)
+		strait_count(&cmd->ch->stats, STRAIT_COUNT_ERRORS, 1);
+	else
+		count_bytes(cmd);
+	strait_lun_count(cmd);
+}
+
+static __always_inline void set_replying(struct strait_cmd *cmd)
 {
 	trace_strait_complete(cmd);
-	if (cmd->kind == STRAIT_KIND_SCSI)
-		count_outcome(cmd);
 	if (unlikely(cmd->data_out.total))
 		strait_data_out_forget(cmd);
 	if (!cmd->task.data_in_length)
 		strait_cmd_release_data(cmd);
 	cmd->stage = STRAIT_STAGE_REPLYING;
+}
+
+static __always_inline void queue_reply(struct strait_cmd *cmd)
+{
+	strait_send_reply(&cmd->ch->qp, &cmd->transfer, cmd->task.data,
+			  cmd->task.data_in_length);
+}
+
+/* Queues the reply of a command that has its outcome. */
+void strait_cmd_complete(struct strait_cmd *cmd)
+{
+	if (cmd->kind == STRAIT_KIND_SCSI)
+		count_outcome(cmd);
+	set_replying(cmd);
 
 	/* An aborted command must not keep its abort waiting behind others' data. */
 	if (likely(cmd->task.req.outcome == STRAIT_OUTCOME_STATUS))
-		strait_send_reply(&cmd->ch->qp, &cmd->transfer, cmd->task.data,
-				  cmd->task.data_in_length);
+		queue_reply(cmd);
 	else
 		strait_send_urgent(&cmd->ch->qp, &cmd->transfer);
 }
 
-/* Queues the reply of a command that has its outcome. */
-noinline void strait_cmd_complete(struct strait_cmd *cmd)
+/* The same for an express command that has gone well, and had ended by @now. */
+static __always_inline void complete_express(struct strait_cmd *cmd, u64 now)
 {
-	complete_cmd(cmd);
+	struct strait_operation_stats *stats =
+		&nexus_of(cmd)->stats->of[cmd->task.req.dir];
+
+	count_bytes(cmd);
+	u64_stats_add(&stats->bytes, cmd->task.req.length);
+	strait_count_latency(stats, now - cmd->received_ns);
+	set_replying(cmd);
+	queue_reply(cmd);
+}
+
+/* An ORDERED command may be waiting for a query that has ended. */
+static void let_ordered_follow(struct strait_cmd *cmd)
+{
+	if (unlikely(cmd->ch->nexuses.has_had_ordered) &&
+	    nexus_of(cmd)->for_queries)
+		strait_channel_kick(cmd->ch, 0);
 }
 
 /* Return: the worker that has the command, and has to be woken. */
@@ -71,14 +106,11 @@ static noinline void returned_otherwise(struct strait_cmd *cmd)
 			return;
 	} else if (cmd->kind == STRAIT_KIND_SCSI) {
 		strait_lio_returned(&cmd->task);
-		/* An ORDERED command may be waiting for it. */
-		if (unlikely(cmd->ch->nexuses.has_had_ordered) &&
-		    nexus_of(cmd)->for_queries)
-			strait_channel_kick(cmd->ch, 0);
+		let_ordered_follow(cmd);
 		if (unlikely(cmd->task.is_protected) && cmd->task.data_in_length)
 			return strait_cmd_send_protected(cmd);
 	}
-	complete_cmd(cmd);
+	strait_cmd_complete(cmd);
 }
 
 static struct strait_cmd *returned_cmd(struct llist_node *node)
@@ -92,6 +124,7 @@ static void returned(struct llist_node *node)
 	while (node) {
 		struct strait_cmd *cmd = returned_cmd(node);
 		struct llist_node *rest = node;
+		u64 now;
 
 		strait_channel_mark_due(cmd->ch);
 		if (likely(cmd->task.tracked))
@@ -101,8 +134,9 @@ static void returned(struct llist_node *node)
 			returned_otherwise(cmd);
 			continue;
 		}
+		now = ktime_get_ns();
 		for (; node != rest; node = node->next)
-			complete_cmd(returned_cmd(node));
+			complete_express(returned_cmd(node), now);
 	}
 }
 
@@ -170,10 +204,14 @@ static noinline struct strait_node *run_in_lio(struct strait_channel *ch,
 		node = node->next;
 		trace_strait_start(cmd, verdict);
 		/* A reset caught it while it was being judged. */
-		if (unlikely(cmd->task.tracked))
+		if (unlikely(cmd->task.tracked)) {
 			returned_otherwise(cmd);
-		else
+		} else if (unlikely(strait_lun_reports_new_size(cmd))) {
+			let_ordered_follow(cmd);
+			strait_cmd_complete(cmd);
+		} else {
 			strait_lio_submit(&cmd->task);
+		}
 	}
 	return node;
 }
@@ -185,6 +223,8 @@ void strait_cmds_run(struct strait_channel *ch, struct strait_node *node)
 		enum strait_verdict verdict;
 		u32 count = strait_express_admit(node, &verdict);
 
+		u64_stats_add(&nexus_of(ready_cmd(node))->stats->verdicts[verdict],
+			      count);
 		if (likely(verdict == STRAIT_ADMITTED))
 			node = run_express(ch, node, count);
 		else

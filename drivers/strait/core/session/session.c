@@ -6,6 +6,7 @@
 /* Protects what the structures of this layer say that it does. */
 DEFINE_SPINLOCK(strait_sessions_lock);
 
+atomic64_t strait_refused_logins;
 static atomic64_t last_session_id;
 const struct strait_session_dirs *strait_session_dirs __ro_after_init;
 
@@ -21,6 +22,42 @@ void strait_session_probe(struct strait_session *session)
 			strait_channel_kick(ch, STRAIT_EVENT_PROBE);
 	spin_unlock_irqrestore(&strait_sessions_lock, flags);
 }
+
+/* Return: an open channel from before @end, with a reference to its memory. */
+static struct strait_channel *get_open_channel(struct strait_session *session,
+					       u32 end)
+{
+	struct strait_channel *ch, *found = NULL;
+
+	spin_lock_irq(&strait_sessions_lock);
+	list_for_each_entry(ch, &session->channels, session_link) {
+		if (ch->index < end && strait_channel_is_open(ch)) {
+			kobject_get(&ch->kobj);
+			found = ch;
+			break;
+		}
+	}
+	spin_unlock_irq(&strait_sessions_lock);
+	return found;
+}
+
+/* Closes the channels that it has now. The initiator may log in again. */
+void strait_session_end(struct strait_session *session)
+{
+	u32 end = atomic_read(&session->next_channel);
+	struct strait_channel *ch;
+
+	while ((ch = get_open_channel(session, end))) {
+		strait_channel_fail(ch, "the administrator has ended it");
+		kobject_put(&ch->kobj);
+	}
+}
+
+void strait_count_refused_login(void)
+{
+	atomic64_inc(&strait_refused_logins);
+}
+EXPORT_SYMBOL_GPL(strait_count_refused_login);
 
 static void add_stats(struct strait_stats *sum, const struct strait_stats *part)
 {
@@ -64,6 +101,7 @@ static void release_session(struct kobject *kobj)
 	struct strait_session *session =
 		container_of(kobj, struct strait_session, kobj);
 
+	strait_luns_free(session);
 	kfree(session->acl);
 	kfree(session->target);
 	kfree(session->initiator);
@@ -91,6 +129,7 @@ strait_session_create(const struct strait_protocol *protocol)
 	session->protocol = protocol;
 	session->id = atomic64_inc_return(&last_session_id);
 	session->next_report = jiffies;
+	xa_init(&session->luns);
 	INIT_LIST_HEAD(&session->channels);
 	kobject_init(&session->kobj, &session_type);
 	return session;
@@ -120,7 +159,14 @@ int strait_session_open(struct strait_session *session,
 	if (!err)
 		err = sysfs_create_groups(&session->kobj,
 					  strait_session_dirs->session);
-	return err ?: strait_port_pair_join(session);
+	if (err)
+		return err;
+
+	session->luns_file =
+		proc_create_seq_data(kobject_name(&session->kobj), 0444,
+				     strait_session_dirs->luns_parent,
+				     strait_session_dirs->luns, session);
+	return session->luns_file ? strait_port_pair_join(session) : -ENOMEM;
 }
 EXPORT_SYMBOL_GPL(strait_session_open);
 
@@ -144,6 +190,7 @@ void strait_session_destroy(struct strait_session *session)
 		strait_port_pair_leave(session);
 	spin_unlock_irq(&strait_sessions_lock);
 
+	proc_remove(session->luns_file);
 	strait_remove_dir(&session->kobj);
 	kobject_put(&session->kobj);
 }

@@ -16,6 +16,7 @@
 #include <linux/hashtable.h>
 #include <linux/hrtimer.h>
 #include <linux/kobject.h>
+#include <linux/proc_fs.h>
 #include <strait/channel.h>
 
 #include "../base/base.h"
@@ -24,6 +25,7 @@
 #include "../poller/poller.h"
 #include "../rdma/rdma.h"
 #include "limits.h"
+#include "luns.h"
 
 struct strait_cmd;
 struct strait_nexus;
@@ -40,6 +42,8 @@ struct strait_session {
 	char *acl;
 
 	atomic_t next_channel;
+	struct xarray luns; /* by the initiator's numbers; see luns.c */
+	struct proc_dir_entry *luns_file;
 
 	/* Under strait_sessions_lock. */
 	struct strait_port_pair *ports; /* from when it is opened */
@@ -157,6 +161,7 @@ struct strait_channel {
 	struct strait_data_out_queue data_out;
 	struct list_head barriers; /* see barrier.c */
 	struct strait_stats stats;
+	struct strait_lun_stats uncounted; /* for LUNs that have none of their own */
 
 	/* The parts of the layers below. */
 	struct strait_lane lane;
@@ -182,11 +187,15 @@ struct strait_channel {
  * @parent: where the folder of each goes
  * @session: the files of a &struct strait_session
  * @channel: the files of a &struct strait_channel
+ * @luns_parent: where the file with the LUNs of each goes
+ * @luns: the lines of that, whose data is the session
  */
 struct strait_session_dirs {
 	struct kobject *parent;
 	const struct attribute_group **session;
 	const struct attribute_group **channel;
+	struct proc_dir_entry *luns_parent;
+	const struct seq_operations *luns;
 };
 
 struct strait_stuck_lun {
@@ -207,6 +216,8 @@ void strait_round(struct strait_poller *poller);
 void strait_sessions_init(const struct strait_session_dirs *dirs);
 void strait_session_stats(struct strait_session *session,
 			  struct strait_stats *sum);
+void strait_session_end(struct strait_session *session);
+extern atomic64_t strait_refused_logins;
 
 /* timing.c; one at a time. */
 int strait_timing_start(void);

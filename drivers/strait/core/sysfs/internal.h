@@ -9,6 +9,9 @@
 int strait_sysfs_limits_init(struct kobject *root);
 void strait_sysfs_limits_exit(void);
 
+/* luns.c */
+extern const struct seq_operations strait_lun_lines;
+
 /* parameters.c */
 extern const char *const strait_moderation_names[];
 void strait_parameters_exit(void);

@@ -17,10 +17,21 @@ static const char *lane_status(void)
 
 STRAIT_ATTR(express_lane, "%s", lane_status());
 STRAIT_ATTR(express_lane_doubt, "%s", strait_lio_doubt() ?: "");
+STRAIT_ATTR(refused_logins, "%lld", atomic64_read(&strait_refused_logins));
+
+static struct attribute *root_attrs[] = {
+	&express_lane_attr.attr,
+	&express_lane_doubt_attr.attr,
+	&refused_logins_attr.attr,
+	NULL,
+};
+
+static const struct attribute_group root_group = { .attrs = root_attrs };
 
 int strait_sysfs_init(void)
 {
 	struct kobject *adapters, *sessions;
+	struct proc_dir_entry *luns;
 
 	root_dir = kobject_create_and_add(KBUILD_MODNAME, kernel_kobj);
 	if (!root_dir)
@@ -28,11 +39,13 @@ int strait_sysfs_init(void)
 
 	adapters = kobject_create_and_add("adapters", root_dir);
 	sessions = kobject_create_and_add("sessions", root_dir);
+	luns = proc_mkdir("driver/" KBUILD_MODNAME, NULL);
 	strait_sysfs_adapter_dirs.parent = adapters;
 	strait_sysfs_session_dirs.parent = sessions;
-	if (!adapters || !sessions || strait_sysfs_limits_init(root_dir) ||
-	    sysfs_create_file(root_dir, &express_lane_attr.attr) ||
-	    sysfs_create_file(root_dir, &express_lane_doubt_attr.attr)) {
+	strait_sysfs_session_dirs.luns_parent = luns;
+	if (!adapters || !sessions || !luns ||
+	    strait_sysfs_limits_init(root_dir) ||
+	    sysfs_create_group(root_dir, &root_group)) {
 		strait_sysfs_exit();
 		return -ENOMEM;
 	}
@@ -43,6 +56,7 @@ void strait_sysfs_exit(void)
 {
 	strait_parameters_exit();
 	strait_sysfs_limits_exit();
+	proc_remove(strait_sysfs_session_dirs.luns_parent);
 	kobject_put(strait_sysfs_session_dirs.parent);
 	kobject_put(strait_sysfs_adapter_dirs.parent);
 	kobject_put(root_dir);

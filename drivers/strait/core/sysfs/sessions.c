@@ -94,12 +94,20 @@ STRAIT_ATTR(initiator, "%s", to_session(kobj)->initiator);
 STRAIT_ATTR(target, "%s", to_session(kobj)->target);
 STRAIT_ATTR(acl, "%s", to_session(kobj)->acl);
 
+static ssize_t end_store(struct kobject *kobj, struct kobj_attribute *attr,
+			 const char *buf, size_t count)
+{
+	if (!sysfs_streq(buf, "1"))
+		return -EINVAL;
+	strait_session_end(to_session(kobj));
+	return count;
+}
+
+static struct kobj_attribute end_attr = __ATTR_WO(end);
+
 static struct attribute *session_attrs[] = {
-	&protocol_attr.attr,
-	&initiator_attr.attr,
-	&target_attr.attr,
-	&acl_attr.attr,
-	NULL,
+	&end_attr.attr,	   &protocol_attr.attr, &initiator_attr.attr,
+	&target_attr.attr, &acl_attr.attr,	NULL,
 };
 
 static const struct attribute_group session_group = { .attrs = session_attrs };
@@ -177,4 +185,5 @@ static const struct attribute_group *channel_groups[] = {
 struct strait_session_dirs strait_sysfs_session_dirs = {
 	.session = session_groups,
 	.channel = channel_groups,
+	.luns = &strait_lun_lines,
 };
