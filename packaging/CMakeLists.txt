@@ -23,11 +23,18 @@ function(install_pages component)
   endforeach()
 endfunction()
 
-configure_file(strait.service.in strait.service @ONLY)
 install_program(straitctl ${CMAKE_INSTALL_SBINDIR} tools)
 install_pages(tools straitctl.8 strait.toml.5)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/strait.service DESTINATION lib/systemd/system
-  COMPONENT tools)
+foreach(unit strait strait-connect strait-metrics)
+  configure_file(${unit}.service.in ${unit}.service @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit}.service DESTINATION lib/systemd/system
+    COMPONENT tools)
+endforeach()
+install(FILES strait-metrics.timer DESTINATION lib/systemd/system COMPONENT tools)
+install(FILES multipath.conf monitoring/alerts.yml monitoring/dashboard.json
+  DESTINATION share/strait COMPONENT tools)
+install(TARGETS strait-ocf DESTINATION libexec/strait COMPONENT tools)
+install_link(Target ../../../../libexec/strait/strait-ocf lib/ocf/resource.d/strait tools)
 install(FILES udev.rules DESTINATION lib/udev/rules.d RENAME 90-strait.rules COMPONENT tools)
 
 install_program(strait-bench ${CMAKE_INSTALL_BINDIR} bench)

@@ -17,8 +17,10 @@ add_library(fail-once MODULE tools/fail_once.cpp)
 set_target_properties(fail-once PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
 find_package(GTest REQUIRED)
-add_executable(straitctl-tests unit/config_test.cpp unit/history_test.cpp unit/import_test.cpp
-  unit/limits_test.cpp unit/machine_test.cpp unit/process_test.cpp unit/stuck_test.cpp)
+add_executable(straitctl-tests unit/config_test.cpp unit/edit_test.cpp unit/heads_test.cpp
+  unit/history_test.cpp unit/import_test.cpp unit/limits_test.cpp unit/machine_test.cpp
+  unit/metrics_test.cpp unit/persistent_test.cpp unit/process_test.cpp unit/scst_test.cpp
+  unit/stuck_test.cpp unit/tgt_test.cpp)
 target_link_libraries(straitctl-tests straitctl-parts test-support GTest::gtest_main)
 target_compile_options(straitctl-tests PRIVATE -O0)
 

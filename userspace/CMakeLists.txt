@@ -31,14 +31,22 @@ find_package(Boost REQUIRED CONFIG)
 add_library(strait-statistics STATIC common/statistics.cpp)
 target_link_libraries(strait-statistics PUBLIC strait-common PRIVATE Boost::headers)
 
-set(parts access apply binding command_apply command_connect command_doctor command_export
-  command_status command_top command_unexport comparison config config_edit config_read config_write
-  connect_iser connect_srp doctor drivers edit harm harm_access harm_identity harm_io history
-  history_file initiator_disks limits lun_numbers medium objects obstacles output ownership plan
-  reservations running saveconfig saved_copy schema sessions snapshot step stuck ways_in)
+set(parts access apply binding command_alua command_apply command_connect command_convert
+  command_doctor command_export command_grow command_hosts command_metrics command_reconnect
+  command_rescan command_status command_top command_unexport comparison config config_edit
+  config_hosts config_read config_write connect connect_iser connect_srp connections doctor
+  doctor_heads drivers dump edit export_disk exposition harm harm_access harm_identity harm_io
+  harm_paths heads history history_file holders initiator_disks lane limits lun_counts lun_numbers
+  lun_report medium objects obstacles output ownership paths persistent plan reservations running
+  saveconfig saved_copy schema sessions snapshot step stuck tables ways_in who import_disks
+  import_draft import_format import_outline import_targets scst_access scst_alua scst_conf
+  scst_devices scst_syntax tgt_conf tgt_stores tgt_syntax)
 list(TRANSFORM parts REPLACE ".+" "straitctl/\\0.cpp")
 add_library(straitctl-parts STATIC ${parts})
-target_link_libraries(straitctl-parts PUBLIC strait-common)
+target_link_libraries(straitctl-parts PUBLIC strait-common PRIVATE Boost::headers)
 
 add_executable(straitctl straitctl/main.cpp)
 target_link_libraries(straitctl straitctl-parts)
+
+add_executable(strait-ocf ocf/main.cpp)
+target_link_libraries(strait-ocf straitctl-parts)

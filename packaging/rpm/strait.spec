@@ -91,7 +91,8 @@ dkms remove strait/%{version} --all || :
 [ "$1" != 1 ] || systemctl --no-reload enable strait.service || :
 
 %preun tools
-[ "$1" != 0 ] || systemctl --no-reload disable strait.service || :
+[ "$1" != 0 ] || systemctl --no-reload disable strait.service strait-connect.service \
+	strait-metrics.timer || :
 
 %files dkms
 %license COPYING
@@ -109,13 +110,22 @@ dkms remove strait/%{version} --all || :
 %{_mandir}/man5/strait.toml.5*
 %{_mandir}/man8/straitctl.8*
 %{_prefix}/lib/udev/rules.d/90-strait.rules
+%{_prefix}/lib/ocf/resource.d/strait
+%{_prefix}/libexec/strait
+%dir %{_datadir}/strait
+%{_datadir}/strait/alerts.yml
+%{_datadir}/strait/dashboard.json
+%{_datadir}/strait/multipath.conf
 %{units}/strait.service
+%{units}/strait-connect.service
+%{units}/strait-metrics.*
 
 %files bench
 %license COPYING
 %{_bindir}/strait-bench
 %{_bindir}/strait-link
 %{_datadir}/bash-completion/completions/strait-*
-%{_datadir}/strait
+%dir %{_datadir}/strait
+%{_datadir}/strait/plans
 %{_mandir}/man1/strait-*.1*
 %{_mandir}/man5/strait-bench.*.5*

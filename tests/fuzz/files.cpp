@@ -5,9 +5,13 @@
 #include "bench/plan.hpp"
 #include "fuzz/targets.hpp"
 #include "link/baseline.hpp"
+#include "straitctl/config_edit.hpp"
 #include "straitctl/history.hpp"
+#include "straitctl/importers.hpp"
 #include "straitctl/initiator_disks.hpp"
+#include "straitctl/lun_counts.hpp"
 #include "straitctl/ownership.hpp"
+#include "straitctl/persistent.hpp"
 #include "straitctl/saved_copy.hpp"
 
 namespace strait::test {
@@ -23,18 +27,46 @@ void check_round_trip(const Config &config) {
     }
 }
 
+void check_conversion(const Config &config) try {
+    check_round_trip(parse_config(format_config(config, Secrets::Shown), "converted"));
+} catch (const Error &error) {
+    throw std::logic_error(error.what());
+}
+
 void fuzz_config(std::string_view input) {
     check_round_trip(parse_config(input, "input"));
+    // An edit may give a text that is refused, but none that means something else.
+    const std::string text = std::string(input) + "\n";
+    const Config named =
+        parse_config(with_item(text, {"groups", "fuzz"}, "iqn.2026-01.a.b"), "edited");
+    require(named.hosts.initiators_of("fuzz").contains("iqn.2026-01.a.b"));
+    parse_config(without_permissions(text, [](auto &&...) { return true; }), "edited");
+}
+
+void fuzz_scst(std::string_view input) {
+    Words left_out;
+    guess_import_format(input);
+    check_conversion(parse_scst_conf(input, "input", left_out));
+}
+
+// Its second half is what it includes, whatever it asks for.
+void fuzz_tgt(std::string_view input) {
+    Words left_out;
+    check_conversion(parse_targets_conf(
+        input, "input", left_out, [&](const std::string &pattern, const std::string &) {
+            return std::vector{std::pair{pattern, std::string(input.substr(input.size() / 2))}};
+        }));
+}
+
+void fuzz_connections(std::string_view input) {
+    const std::string text = format_persistent(parse_persistent(input, "input"));
+    require(format_persistent(parse_persistent(text, "again")) == text);
 }
 
 void fuzz_saveconfig(std::string_view input) {
     Words left_out;
     const Config config = parse_saveconfig(input, "input", left_out);
-    try {
-        check_round_trip(parse_config(format_config(config, Secrets::Shown), "converted"));
-    } catch (const Error &error) {
-        throw std::logic_error(error.what());
-    }
+    check_conversion(config);
 
     Changes changes;
     for (const auto &[key, object] : objects_of({}, config)) {
@@ -46,9 +78,11 @@ void fuzz_saveconfig(std::string_view input) {
     with_changes(input, "input", config, changes);
 }
 
-// What straitctl keeps for itself, and the page that it asks a disk for.
+// What straitctl keeps for itself, the page that it asks a disk for, and the kernel's counters.
 void fuzz_notes(std::string_view input) {
     require(input.find(unit_designator(input)) != std::string::npos);
+    for (const auto &[lun, counts] : parse_lun_counts(input))
+        require(!counts.since(counts).latency_percentile(1));
     if (input.starts_with("straitctl")) {
         parse_managed(input, "input");
         return;
@@ -82,8 +116,9 @@ void fuzz_link(std::string_view input) {
 } // namespace
 
 std::map<std::string_view, FuzzTarget> fuzz_targets() {
-    return {{"config", fuzz_config}, {"saveconfig", fuzz_saveconfig}, {"notes", fuzz_notes},
-            {"plan", fuzz_plan},     {"results", fuzz_results},       {"link", fuzz_link}};
+    return {{"config", fuzz_config}, {"saveconfig", fuzz_saveconfig},   {"scst", fuzz_scst},
+            {"tgt", fuzz_tgt},       {"connections", fuzz_connections}, {"notes", fuzz_notes},
+            {"plan", fuzz_plan},     {"results", fuzz_results},         {"link", fuzz_link}};
 }
 
 } // namespace strait::test

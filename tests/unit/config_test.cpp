@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // straitctl's files: reading, writing and editing them.
-#include "straitctl/config.hpp"
+#include "straitctl/config_edit.hpp"
 
 #include <gtest/gtest.h>
 

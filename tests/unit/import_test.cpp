@@ -1,6 +1,7 @@
 // targetcli's saveconfig.json: converting it, and changing the objects in it.
 #include <nlohmann/json.hpp>
 
+#include "straitctl/importers.hpp"
 #include "straitctl/saved_copy.hpp"
 #include "unit/scratch.hpp"
 
@@ -36,7 +37,7 @@ TEST(Import, ConvertsWhatItCanAndListsTheRest) {
     const Config config = parse_saveconfig(R"({"storage_objects": [
         {"name": "a", "plugin": "block", "dev": "/dev/a", "wwn": "w", "attributes": {"emulate_tpu": 1, "pi_prot_format": 0},
          "alua_tpgs": [{"name": "standby"}]},
-        {"name": "b", "plugin": "pscsi"}],
+        {"name": "b", "plugin": "tape"}],
       "targets": [{"fabric": "loopback", "wwn": "naa.5001405000000000", "tpgs": [{"tag": 1}]},
         {"fabric": "iscsi", "wwn": "iqn.2026-01.org.example:t", "tpgs": [{"tag": 1,
           "portals": [{"ip_address": "[::0]", "port": 3260, "iser": true}],
@@ -67,14 +68,27 @@ allow = [{ initiator = "iqn.2026-01.org.example:i", lun = 0, read_only = true }]
 
 TEST(Import, ListsWhatNoFileCanSay) {
     EXPECT_EQ(left_out_of(read_sample("import/silently-dropped.json")),
-              (Words{"alua_access_type = 1 of the default ALUA group of /backstores/block/d0",
-                     "preferred = 1 of the default ALUA group of /backstores/block/d0",
-                     "exclusive = 0 of /backstores/block/d0",
+              (Words{"exclusive = 0 of /backstores/block/d0",
                      "AuthMethod = CHAP of /iscsi/iqn.2026-01.org.example:target/tpg1",
                      "offload = 1 of the portal 0.0.0.0:3260 of iqn.2026-01.org.example:target",
                      "cmd_completion_affinity = 3 of /iscsi/iqn.2026-01.org.example:target",
                      "cpus_allowed_list = 2-3 of /iscsi"}));
     EXPECT_EQ(left_out_of(real_file().dump()), Words());
+}
+
+TEST(Import, KeepsALunOutWhoseAluaGroupIsLost) {
+    const std::string text =
+        outcome(R"({"storage_objects": [{"name": "a", "plugin": "block", "dev": "/dev/a",
+        "alua_tpgs": [{"name": "far", "tg_pt_gp_id": 2, "alua_access_state": 4},
+                      {"name": "near", "tg_pt_gp_id": 1, "alua_access_state": 2, "preferred": 1}]}],
+      "targets": [{"fabric": "iscsi", "wwn": "iqn.2026-01.org.example:t", "tpgs": [{"luns": [
+        {"index": 0, "storage_object": "/backstores/block/a", "alua_tg_pt_gp_name": "near"},
+        {"index": 1, "storage_object": "/backstores/block/a", "alua_tg_pt_gp_name": "far"}]}]}]})");
+    EXPECT_TRUE(has(text, "[disks.a.alua.near]\nid = 1\nstate = \"standby\"\naccess_type = "
+                          "\"both\"\npreferred = true\n"));
+    EXPECT_TRUE(has(text, "lun = 0\nalua_group = \"near\""));
+    EXPECT_TRUE(has(text, "LUN 1 of iqn.2026-01.org.example:t, which needs the ALUA group far"));
+    EXPECT_FALSE(has(text, "lun = 1"));
 }
 
 TEST(Import, ListsAnUnknownKeyWhereverItIs) {

@@ -4,6 +4,7 @@
 
 #include "straitctl/apply.hpp"
 #include "straitctl/doctor.hpp"
+#include "straitctl/dump.hpp"
 #include "unit/made_up_target.hpp"
 
 namespace strait {

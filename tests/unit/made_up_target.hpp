@@ -29,6 +29,11 @@ class MadeUpTarget : public WithFolder {
             put(disk + "/attrib/" + size, "512");
     }
 
+    void link(const std::string &from, const std::string &to) const {
+        fs::create_directories(folder / from);
+        fs::create_directory_symlink(folder / to, folder / from / "link");
+    }
+
     // At the target in `group`.
     void add_session(int id, const std::string &acl) const {
         const std::string session = fmt::format("sys/kernel/strait/sessions/{}/", id);

@@ -22,11 +22,6 @@ class Stuck : public MadeUpTarget {
         add_session(1, first);
     }
 
-    void link(const std::string &from, const std::string &to) const {
-        fs::create_directories(folder / from);
-        fs::create_directory_symlink(folder / to, folder / from / "link");
-    }
-
     void list(int session, int channel, const std::string &pairs) const {
         put(fmt::format("sys/kernel/strait/sessions/{}/channel{}/stuck_luns", session, channel),
             pairs);

@@ -141,4 +141,9 @@ Descriptor lock_file(const fs::path &path) {
     return file;
 }
 
+bool is_locked(const fs::path &path) {
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    return file ? flock(file.get(), LOCK_SH | LOCK_NB) != 0 : errno == EACCES;
+}
+
 } // namespace strait

@@ -70,5 +70,7 @@ void keep_previous(const fs::path &file);
 
 // Waits for the lock, which lasts as long as the descriptor.
 Descriptor lock_file(const fs::path &path);
+// Whether somebody holds that lock, as far as the file can be opened.
+bool is_locked(const fs::path &path);
 
 } // namespace strait

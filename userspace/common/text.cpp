@@ -65,6 +65,23 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
     return std::nullopt;
 }
 
+std::string rounded_size(std::uint64_t bytes) {
+    double size = static_cast<double>(bytes) / 1024;
+    std::string_view units = "KMGTP";
+    for (; size >= 1024 && units.size() > 1; units.remove_prefix(1))
+        size /= 1024;
+    return fmt::format("{:.1f}{}iB", size, units.front());
+}
+
+std::string some_of(Words names) {
+    constexpr std::size_t kMostShown = 8;
+    if (names.size() > kMostShown) {
+        names.resize(kMostShown);
+        names.emplace_back("...");
+    }
+    return names.empty() ? "there is none" : join(names);
+}
+
 std::string format_size(std::uint64_t bytes) {
     if (bytes % (1U << 20U) == 0)
         return fmt::format("{}m", bytes >> 20U);

@@ -15,6 +15,8 @@ using Words = std::vector<std::string>;
 std::string lower(std::string_view text);
 Words split(std::string_view text, char separator);
 std::string join(const Words &words, std::string_view separator = ", ");
+// Joins the first few.
+std::string some_of(Words names);
 // What lies between the first `before` and the next `after`, or the end.
 std::optional<std::string> between(std::string_view text, std::string_view before,
                                    std::string_view after);
@@ -23,6 +25,8 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10
 // More than 0 bytes, as "512", "4k", "64M" or "2 GiB"; and back, as "4k".
 std::optional<std::uint64_t> parse_size(std::string_view text);
 std::string format_size(std::uint64_t bytes);
+// As "1.5GiB".
+std::string rounded_size(std::uint64_t bytes);
 // "0-2,5" and back, as the kernel writes sets of CPUs.
 std::optional<std::vector<unsigned>> parse_cpu_list(std::string_view text);
 std::string format_cpu_list(const std::vector<unsigned> &sorted);

@@ -6,6 +6,7 @@
 
 #include "straitctl/comparison.hpp"
 #include "straitctl/drivers.hpp"
+#include "straitctl/heads.hpp"
 #include "straitctl/reservations.hpp"
 #include "straitctl/saved_copy.hpp"
 
@@ -74,10 +75,15 @@ class Applier {
         if (!request_->previous)
             return claimed;
         const Plan plan = Comparison(present_, *request_->previous, request_->file, {}).plan();
-        claimed.insert(plan.managed.begin(), plan.managed.end());
+        // That a state has been set, only the note can say.
+        std::ranges::copy_if(plan.managed, std::inserter(claimed, claimed.end()),
+                             [](const std::string &key) {
+                                 return key.find("#state=") == std::string::npos &&
+                                        key.find("#alua.state=") == std::string::npos;
+                             });
         for (const Step &step : plan.steps)
             for (const Harm &harm : step.harms)
-                if (harm.disk != request_->disk)
+                if (harm.disk != request_->disk && !request_->stops)
                     earlier_harms_.insert(harm.text);
         return claimed;
     }
@@ -198,18 +204,35 @@ class Applier {
         }
     }
 
+    // The keys of the paths' states that a step sets.
+    static Words states_set_by(const Step &step) {
+        Words keys;
+        for (const auto &[name, value] : step.object.settings)
+            if (const Spec &spec = *find_spec(*step.object.schema, name);
+                spec.is_path_state() && (step.action == Step::Action::Make || step.sets(name)))
+                keys.push_back(state_key(step.key, spec, value));
+        return keys;
+    }
+
     Progress carry_out() {
         if (!acceptance_.empty() && is_accepted())
             plan_.managed.insert(acceptance_);
         // Noted first, so that the next run knows what to clear away if this one is killed.
         Managed both = comparison_.ownership().own();
         both.insert(plan_.managed.begin(), plan_.managed.end());
+        // A state counts as set once it is.
+        for (const Step &step : plan_.steps)
+            for (const std::string &key : states_set_by(step))
+                both.erase(key);
         comparison_.ownership().save(both);
         remember();
 
         Progress progress = run();
-        if (!applied_.held_back && applied_.failures.empty())
-            comparison_.ownership().save(plan_.managed);
+        for (const Step *step : progress.done)
+            for (const std::string &key : states_set_by(*step))
+                both.insert(key);
+        comparison_.ownership().save(
+            applied_.held_back || !applied_.failures.empty() ? both : plan_.managed);
         if (!progress.done.empty())
             remember_changes(progress);
         return progress;
@@ -284,10 +307,27 @@ Config load_config(const fs::path &file) {
 }
 
 Applied apply_config(const Machine &machine, Config config, const Request &request) {
+    narrow_to_own_head(machine, config);
     // Only to learn which addresses are those of RDMA ports, which can be done without.
     if (!request.dry_run && config.uses(Protocol::Iser) && machine.is_installed("rdma_ucm"))
         machine.load_module("rdma_ucm");
     return Applier(machine, std::move(config), request).apply();
+}
+
+Applied stop_config(const Machine &machine, Request request) {
+    Words notes;
+    request.stops = true;
+    request.previous.emplace();
+    try {
+        Config config = parse_config(read_file(request.file), request.file);
+        narrow_to_own_head(machine, config);
+        request.previous = std::move(config);
+    } catch (const Error &error) {
+        notes.push_back(fmt::format("{}; only what it has brought up is stopped", error.what()));
+    }
+    Applied applied = apply_config(machine, {}, request);
+    append(applied.notes, notes);
+    return applied;
 }
 
 } // namespace strait

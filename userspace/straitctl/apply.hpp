@@ -23,6 +23,7 @@ struct Request {
     std::string disk;               // that the change is about
     bool lun_chosen = false;        // by the user
     Managed claimed;                // objects to treat as this file's
+    bool stops = false;             // nothing of `previous` stays, so neither does its harm
 };
 
 struct Applied {
@@ -48,5 +49,7 @@ Config load_config(const fs::path &file);
 
 // Needs the lock, unless it is a dry run.
 Applied apply_config(const Machine &machine, Config config, const Request &request);
+// Removes all that the file has brought up or names, even if it can no longer be read.
+Applied stop_config(const Machine &machine, Request request);
 
 } // namespace strait

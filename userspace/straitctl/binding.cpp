@@ -9,6 +9,8 @@
 #include <array>
 
 #include "common/rdma.hpp"
+#include "straitctl/heads.hpp"
+#include "straitctl/holders.hpp"
 #include "straitctl/medium.hpp"
 
 namespace strait {
@@ -63,6 +65,7 @@ class Binder {
             for (auto &[address, portal] : target.portals)
                 bind_portal(target, address, portal);
         }
+        bind_port_ids(config);
         return std::move(binding_);
     }
 
@@ -89,13 +92,38 @@ class Binder {
                fmt::format("{}_{}", plugin_of(disk.type), next_folder_++) / name;
     }
 
+    // LIO takes a new size for these under I/O. A device has its own.
+    static bool grows(const Disk &disk, const Disk &running) {
+        return disk.size > running.size &&
+               (disk.type == DiskType::User ||
+                (disk.type == DiskType::File && !device_number(disk.path)));
+    }
+
+    void check_scsi_device(const std::string &name, Disk &disk) {
+        disk.scsi_address = scsi_address_of(*machine_, disk.path);
+        if (disk.scsi_address.empty())
+            throw Error("{}: {} is no SCSI device, as a pscsi disk must be", disk.origin,
+                        disk.path);
+        check_is_free(name, disk);
+    }
+
+    // One that LIO has may be about to come free, which the plan will show.
+    void check_is_free(const std::string &name, const Disk &disk) {
+        if (const auto holder = holders_.find(storage_at(disk.path)); holder != holders_.end())
+            binding_.taken_from[holder->second] = name;
+        else if (device_number(disk.path) && is_busy(disk.path))
+            miss(disk_key(name), fmt::format("{}: {} is in use: {}", disk.origin, disk.path,
+                                             describe_holder(*machine_, disk.path)));
+    }
+
     // A disk that is running stays, whatever has become of its path.
     static bool is_running_as(Disk disk, const Disk &running) {
         if (const std::string storage = storage_at(disk.path);
             !storage.empty() && storage == storage_of(running))
             disk.path = running.path;
-        if (disk.size == 0)
+        if (disk.size == 0 || grows(disk, running))
             disk.size = running.size;
+        disk.parameters.insert(running.parameters.begin(), running.parameters.end());
         return disk_identity(disk) == disk_identity(running);
     }
 
@@ -109,26 +137,19 @@ class Binder {
             disk.size = fs::file_size(disk.path);
         if (!block && disk.size == 0)
             throw Error("{}: {} is empty; give it a size", disk.origin, disk.path);
-
-        // One that LIO has may be about to come free, which the plan will show.
-        if (const auto holder = holders_.find(storage_at(disk.path)); holder != holders_.end())
-            binding_.taken_from[holder->second] = name;
-        else if (block && is_busy(disk.path))
-            miss(disk_key(name), fmt::format("{}: {} is in use: it or one of its partitions is "
-                                             "mounted, or part of another device",
-                                             disk.origin, disk.path));
+        check_is_free(name, disk);
     }
 
     void bind_disk(const std::string &name, Disk &disk) {
         // A disk that is made anew inherits this.
-        if (running_->disks.contains(name))
+        if (running_->disks.contains(name) && !disk.company)
             disk.company = running_->disks.at(name).company;
         // One that was made by hand without a serial number goes on as it is.
         if (const auto old = running_->disks.find(name);
             old != running_->disks.end() && old->second.serial.empty() && old->second.enabled &&
             disk.serial.empty() && is_running_as(disk, old->second))
             disk.folder = old->second.folder;
-        else if (disk.serial.empty())
+        else if (disk.serial.empty() && disk.type != DiskType::Pscsi)
             disk.serial = derived_serial(*machine_, name, disk);
         if (disk.type == DiskType::Ramdisk &&
             disk.size % static_cast<std::uint64_t>(getpagesize()) != 0)
@@ -140,17 +161,43 @@ class Binder {
 
         if (const auto found = running_->disks.find(name);
             found != running_->disks.end() && is_running_as(disk, found->second)) {
+            if (grows(disk, found->second))
+                disk.settings["size"] = std::to_string(disk.size);
             disk.path = found->second.path;
             disk.size = found->second.size;
+            disk.parameters = found->second.parameters;
             disk.folder = found->second.folder;
             return;
         }
         disk.folder = new_folder(name, disk);
         // LIO would make a missing file, perhaps in the place of a filesystem that is yet to come.
-        if (disk.type != DiskType::Ramdisk && !present(disk.path))
+        if (disk.has_path() && !present(disk.path))
             miss(disk_key(name), fmt::format("{}: there is no {}", disk.origin, disk.path));
-        else if (disk.type != DiskType::Ramdisk)
+        else if (disk.type == DiskType::Pscsi)
+            check_scsi_device(name, disk);
+        else if (disk.has_path())
             check_storage(name, disk);
+    }
+
+    // Where the file chooses some, LIO must not give those to the other targets first.
+    void bind_port_ids(Config &config) const {
+        const Spec &spec = *find_spec(srp_target_schema(), "relative_port_id");
+        std::set<std::string> taken;
+        for (const auto &[key, target] : config.targets)
+            if (target.settings.contains(spec.name))
+                taken.insert(target.settings.at(spec.name));
+        if (taken.empty())
+            return;
+        for (const auto &[key, target] : running_->targets)
+            taken.insert(read_setting(folder_of(*machine_, target), spec).value_or(""));
+        unsigned id = 1;
+        for (auto &[key, target] : config.targets) {
+            while (taken.contains(std::to_string(id)))
+                id++;
+            if (!running_->targets.contains(key) &&
+                target.settings.emplace(spec.name, std::to_string(id)).second)
+                id++;
+        }
     }
 
     void bind_port(Target &target) {
@@ -214,6 +261,7 @@ std::string random_serial() {
 }
 
 Binding bind_to_machine(const Machine &machine, Config &config, const Running &running) {
+    narrow_to_own_head(machine, config);
     return Binder(machine, running).bind(config);
 }
 

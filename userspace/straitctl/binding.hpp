@@ -14,7 +14,8 @@ struct Binding {
     std::map<std::string, std::string> taken_from;
 };
 
-// Gives disks their folders and serial numbers, and SRP targets their ports' present names.
+// Narrows it to this head. Gives disks their folders and serial numbers, and SRP targets their
+// ports' present names.
 Binding bind_to_machine(const Machine &machine, Config &config, const Running &running);
 
 std::string random_serial();

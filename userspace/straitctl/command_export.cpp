@@ -1,36 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-// export.
+// export and allow.
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 
 #include "common/rdma.hpp"
-#include "straitctl/binding.hpp"
+#include "straitctl/config_edit.hpp"
 #include "straitctl/drivers.hpp"
-#include "straitctl/edit.hpp"
+#include "straitctl/export_disk.hpp"
+#include "straitctl/heads.hpp"
 #include "straitctl/lun_numbers.hpp"
 #include "straitctl/output.hpp"
 #include "straitctl/ways_in.hpp"
+#include "straitctl/who.hpp"
 
 namespace strait {
 namespace {
-
-// With colons it is a GID, whatever its subnet, unless it starts as a small initiator_ext does.
-std::optional<WideId> parse_allowed_port(const std::string &given) {
-    std::optional<WideId> id = parse_port_id(given);
-    const std::optional<WideId> gid = parse_wide_id(given);
-    if (!id || given.find(':') == std::string::npos)
-        return id;
-    // RoCE makes further GIDs of a port's IP addresses, and those do not hold its GUID.
-    if (gid->holds_ipv4_address() || (gid->has_prefix() && gid->low >> 40U == 0))
-        throw Error("'{}' is an IP address, and SRP knows an initiator by its port's GUID; "
-                    "'straitctl id' on the initiator prints its names",
-                    given);
-    if (id->has_prefix())
-        id->high = 0;
-    return id;
-}
 
 // Under the naming authority that LIO's own tools use.
 std::string own_iscsi_name() {
@@ -44,68 +30,108 @@ std::string own_iscsi_name() {
 
 class Exporter {
   public:
-    Exporter(const Context &context, const ExportOptions &options)
-        : machine_(&context.machine), options_(&options), edit_(context, options),
+    Exporter(const Context &context, ExportOptions options)
+        : machine_(&context.machine), options_(std::move(options)), edit_(context, options_.guards),
           running_(read_running(context.machine).config), history_(load_history(context.machine)),
           ports_(list_ports(context.machine.adapters())) {}
 
     Applied carry_out() {
+        check_options();
         sort_initiators();
         if (ports_.empty())
             throw Error("this machine has no RDMA port; see 'rdma link'");
-        if (!options_->dry_run)
+        if (!options_.guards.dry_run)
             machine_->load_module("rdma_ucm");
-        add_disk();
-        edit_.request.disk = name_;
-        edit_.request.lun_chosen = options_->lun.has_value();
+        disk_.emplace(edit_, options_, running_, history_);
+        name_ = edit_.request.disk = disk_->name();
+        edit_.request.lun_chosen = options_.lun.has_value();
         // An export removes nothing, so only --force needs a plan of the file as it was.
-        if (!options_->force)
+        if (!options_.guards.force)
             edit_.request.previous.reset();
-        if (options_->srp)
-            add_srp();
-        if (options_->iser)
-            add_iser();
-        return edit_.carry_out();
+        if (options_.changes_access || !edit_.before.heads.empty())
+            add_to_known_targets();
+        else
+            add_targets();
+        check_result();
+
+        Applied applied = edit_.carry_out();
+        if (!applied.refused)
+            disk_->keep();
+        return applied;
     }
 
     [[nodiscard]] const Request &request() const { return edit_.request; }
-    [[nodiscard]] const Disk &disk() const { return disk_; }
+    [[nodiscard]] const Disk &disk() const { return disk_->disk(); }
     [[nodiscard]] const Json &mappings() const { return mappings_; }
 
     // One for each way in.
     [[nodiscard]] Words commands() const {
         Words commands;
-        const Config config = edit_.after();
+        Config config = edit_.after();
+        narrow_to_own_head(*machine_, config);
         for (const std::string &key : targets_)
-            for (const std::string &way :
-                 ways_into(*machine_, config, config.targets.at(key), *options_))
-                commands.push_back("straitctl connect " + way);
+            if (config.targets.contains(key))
+                for (const std::string &way :
+                     ways_into(*machine_, config, config.targets.at(key), options_))
+                    commands.push_back("straitctl connect " + way);
         return commands;
     }
 
   private:
-    void sort_initiators() {
-        if (!options_->srp && !options_->iser)
+    void check_options() const {
+        if (options_.changes_access)
+            return;
+        if (!options_.srp && !options_.iser)
             throw Error("say --srp, --iser or both");
-        if (!options_->iser && (!options_->chap.user.empty() || !options_->addresses.empty() ||
-                                !options_->target.empty()))
+        if (!options_.iser && (!options_.chap.user.empty() || !options_.addresses.empty() ||
+                               !options_.target.empty()))
             throw Error("--chap-user, --address and --target go with --iser");
-        if (!options_->srp && !options_->ports.empty())
+        if (!options_.srp && !options_.ports.empty())
             throw Error("--port goes with --srp; iSER takes --address");
-        for (const std::string &given : options_->allow) {
-            if (const auto name = parse_iscsi_name(given); name && options_->iser)
-                initiators_[Protocol::Iser].insert(*name);
-            else if (const auto id = options_->srp ? parse_allowed_port(given) : std::nullopt)
-                add_port_ids(*id);
-            else
+        if (!edit_.before.heads.empty() &&
+            (!options_.ports.empty() || !options_.addresses.empty() || !options_.target.empty()))
+            throw Error(
+                "a disk goes to the targets that the file gives its heads, so leave --port, "
+                "--address and --target out");
+    }
+
+    [[nodiscard]] bool is_wanted(Protocol protocol) const {
+        return options_.changes_access ||
+               (protocol == Protocol::Srp ? options_.srp : options_.iser);
+    }
+
+    // Returns false if it is no name of a protocol that is wanted.
+    bool add_initiator(const std::string &given) {
+        if (const auto name = parse_iscsi_name(given); name && is_wanted(Protocol::Iser))
+            initiators_[Protocol::Iser].insert(*name);
+        else if (const auto id =
+                     is_wanted(Protocol::Srp) ? parse_allowed_port(given) : std::nullopt)
+            add_port_ids(*id);
+        else
+            return false;
+        return true;
+    }
+
+    void sort_initiators() {
+        const Hosts &hosts = edit_.before.hosts;
+        for (const std::string &given : options_.allow) {
+            const std::string name =
+                options_.changes_access ? parse_who(hosts, given) : lower(given);
+            if (hosts.has(name)) {
+                const std::set<std::string> members = hosts.initiators_of(name);
+                (hosts.groups.contains(name) ? named_.groups : named_.initiators)[name] = {
+                    members.begin(), members.end()};
+                for (const std::string &member : members)
+                    add_initiator(member);
+            } else if (!add_initiator(given)) {
                 throw Error("--allow must be {}, not '{}'; 'straitctl id' on the initiator prints "
                             "its names",
-                            describe_initiators(options_->srp ? Protocol::Srp : Protocol::Iser),
+                            describe_initiators(options_.srp ? Protocol::Srp : Protocol::Iser),
                             given);
+            }
         }
-        for (const auto &[wanted, protocol] :
-             {std::pair{options_->srp, Protocol::Srp}, {options_->iser, Protocol::Iser}})
-            if (wanted && initiators_[protocol].empty())
+        for (const Protocol protocol : {Protocol::Srp, Protocol::Iser})
+            if (initiators_[protocol].empty() && is_wanted(protocol) && !options_.changes_access)
                 throw Error("--{} needs an --allow with {}", name_of(protocol),
                             describe_initiators(protocol));
     }
@@ -115,100 +141,22 @@ class Exporter {
     void add_port_ids(WideId id) {
         initiators_[Protocol::Srp].insert(id.name());
         const std::uint64_t first = id.high >> 48U == 0xfe80 ? 0 : id.high;
-        for (unsigned session = 0; session < options_->sessions; session++)
+        for (unsigned session = 0; session < options_.sessions; session++)
             initiators_[Protocol::Srp].insert(WideId{first + session, id.low}.name());
     }
 
-    // The stock srp_daemon service gives the GUID of the target's port as its initiator_ext.
-    [[nodiscard]] std::set<std::string> initiators_of(const Target &target) const {
-        std::set<std::string> names = initiators_.at(target.protocol);
-        if (target.protocol == Protocol::Srp)
-            for (const std::string &name : initiators_.at(Protocol::Srp))
-                if (const WideId id = *parse_wide_id(name); id.high == 0 && id.low != 0)
-                    names.insert(WideId{parse_wide_id(target.name)->low, id.low}.name());
-        return names;
-    }
-
-    void take_known_disk(const std::string &name) {
-        name_ = name;
-        if (!options_->name.empty() && options_->name != name_)
-            throw Error("{} is exported as {} already", options_->device, name_);
-        // For the serial number that it has if the file gives none.
-        Config bound;
-        bound.disks[name_] = edit_.before.disks.at(name_);
-        bind_to_machine(*machine_, bound, {running_, {}, {}});
-        disk_ = bound.disks.at(name_);
-        if (!options_->serial.empty() && options_->serial != disk_.serial)
-            throw Error("{} has the serial number '{}' already; change that in the file", name_,
-                        disk_.serial);
-    }
-
-    // A disk that has been exported before is the same to its initiators again.
-    void choose_identity() {
-        const Medium medium = medium_of(*machine_, name_, disk_);
-        const auto is_in_use = [&](const std::string &serial) {
-            const auto has_it = [&](const auto &disk) { return disk.second.serial == serial; };
-            return std::ranges::any_of(running_.disks, has_it) ||
-                   std::ranges::any_of(edit_.before.disks, has_it);
-        };
-        const std::string earlier = history_.serial_of(medium);
-        disk_.serial = options_->serial.empty() && !is_in_use(earlier) ? earlier : options_->serial;
-        if (!options_->serial.empty() && (!is_serial(disk_.serial) || is_in_use(disk_.serial)))
-            throw Error("--serial must be 1 to 250 printable ASCII characters that no other disk "
-                        "has, unlike '{}'",
-                        disk_.serial);
-        if (const auto known = history_.disks.find(disk_.serial);
-            known != history_.disks.end() && known->second.block_size_chosen)
-            disk_.settings["block_size"] = known->second.block_size;
-        if (!disk_.serial.empty())
-            return;
-
-        disk_.serial = random_serial();
-        for (const auto &[serial, known] : history_.disks)
-            if (!known.superseded && known.medium.path == disk_.path && !is_in_use(serial))
-                remark(fmt::format("{} may not be the disk that was there before, so it gets a new "
-                                   "WWN; that one had --serial {}",
-                                   disk_.path, shell_word(serial)));
-    }
-
-    void choose_path() {
-        const fs::path given = fs::absolute(options_->device).lexically_normal();
-        const auto lasting = lasting_path(given);
-        if (!lasting)
-            remark(fmt::format(
-                "{} has no lasting name in /dev/disk, and may be another disk after a reboot",
-                given.string()));
-        disk_.path = lasting.value_or(given);
-        if (!is_disk_path(disk_.path))
-            throw Error("LIO cannot take the path '{}': it is too long, or has a comma or a "
-                        "control character",
-                        disk_.path);
-    }
-
-    void add_disk() {
-        const std::string &device = options_->device;
-        if (const auto known = disk_at(edit_.before, device))
-            return take_known_disk(*known);
-        if (!device_number(device) && !fs::is_regular_file(device))
-            throw Error("{} is no block device and no file", device);
-        if (const auto holder = disk_at(running_, device))
-            throw Error("{} is in use as the backstore {}", device, *holder);
-        if (device_number(device) && is_busy(device))
-            throw Error(
-                "{} is in use: it or one of its partitions is mounted, or part of another device",
-                device);
-
-        name_ = options_->name.empty() ? fs::path(device).filename().string() : options_->name;
-        if (!is_disk_name(name_))
-            throw Error(
-                "'{}' cannot name a disk; give a --name without a slash or a dot at its start",
-                name_);
-        if (edit_.before.disks.contains(name_) || running_.disks.contains(name_))
-            throw Error("another disk is called {} already; choose a --name", name_);
-        disk_.type = device_number(device) ? DiskType::Block : DiskType::File;
-        choose_path();
-        choose_identity();
-        edit_.text += format_disk(name_, disk_);
+    // A change of access is also for a port's other values of initiator_ext that have the disk.
+    [[nodiscard]] std::set<std::string> acls_at(const Target &target) const {
+        std::set<std::string> acls;
+        for (const std::string &initiator : initiators_.at(target.protocol)) {
+            acls.merge(Hosts().acls_of(initiator, target));
+            if (options_.changes_access)
+                for (const std::string &acl :
+                     acls_meant({}, initiator, edit_.before.targets.at(target.key())))
+                    if (known_mapping(target, acl))
+                        acls.insert(acl);
+        }
+        return acls;
     }
 
     // With the number that the initiator sees.
@@ -235,33 +183,89 @@ class Exporter {
     }
 
     void check_known_mapping(const std::string &initiator, unsigned seen_as, bool read_only) const {
-        if (read_only != options_->read_only && !disk_.options.contains("read_only"))
-            throw Error("{} has {} {} already; change that in the file", initiator, name_,
-                        read_only ? "read-only" : "writable");
-        if (options_->lun.value_or(seen_as) != seen_as)
+        if (read_only != options_.read_only && !options_.changes_access &&
+            !disk().options.contains("read_only"))
+            throw Error("{} has {} {} already; change that with 'straitctl allow'", initiator,
+                        name_, read_only ? "read-only" : "writable");
+        if (options_.lun.value_or(seen_as) != seen_as)
             throw Error("{} has {} as LUN {} already; change that in the file", initiator, name_,
                         seen_as);
     }
 
+    // The text without the entries of `allow` that the new ones take the place of.
+    [[nodiscard]] std::string without_old_entries(const Target &target,
+                                                  const std::set<std::string> &acls) const {
+        return without_permissions(
+            edit_.text, [&](const std::string &disk, const Target &at, const std::string &who) {
+                return disk == name_ && at.key() == target.key() &&
+                       (named_.has(lower(who)) || acls.contains(parse_initiator(who).value_or("")));
+            });
+    }
+
     void add_export(Target &target) {
         check_target(target);
-        const LunNumbers numbers(edit_.before, running_, history_, target, name_, disk_);
-        const unsigned lun = numbers.for_target(options_->lun);
+        const LunNumbers numbers(edit_.before, running_, history_, target, name_, disk());
+        const unsigned lun = numbers.for_target(options_.lun);
         target.luns[lun] = name_;
-        for (const std::string &initiator : initiators_of(target)) {
+        // A name is written even if all that it stands for have the disk, since it may get more.
+        const std::string without_names = without_old_entries(target, {});
+        const bool has_names = !named_.groups.empty() || !named_.initiators.empty();
+        const std::set<std::string> acls = acls_at(target);
+        bool changes = has_names && without_names == edit_.text;
+        for (const std::string &initiator : acls) {
             const auto known = known_mapping(target, initiator);
             const unsigned seen_as =
-                known ? known->first : numbers.for_initiator(initiator, lun, options_->lun);
-            if (!known)
-                target.acls[initiator].mappings[seen_as] = {lun, options_->read_only};
-            else if (initiators_.at(target.protocol).contains(initiator))
+                known ? known->first : numbers.for_initiator(initiator, lun, options_.lun);
+            if (known && initiators_.at(target.protocol).contains(initiator))
                 check_known_mapping(initiator, seen_as, known->second.read_only);
+            changes = changes || !known ||
+                      (options_.changes_access && known->second.read_only != options_.read_only);
+            if (!known || options_.changes_access || known->second.read_only == options_.read_only)
+                target.acls[initiator].mappings[seen_as] = {known ? known->second.lun : lun,
+                                                            options_.read_only};
             mappings_.push_back(
                 {{"target", target.title()}, {"initiator", initiator}, {"lun", seen_as}});
         }
-        if (!target.acls.empty())
-            edit_.text += format_exports(name_, target);
         targets_.push_back(target.key());
+        if (!changes)
+            return;
+
+        // A member's own entry overrules its group's, and stays.
+        if (options_.changes_access)
+            edit_.text = named_.groups.empty() ? without_old_entries(target, acls) : without_names;
+        else if (!has_names)
+            std::erase_if(target.acls,
+                          [&](const auto &acl) { return known_mapping(target, acl.first); });
+        edit_.text += format_exports(name_, target, named_);
+    }
+
+    // Those that have the disk, or else all that the heads have.
+    void add_to_known_targets() {
+        for (const auto &[key, known] : edit_.before.targets) {
+            const auto is_it = [this](const auto &lun) { return lun.second == name_; };
+            if (initiators_.at(known.protocol).empty() ||
+                (options_.changes_access && std::ranges::none_of(known.luns, is_it)))
+                continue;
+            Target target = *parse_target(known.title());
+            add_export(target);
+            if (target.protocol == Protocol::Iser && !options_.chap.user.empty())
+                add_chap(target);
+        }
+        if (targets_.empty())
+            throw Error("{} has no target for {} of these initiators' protocol",
+                        edit_.context->file, name_);
+    }
+
+    void add_targets() {
+        if (options_.srp)
+            add_srp();
+        if (!options_.iser)
+            return;
+        Target target = choose_iser_target();
+        add_portals(target);
+        add_export(target);
+        if (!options_.chap.user.empty())
+            add_chap(target);
     }
 
     [[nodiscard]] static bool is_called(const Port &port, const std::string &name) {
@@ -271,7 +275,7 @@ class Exporter {
     }
 
     void add_srp() {
-        for (const std::string &name : options_->ports) {
+        for (const std::string &name : options_.ports) {
             if (std::ranges::none_of(ports_,
                                      [&](const Port &port) { return is_called(port, name); })) {
                 Words known;
@@ -290,7 +294,7 @@ class Exporter {
         for (const Port &port : ports_) {
             const auto names_it = [&](const std::string &name) { return is_called(port, name); };
             if (port.gid.port_key() == 0 ||
-                (!options_->ports.empty() && std::ranges::none_of(options_->ports, names_it)))
+                (!options_.ports.empty() && std::ranges::none_of(options_.ports, names_it)))
                 continue;
             Target target = *parse_target(port.gid.name());
             add_export(target);
@@ -300,7 +304,7 @@ class Exporter {
     }
 
     [[nodiscard]] Target choose_iser_target() const {
-        std::string title = options_->target;
+        std::string title = options_.target;
         for (const auto &[key, target] : edit_.before.targets)
             if (title.empty() && target.protocol == Protocol::Iser)
                 title = target.title();
@@ -313,7 +317,7 @@ class Exporter {
     }
 
     void add_portals(Target &target) {
-        for (const std::string &given : options_->addresses) {
+        for (const std::string &given : options_.addresses) {
             const auto endpoint = parse_endpoint(given, kIscsiPort);
             if (!endpoint)
                 throw Error("--address must be an IP address with an optional port, not '{}'",
@@ -334,8 +338,8 @@ class Exporter {
     }
 
     void add_chap(Target &target) {
-        const Settings chap{{"chap_user", options_->chap.user},
-                            {"chap_secret", read_secret(options_->chap)}};
+        const Settings chap{{"chap_user", options_.chap.user},
+                            {"chap_secret", read_secret(options_.chap)}};
         for (const std::string &initiator : initiators_[Protocol::Iser]) {
             target.acls[initiator].settings = chap;
             if (!has_key(edit_.text, {"targets", target.title(), "initiators", initiator}))
@@ -347,31 +351,35 @@ class Exporter {
         }
     }
 
-    void add_iser() {
-        Target target = choose_iser_target();
-        add_portals(target);
-        add_export(target);
-        if (!options_->chap.user.empty())
-            add_chap(target);
-
-        const Target result = edit_.after().targets.at(target.key());
-        const auto insists = result.settings.find("authentication");
-        for (const std::string &initiator : initiators_[Protocol::Iser])
-            if (insists != result.settings.end() && insists->second == "1" &&
-                !has_chap(result.acls.at(initiator).settings))
+    void check_result() const {
+        const Config after = edit_.after();
+        for (const Json &entry : mappings_) {
+            const Target &target =
+                after.targets.at(parse_target(entry.at("target").get<std::string>())->key());
+            const std::string initiator = entry.at("initiator");
+            const Acl &acl = target.acls.at(initiator);
+            if (const auto insists = target.settings.find("authentication");
+                insists != target.settings.end() && insists->second == "1" &&
+                !has_chap(acl.settings))
                 throw Error("{} insists on CHAP; give --chap-user and --chap-secret-file",
                             target.title());
+            if (options_.changes_access && options_.read_only &&
+                !acl.mappings.at(entry.at("lun")).read_only)
+                throw Error("{} may write to {} by an entry of its own; make that read-only first",
+                            initiator, name_);
+        }
     }
 
     const Machine *machine_;
-    const ExportOptions *options_;
+    ExportOptions options_;
     Edit edit_;
     Config running_;
     History history_;
     std::vector<Port> ports_;
     std::map<Protocol, std::set<std::string>> initiators_;
+    Hosts named_; // those that were given, each with its initiators
     std::string name_;
-    Disk disk_;
+    std::optional<ExportedDisk> disk_;
     Json mappings_ = Json::array();
     Words targets_; // keys
 };

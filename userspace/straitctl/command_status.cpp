@@ -6,12 +6,15 @@
 
 #include "common/rdma.hpp"
 #include "straitctl/access.hpp"
-#include "straitctl/commands.hpp"
+#include "straitctl/connections.hpp"
+#include "straitctl/edit.hpp"
 #include "straitctl/limits.hpp"
+#include "straitctl/lun_report.hpp"
 #include "straitctl/output.hpp"
 #include "straitctl/running.hpp"
 #include "straitctl/sessions.hpp"
 #include "straitctl/stuck.hpp"
+#include "straitctl/tables.hpp"
 
 namespace strait {
 namespace {
@@ -30,6 +33,35 @@ Json describe_ports(const Machine &machine) {
     return ports;
 }
 
+Json describe_path(const Machine &machine, const Target &target, unsigned lun, const Disk &disk) {
+    const std::string group = group_of_lun(machine, target, lun);
+    const std::string state = state_of(disk, group);
+    const bool grouped = disk.groups.contains(group);
+    const std::uint64_t port =
+        parse_unsigned(read_as_written(folder_of(machine, target) / "rtpi").value_or(""))
+            .value_or(0);
+    return {{"bytes", size_of(machine, disk)},
+            {"wwid", text_or_null(disk.wwid())},
+            {"alua", grouped ? Json{{"group", group},
+                                    {"id", disk.groups.at(group).id},
+                                    {"state", state_spec().show(state)},
+                                    {"preferred",
+                                     read_number(disk.folder / "alua" / group / "preferred") != 0}}
+                             : Json()},
+            {"relative_port_id", port == 0 ? Json() : Json(port)},
+            {"off_lane",
+             describe_off_lane(machine.has_module("strait") ? kept_off_lane(machine, disk, state)
+                                                            : std::nullopt)}};
+}
+
+Json describe_luns(const Context &context, const Config &config) {
+    const Hosts hosts = known_hosts(context);
+    Json luns = Json::array();
+    for (const LunUse &use : read_lun_uses(context.machine, config))
+        luns.push_back(describe_lun_use(context.machine, config, hosts, use));
+    return luns;
+}
+
 Json describe_exports(const Machine &machine, const Config &config) {
     Json exports = Json::array();
     for (const auto &[key, target] : config.targets) {
@@ -44,7 +76,7 @@ Json describe_exports(const Machine &machine, const Config &config) {
                                                      {"lun", seen_as},
                                                      {"read_only", mapping.read_only}});
         for (const auto &[lun, name] : target.luns)
-            if (const auto disk = config.disks.find(name); disk != config.disks.end())
+            if (const auto disk = config.disks.find(name); disk != config.disks.end()) {
                 exports.push_back(
                     {{"disk", name},
                      {"type", name_of(disk->second.type)},
@@ -57,6 +89,8 @@ Json describe_exports(const Machine &machine, const Config &config) {
                      {"lun", lun},
                      {"everyone", everyone},
                      {"allow", allowed.contains(lun) ? allowed[lun] : Json::array()}});
+                exports.back().update(describe_path(machine, target, lun, disk->second));
+            }
     }
     return exports;
 }
@@ -165,25 +199,8 @@ Json describe_refusals(const Machine &machine, const Config &config) {
     return refusals;
 }
 
-std::string cell(const Json &value) {
-    if (value.is_null() || (value.is_string() && value.get<std::string>().empty()))
-        return "-";
-    return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
-Words cells(const Json &object, std::initializer_list<const char *> keys) {
-    Words row;
-    for (const char *key : keys)
-        row.push_back(cell(object.at(key)));
-    return row;
-}
-
 std::string part(const char *title, const std::string &body) {
     return fmt::format("\n{}\n{}", title, body.empty() ? "  none\n" : body);
-}
-
-std::string table(const std::vector<Words> &rows, std::string_view indent = "  ") {
-    return rows.size() > 1 ? format_table(rows, indent) : "";
 }
 
 std::string format_ports(const Json &ports) {
@@ -194,8 +211,24 @@ std::string format_ports(const Json &ports) {
     return table(rows);
 }
 
+// "active" by itself, or like "standby in b (2), preferred, port 513".
+std::string format_path(const Json &entry) {
+    const Json &alua = entry.at("alua");
+    if (alua.is_null())
+        return "-";
+    std::string text = alua.at("state");
+    if (alua.at("id") != 0)
+        text += fmt::format(" in {} ({})", cell(alua.at("group")), cell(alua.at("id")));
+    if (alua.at("preferred"))
+        text += ", preferred";
+    if (alua.at("id") != 0 && !entry.at("relative_port_id").is_null())
+        text += ", port " + cell(entry.at("relative_port_id"));
+    return text;
+}
+
 std::string format_exports(const Json &exports) {
-    std::vector<Words> rows{{"DISK", "PATH", "PROTOCOL", "TARGET", "LUN", "ALLOWED"}};
+    std::vector<Words> rows{
+        {"DISK", "PATH", "SIZE", "WWID", "PROTOCOL", "TARGET", "LUN", "ALUA", "ALLOWED"}};
     for (const Json &entry : exports) {
         Words allowed;
         if (const Json &everyone = entry.at("everyone"); !everyone.is_null())
@@ -205,9 +238,12 @@ std::string format_exports(const Json &exports) {
         for (const Json &mapping : entry.at("allow"))
             allowed.push_back(cell(mapping.at("initiator")) +
                               (mapping.at("read_only") ? " (read-only)" : ""));
-        rows.emplace_back(cells(entry, {"disk", "path", "protocol", "target", "lun"}))
-            .push_back((entry.at("enabled") ? "" : "(disabled) ") +
-                       (allowed.empty() ? "nobody" : join(allowed)));
+        Words &row =
+            rows.emplace_back(cells(entry, {"disk", "path", "wwid", "protocol", "target", "lun"}));
+        row.insert(row.begin() + 2, rounded_size(entry.at("bytes")));
+        row.push_back(format_path(entry));
+        row.push_back((entry.at("enabled") ? "" : "(disabled) ") +
+                      (allowed.empty() ? "nobody" : join(allowed)));
     }
     return table(rows);
 }
@@ -278,13 +314,17 @@ int run_status(const Context &context) {
         return text ? Json(*text) : Json();
     };
     const std::string doubt = read_value(machine.strait() / "express_lane_doubt").value_or("");
+    const auto guid = read_service_guid(machine);
     const Json status{{"loaded", machine.has_module("strait")},
                       {"express_lane", value(machine.strait() / "express_lane")},
                       {"express_lane_doubt", doubt.empty() ? Json() : Json(doubt)},
                       {"preset", value(machine.modules() / "strait/parameters/preset")},
+                      {"service_guid", guid ? Json(fmt::format("0x{:016x}", *guid)) : Json()},
                       {"ports", describe_ports(machine)},
                       {"exports", describe_exports(machine, config)},
                       {"sessions", describe_sessions(machine, config)},
+                      {"luns", describe_luns(context, config)},
+                      {"connections", describe_connections(machine)},
                       {"limits", describe_limits(machine, config)},
                       {"refused_logins", describe_refusals(machine, config)}};
     if (context.json) {
@@ -299,9 +339,21 @@ int run_status(const Context &context) {
     if (status.at("loaded"))
         text = fmt::format("Express lane: {}{}. Preset: {}.\n", cell(status.at("express_lane")),
                            doubt.empty() ? "" : " (" + doubt + ")", cell(status.at("preset")));
-    text += part("Ports", format_ports(status.at("ports"))) +
-            part("Exports", format_exports(status.at("exports"))) +
-            part("Sessions", format_sessions(status.at("sessions")));
+    if (guid)
+        text += fmt::format("SRP's service GUID: {}.\n", cell(status.at("service_guid")));
+    text += part("Ports", format_ports(status.at("ports")));
+    if (!status.at("connections").empty())
+        text += part("Connections", format_connections(status.at("connections")));
+    // On a machine that is only an initiator, these would be empty.
+    if (status.at("connections").empty() || status.at("loaded") || !status.at("exports").empty())
+        text += part("Exports", format_exports(status.at("exports"))) +
+                part("Sessions", format_sessions(status.at("sessions")));
+    if (!status.at("luns").empty())
+        text += part("LUNs in use", format_lun_uses(status.at("luns"), "  "));
+    Json both = status.at("exports");
+    both.insert(both.end(), status.at("luns").begin(), status.at("luns").end());
+    if (const std::string off_lane = format_off_lane(both); !off_lane.empty())
+        text += "\n" + off_lane;
     if (!status.at("limits").empty())
         text += part("Limits", format_limits(status.at("limits")));
     if (!status.at("refused_logins").empty())

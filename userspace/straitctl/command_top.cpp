@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// top: the rates of each channel, from two readings of its counters.
+// top: the rates of each channel and LUN, from two readings of their counters.
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,9 +7,10 @@
 #include <csignal>
 
 #include "common/waiting.hpp"
-#include "straitctl/commands.hpp"
+#include "straitctl/edit.hpp"
+#include "straitctl/lun_report.hpp"
 #include "straitctl/output.hpp"
-#include "straitctl/sessions.hpp"
+#include "straitctl/tables.hpp"
 
 namespace strait {
 namespace {
@@ -100,18 +101,51 @@ std::string format_rates(std::vector<Json> channels) {
     std::vector<Words> rows{{"SESSION", "CHANNEL", "CPU", "IOPS", "READ-MiB/s", "WRITE-MiB/s",
                              "LATENCY-us", "EXPRESS%", "PER-IRQ", "INITIATOR"}};
     for (const Json &rates : channels) {
-        const auto figure = [&](const char *key, int decimals) {
-            return rates.at(key).is_null()
-                       ? "-"
-                       : fmt::format("{:.{}f}", rates.at(key).get<double>(), decimals);
-        };
-        rows.push_back({figure("session", 0), rates.at("channel"), figure("cpu", 0),
-                        figure("iops", 0), figure("read_mib_s", 1), figure("write_mib_s", 1),
-                        figure("latency_us", 1), figure("express_percent", 0),
-                        figure("completions_per_interrupt", 1), rates.at("acl")});
+        rows.push_back({figure(rates.at("session"), 0), rates.at("channel"),
+                        figure(rates.at("cpu"), 0), figure(rates.at("iops"), 0),
+                        figure(rates.at("read_mib_s"), 1), figure(rates.at("write_mib_s"), 1),
+                        figure(rates.at("latency_us"), 1), figure(rates.at("express_percent"), 0),
+                        figure(rates.at("completions_per_interrupt"), 1), rates.at("acl")});
     }
     return format_table(rows);
 }
+
+class LunRates {
+  public:
+    explicit LunRates(const Context &context)
+        : machine_(&context.machine), hosts_(known_hosts(context)) {
+        read();
+    }
+
+    // Since the last call, the busiest first.
+    Json read() {
+        const Config running = read_running(*machine_).config;
+        const Clock::time_point now = Clock::now();
+        std::vector<Json> luns;
+        decltype(counts_) counts;
+        for (LunUse &use : read_lun_uses(*machine_, running)) {
+            const std::pair key{use.session.id, use.seen_as};
+            counts[key] = use.counts;
+            if (!counts_.contains(key))
+                continue;
+            use.counts = use.counts.since(counts_.at(key));
+            luns.push_back(describe_lun_use(*machine_, running, hosts_, use,
+                                            std::chrono::duration<double>(now - time_).count()));
+        }
+        counts_ = std::move(counts);
+        time_ = now;
+        std::ranges::stable_sort(luns, std::greater(), [](const Json &lun) {
+            return lun.at("reads").get<std::uint64_t>() + lun.at("writes").get<std::uint64_t>();
+        });
+        return luns;
+    }
+
+  private:
+    const Machine *machine_;
+    Hosts hosts_;
+    std::map<std::pair<std::uint64_t, std::uint64_t>, LunCounts> counts_; // by session and number
+    Clock::time_point time_;
+};
 
 // They are taken between readings, so that timing is always switched off again.
 sigset_t hold_back_signals() {
@@ -135,6 +169,7 @@ int run_top(const Context &context, const TopOptions &options) {
     timing.keep_on();
 
     Readings before = read_channels(context.machine);
+    LunRates lun_rates(context);
     for (unsigned shown = 0; (options.count == 0 || shown < options.count) &&
                              sigtimedwait(&signals, nullptr, &pause) < 0;
          shown++) {
@@ -143,12 +178,14 @@ int run_top(const Context &context, const TopOptions &options) {
         for (const auto &[key, reading] : after)
             if (before.contains(key))
                 channels.push_back(rates_between(before.at(key), reading));
+        const Json luns = lun_rates.read();
+        std::string text = format_rates(channels);
+        if (!luns.empty())
+            text += "\n" + format_lun_uses(luns, "") + format_off_lane(luns);
         if (context.json)
-            print_json({{"channels", channels}});
-        else if (isatty(STDOUT_FILENO) != 0)
-            print_text("\x1b[H\x1b[J" + format_rates(channels));
+            print_json({{"channels", channels}, {"luns", luns}});
         else
-            print_text(format_rates(channels) + "\n");
+            print_text(isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[J" + text : text + "\n");
         before = std::move(after);
         timing.keep_on();
     }

@@ -2,6 +2,7 @@
 // unexport.
 #include <algorithm>
 
+#include "straitctl/config_edit.hpp"
 #include "straitctl/edit.hpp"
 #include "straitctl/medium.hpp"
 #include "straitctl/output.hpp"
@@ -17,7 +18,9 @@ std::vector<KeyPath> tables_for(const Config &config, const std::string &disk) {
     bool srp_stays = !config.uses(Protocol::Srp) || !config.srp.empty();
     for (const auto &[key, target] : config.targets) {
         const auto is_it = [&](const auto &lun) { return lun.second == disk; };
-        const bool goes = !target.luns.empty() && std::ranges::all_of(target.luns, is_it);
+        // A head's list names it still.
+        const bool goes =
+            config.heads.empty() && !target.luns.empty() && std::ranges::all_of(target.luns, is_it);
         if (goes)
             paths.push_back({"targets", target.title()});
         srp_stays = srp_stays || (target.protocol == Protocol::Srp && !goes);
@@ -56,7 +59,10 @@ bool is_only_loss(const Config &before, const Config &after, const std::string &
                 return false;
             continue;
         }
-        if (format_target(now->second, Secrets::Shown) != format_target(old, Secrets::Shown))
+        // Its table is written for a target without LUNs even if it is empty.
+        Target same = now->second;
+        same.luns = old.luns;
+        if (format_target(same, Secrets::Shown) != format_target(old, Secrets::Shown))
             return false;
         for (const auto &[initiator, acl] : old.acls)
             if (const auto kept = now->second.acls.find(initiator);
@@ -65,10 +71,6 @@ bool is_only_loss(const Config &before, const Config &after, const std::string &
                 return false;
     }
     return keeps_limits(before, after);
-}
-
-std::optional<std::string> disk_called(const Config &config, const std::string &given) {
-    return config.disks.contains(given) ? std::optional(given) : disk_at(config, given);
 }
 
 void remove_from_file(Edit &edit, const std::string &disk) {
@@ -114,7 +116,7 @@ void claim_from_others(Edit &edit, const Config &running, const std::string &dis
 } // namespace
 
 int run_unexport(const Context &context, const ExportOptions &options) {
-    Edit edit(context, options);
+    Edit edit(context, options.guards);
     const Config running = read_running(context.machine).config;
     auto name = disk_called(edit.before, options.device);
     if (name)
@@ -131,9 +133,9 @@ int run_unexport(const Context &context, const ExportOptions &options) {
                               {{"disk", *name}, {"serial", disk.serial}, {"wwn", disk.wwn()}});
     if (status != 0)
         return status;
-    if (!options.dry_run)
+    if (!options.guards.dry_run)
         check_is_gone(context, *name, disk);
-    if (!context.json && !options.dry_run && !disk.serial.empty())
+    if (!context.json && !options.guards.dry_run && !disk.serial.empty())
         remark(fmt::format("{} had the serial number {}, and so the WWN {}", *name,
                            shell_word(disk.serial), disk.wwn()));
     return 0;

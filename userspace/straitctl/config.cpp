@@ -37,6 +37,10 @@ const char *name_of(DiskType type) {
         return "file";
     case DiskType::Ramdisk:
         return "ramdisk";
+    case DiskType::Pscsi:
+        return "pscsi";
+    case DiskType::User:
+        return "user";
     default:
         return "other";
     }
@@ -54,6 +58,8 @@ const Words &disk_options(DiskType type) {
     static const std::map<DiskType, Words> options{{DiskType::Block, {"read_only"}},
                                                    {DiskType::File, {"write_back", "async"}},
                                                    {DiskType::Ramdisk, {"null_io"}},
+                                                   {DiskType::Pscsi, {}},
+                                                   {DiskType::User, {}},
                                                    {DiskType::Other, {}}};
     return options.at(type);
 }
@@ -63,7 +69,8 @@ std::string Disk::wwn() const {
     std::string digits = lower(serial);
     std::erase_if(digits, [](unsigned char c) { return std::isxdigit(c) == 0; });
     digits.resize(kDigits, '0');
-    return serial.empty() ? "" : fmt::format("naa.6{:06x}{}", company, digits);
+    return serial.empty() ? ""
+                          : fmt::format("naa.6{:06x}{}", company.value_or(kLioCompany), digits);
 }
 
 std::string Target::key() const {
@@ -86,6 +93,41 @@ const Schema &Target::acl_schema() const {
 
 std::string Limited::label() const {
     return fmt::format("limit on the {} {}", name_of(kind), name);
+}
+
+bool Hosts::has(const std::string &name) const {
+    return initiators.contains(name) || groups.contains(name);
+}
+
+std::set<std::string> Hosts::initiators_of(const std::string &name) const {
+    std::set<std::string> names;
+    for (const std::string &member : groups.contains(name) ? groups.at(name) : Words{name}) {
+        if (const auto host = initiators.find(member); host != initiators.end())
+            names.insert(host->second.begin(), host->second.end());
+        else
+            names.insert(member);
+    }
+    return names;
+}
+
+// The stock srp_daemon service gives the GUID of the target's port as its initiator_ext.
+std::set<std::string> Hosts::acls_of(const std::string &name, const Target &target) const {
+    std::set<std::string> acls;
+    for (const std::string &initiator : initiators_of(name)) {
+        if (!parse_initiator(target.protocol, initiator))
+            continue;
+        acls.insert(initiator);
+        if (const auto id = parse_wide_id(initiator); id && id->high == 0 && id->low != 0)
+            acls.insert(WideId{parse_wide_id(target.name)->low, id->low}.name());
+    }
+    return acls;
+}
+
+std::string Hosts::host_of(const std::string &acl, const Target &target) const {
+    for (const auto &[host, names] : initiators)
+        if (acls_of(host, target).contains(acl))
+            return host;
+    return "";
 }
 
 bool Config::uses(Protocol protocol) const {
@@ -171,6 +213,22 @@ bool is_disk_name(std::string_view name) {
            name != "hba_info" && name != "hba_mode";
 }
 
+bool is_plain_name(std::string_view name) {
+    return !name.empty() && name.size() <= 63 && name.front() != '.' && name.front() != '-' &&
+           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._-") ==
+               std::string_view::npos;
+}
+
+// LIO takes "NULL" for no group.
+bool is_group_name(std::string_view name) {
+    return is_disk_name(name) && name != "NULL" && name.front() != ' ' && name.back() != ' ';
+}
+
+bool is_handler(std::string_view handler) {
+    return handler.find('/') != std::string_view::npos && handler.size() < 256 &&
+           handler.find(',') == std::string_view::npos && printable(handler) == handler;
+}
+
 // LIO splits what it is told at commas.
 bool is_disk_path(std::string_view path) {
     return path.starts_with('/') && path.size() < 256 && path.find(',') == std::string_view::npos &&
@@ -201,6 +259,13 @@ Settings implied_settings(const Disk &disk) {
     if (!disk.options.contains("write_back"))
         return {};
     return {{"emulate_write_cache", "1"}};
+}
+
+// A path must not become active unless the file says so, nor by an initiator's doing.
+Settings implied_settings(const AluaGroup &group) {
+    if (group.id == 0)
+        return {};
+    return {{"state", kStandby}, {"access_type", "1"}};
 }
 
 // Whoever has CHAP credentials must use them. If that is everybody, the target as a whole insists,

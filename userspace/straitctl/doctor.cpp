@@ -6,7 +6,10 @@
 #include "common/rdma.hpp"
 #include "straitctl/access.hpp"
 #include "straitctl/apply.hpp"
+#include "straitctl/connections.hpp"
+#include "straitctl/doctor_heads.hpp"
 #include "straitctl/harm.hpp"
+#include "straitctl/lane.hpp"
 #include "straitctl/limits.hpp"
 #include "straitctl/obstacles.hpp"
 #include "straitctl/stuck.hpp"
@@ -75,6 +78,8 @@ class Doctor {
         for (const auto &[key, target] : config_.targets)
             check_listener(target);
         check_sessions();
+        add(find_unshared_state(*machine_, config_));
+        add(examine_connections(*machine_));
         for (const std::string &adapter : list_names(machine_->strait() / "adapters"))
             check_interrupts(adapter);
         check_counters(pause);
@@ -84,6 +89,10 @@ class Doctor {
   private:
     void find(std::string check, std::string problem, std::string remedy) {
         findings_.push_back({std::move(check), std::move(problem), std::move(remedy)});
+    }
+
+    void add(const std::vector<Finding> &more) {
+        findings_.insert(findings_.end(), more.begin(), more.end());
     }
 
     void check_drivers() {
@@ -107,16 +116,10 @@ class Doctor {
             read_value(machine_->strait() / "express_lane_doubt").value_or("");
         if (!lane.starts_with("shut"))
             return;
-        std::string remedy = "set express = true under [tuning]";
-        if (lane == "shut: unsupported kernel")
-            remedy = "update the kernel, or Strait";
-        else if (lane == "shut: untested kernel")
-            remedy =
-                "install a Strait that knows this kernel; or run its tests on it, and " + remedy;
         find("lane_shut",
              fmt::format("the express lane is {}, so every command goes through LIO{}", lane,
                          doubt.empty() ? "" : ". " + doubt),
-             remedy);
+             how_to_open_lane(*machine_));
     }
 
     void check_file(const fs::path &file) try {
@@ -129,6 +132,7 @@ class Doctor {
                      "{} has limits, and the strait module that is loaded is too old for them",
                      file.string()),
                  "install the strait-dkms that goes with this straitctl, and reboot");
+        add(examine_heads(*machine_, config, config_));
 
         Request request;
         request.file = file;

@@ -39,8 +39,8 @@ class Loader {
         for (const auto &[name, disk] : config_->disks) {
             backstores.insert("target_core_mod");
             if (disk.type != DiskType::Ramdisk)
-                backstores.insert(disk.type == DiskType::Block ? "target_core_iblock"
-                                                               : "target_core_file");
+                backstores.insert("target_core_" +
+                                  (disk.type == DiskType::File ? "file" : plugin_of(disk.type)));
         }
         for (const std::string &module : backstores)
             if (const auto failure = load(module))

@@ -1,9 +1,37 @@
 #include "straitctl/edit.hpp"
 
 namespace strait {
+namespace {
 
-Edit::Edit(const Context &where, const ExportOptions &options)
-    : context(&where), lock(options.dry_run ? Descriptor(-1) : lock_target(where.machine)),
+// The new file and the previous one, so that a full disk shows before the target is touched.
+class StagedEdit {
+  public:
+    StagedEdit(const fs::path &file, const std::string &text, const Config &config)
+        : staged_(file, text, permissions_for(file, config)) {
+        if (const std::string old = present(file) ? read_file(file) : text; old != text)
+            previous_.emplace(previous_of(file), old, kPrivate);
+    }
+
+    void commit() {
+        if (previous_)
+            previous_->commit();
+        staged_.commit();
+    }
+
+  private:
+    static fs::perms permissions_for(const fs::path &file, const Config &config) {
+        const fs::perms permissions = present(file) ? fs::status(file).permissions() : kPrivate;
+        return config.has_secrets() ? permissions & ~fs::perms::others_all : permissions;
+    }
+
+    StagedFile staged_;
+    std::optional<StagedFile> previous_;
+};
+
+} // namespace
+
+Edit::Edit(const Context &where, const Guards &guards)
+    : context(&where), lock(guards.dry_run ? Descriptor(-1) : lock_target(where.machine)),
       text(present(where.file) ? read_file(where.file)
                                : fmt::format("version = {}\n", kConfigVersion)),
       before(parse_config(text, where.file)) {
@@ -11,8 +39,8 @@ Edit::Edit(const Context &where, const ExportOptions &options)
         text += '\n';
     request.file = where.file;
     request.scope = Request::Scope::Present;
-    request.dry_run = options.dry_run;
-    request.force = options.force;
+    request.dry_run = guards.dry_run;
+    request.force = guards.force;
     request.previous = before;
 }
 
@@ -31,23 +59,27 @@ Applied Edit::carry_out() const {
     if (request.dry_run)
         return apply_config(context->machine, config, request);
 
-    const bool exists = present(context->file);
-    fs::perms permissions = exists ? fs::status(context->file).permissions() : kPrivate;
-    if (config.has_secrets())
-        permissions &= ~fs::perms::others_all;
-    StagedFile staged(context->file, text, permissions);
-    // Staged too, so that a full disk shows before the target is touched.
-    std::optional<StagedFile> previous;
-    if (const std::string old = exists ? read_file(context->file) : text; old != text)
-        previous.emplace(previous_of(context->file), old, kPrivate);
-
+    StagedEdit staged(context->file, text, config);
     Applied applied = apply_config(context->machine, config, request);
     if (applied.refused)
         return applied;
-    if (previous)
-        previous->commit();
     staged.commit();
+    if (!config.heads.empty() && !applied.changes.empty())
+        applied.notes.push_back(
+            fmt::format("copy {} to the other heads, and apply it there", context->file));
     return applied;
+}
+
+void Edit::save() const {
+    if (const Config config = after();
+        format_config(config, Secrets::Shown) != format_config(before, Secrets::Shown))
+        StagedEdit(context->file, text, config).commit();
+}
+
+Hosts known_hosts(const Context &context) try {
+    return parse_config(read_file(context.file), context.file).hosts;
+} catch (const Error &) {
+    return {};
 }
 
 } // namespace strait

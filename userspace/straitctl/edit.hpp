@@ -13,10 +13,15 @@ struct Edit {
     Config before;
     Request request; // for the caller to complete
 
-    Edit(const Context &where, const ExportOptions &options);
+    Edit(const Context &where, const Guards &guards);
     [[nodiscard]] Config after() const;
     // Whatever else the file is waiting for can go on waiting.
     [[nodiscard]] Applied carry_out() const;
+    // Without applying it, and only if it has changed.
+    void save() const;
 };
+
+// Those of the configuration file, if it can be read.
+Hosts known_hosts(const Context &context);
 
 } // namespace strait

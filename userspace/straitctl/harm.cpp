@@ -52,6 +52,7 @@ void assess(const Situation &situation, Plan &plan) {
     const Outlook outlook(situation, plan);
     assess_io(outlook, plan);
     assess_identity(outlook, plan);
+    assess_paths(outlook, plan);
     assess_access(outlook, plan);
 }
 

@@ -61,6 +61,9 @@ class IdentityRules {
             return;
 
         const Disk &disk = now_->wanted->disks.at(name);
+        // Such a device has its own identity.
+        if (disk.type == DiskType::Pscsi)
+            return;
         if (const auto [holder, fresh] = holders_.emplace(disk.wwn(), name); fresh)
             check_wwn(step, disk, medium_of(*now_->machine, name, disk));
         else if (const std::string text = describe_shared_wwn(holder->second, name, disk.wwn());
@@ -102,7 +105,7 @@ class IdentityRules {
                                   "data: {}",
                                   name, disk.wwn(),
                                   first->second->medium.path.empty()
-                                      ? "the ramdisk " + first->second->name
+                                      ? "the " + first->second->medium.id
                                       : "what was at " + first->second->medium.path));
     }
 
@@ -123,7 +126,8 @@ class IdentityRules {
             return;
         if (old.type == DiskType::Ramdisk)
             add(step, fmt::format("the ramdisk {} loses its data", step.object.disk));
-        else if (disk.size != 0 && disk.size < old.size && disk.path == old.path)
+        else if (disk.size != 0 && disk.size < old.size && disk.path == old.path &&
+                 disk.handler == old.handler)
             add(step, fmt::format("the disk {} shrinks from {} to {} bytes", step.object.disk,
                                   old.size, disk.size));
     }

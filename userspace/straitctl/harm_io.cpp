@@ -29,6 +29,7 @@ const char *effect_on_login(const Outlook &outlook, const Step &step,
         login.may_use(object.address))
         return "loses the portal that it may have come through";
     if ((step.sets("cmdsn_depth") && object.initiator == who.second) ||
+        (step.sets("relative_port_id") && !step.old_value.empty()) ||
         (step.sets("use_srq") && outlook.now.machine->has_module("ib_srpt")))
         return "loses its session to that setting";
     if (step.sets("t10_pi") && step.value == "0")

@@ -31,6 +31,7 @@ class Outlook {
 
 void assess_io(const Outlook &outlook, Plan &plan);
 void assess_identity(const Outlook &outlook, Plan &plan);
+void assess_paths(const Outlook &outlook, Plan &plan);
 void assess_access(const Outlook &outlook, Plan &plan);
 
 } // namespace strait

@@ -47,6 +47,13 @@ class Observer {
         }
         known.superseded = false;
         known.wwn = disk.wwn();
+        known.inquiry.clear();
+        for (const char *key : {"vendor", "product", "revision"}) {
+            const Spec &spec = *find_spec(disk_schema(), key);
+            if (const auto value = read_setting(disk.folder, spec);
+                value && value != spec.fallback.value_or(usual_product(disk.type)))
+                known.inquiry[key] = *value;
+        }
         known.block_size = read_value(disk.folder / "attrib/block_size").value_or("");
         known.block_size_chosen =
             known.block_size != read_value(disk.folder / "attrib/hw_block_size");

@@ -14,6 +14,7 @@ struct KnownDisk {
     std::string block_size;
     bool block_size_chosen = false; // and not the medium's own
     bool superseded = false;        // the medium has had another serial number since
+    Settings inquiry{}; // its vendor, product and revision, where those are not LIO's own
 };
 
 enum class Seen : std::uint8_t {

@@ -45,7 +45,8 @@ History parse_history(std::string_view text, const std::string &file) try {
                                              whole_number(disk.at("bytes"), UINT64_MAX, file)},
                                             disk.at("block_size"),
                                             disk.at("block_size_chosen"),
-                                            disk.at("superseded")};
+                                            disk.at("superseded"),
+                                            disk.value("inquiry", Settings())};
     for (const Json &lun : saved.at("luns"))
         history.luns[lun.at("target")][lun.at("initiator")]
                     [static_cast<unsigned>(whole_number(lun.at("lun"), UINT32_MAX, file))] = {
@@ -57,17 +58,21 @@ History parse_history(std::string_view text, const std::string &file) try {
 
 std::string format_history(const History &history) {
     Words disks;
-    for (const auto &[serial, disk] : history.disks)
-        disks.push_back(format_json({{"serial", serial},
-                                     {"name", disk.name},
-                                     {"wwn", disk.wwn},
-                                     {"path", disk.medium.path},
-                                     {"id", disk.medium.id},
-                                     {"id_boot", disk.medium.boot},
-                                     {"bytes", disk.medium.bytes},
-                                     {"block_size", disk.block_size},
-                                     {"block_size_chosen", disk.block_size_chosen},
-                                     {"superseded", disk.superseded}}));
+    for (const auto &[serial, disk] : history.disks) {
+        Json record{{"serial", serial},
+                    {"name", disk.name},
+                    {"wwn", disk.wwn},
+                    {"path", disk.medium.path},
+                    {"id", disk.medium.id},
+                    {"id_boot", disk.medium.boot},
+                    {"bytes", disk.medium.bytes},
+                    {"block_size", disk.block_size},
+                    {"block_size_chosen", disk.block_size_chosen},
+                    {"superseded", disk.superseded}};
+        if (!disk.inquiry.empty())
+            record["inquiry"] = disk.inquiry;
+        disks.push_back(format_json(record));
+    }
     Words luns;
     for (const auto &[target, initiators] : history.luns)
         for (const auto &[initiator, numbers] : initiators)

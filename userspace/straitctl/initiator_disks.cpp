@@ -8,6 +8,7 @@
 
 #include "common/output.hpp"
 #include "common/waiting.hpp"
+#include "straitctl/holders.hpp"
 #include "straitctl/medium.hpp"
 
 namespace strait {
@@ -56,6 +57,11 @@ std::uint64_t number_of(const fs::path &lun) {
     return parse_unsigned(address.substr(address.rfind(':') + 1)).value_or(0);
 }
 
+InitiatorDisk disk_of(const fs::path &lun, const fs::path &node) {
+    return {node, number_of(lun), read_number(lun / "block" / node.filename() / "size") * 512,
+            read_value(lun / "wwid").value_or(""), lun};
+}
+
 // The Device Identification page as the target gives it now; nothing if it has no such LUN.
 std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) {
     constexpr unsigned char kCheckCondition = 2;
@@ -85,7 +91,7 @@ std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) 
 
 // The kernel reads a disk's identity once, and goes on using its device whatever the LUN becomes.
 // Returns false if the LUN is gone.
-bool check_identity(const fs::path &lun, unsigned seconds) {
+bool check_identity(const Machine &machine, const fs::path &lun, unsigned seconds) {
     const fs::path node = await_node(lun, seconds);
     const bool offline = is_offline(lun);
     if (!offline) {
@@ -104,13 +110,13 @@ bool check_identity(const fs::path &lun, unsigned seconds) {
         return true;
     }
     write_value(lun / "state", "offline\n");
-    throw Error("{} is offline{}. It is mounted, or part of another device; release it, and "
-                "connect again",
+    throw Error("{} is offline{}. It is in use: {}. Release it, and connect or rescan again",
                 node.string(),
                 offline ? ""
                         : fmt::format(" now, since LUN {} has become another disk, which it would "
                                       "write into",
-                                      number_of(lun)));
+                                      number_of(lun)),
+                describe_holder(machine, node));
 }
 
 } // namespace
@@ -142,24 +148,27 @@ std::string unit_designator(std::string_view page) {
     return first;
 }
 
+std::vector<InitiatorDisk> list_disks(const Machine &machine, const Connection &connection) {
+    std::vector<InitiatorDisk> disks;
+    for (const fs::path &lun : luns_of(machine, connection))
+        if (const auto node = node_of(lun))
+            disks.push_back(disk_of(lun, *node));
+    return disks;
+}
+
 std::vector<InitiatorDisk> await_disks(const Machine &machine, const Connection &connection,
                                        unsigned seconds) {
     std::set<fs::path> gone;
     for (const fs::path &lun : luns_of(machine, connection))
-        if (!check_identity(lun, seconds))
+        if (!check_identity(machine, lun, seconds))
             gone.insert(lun);
 
     // This returns when the scan has ended, so all LUNs are known then.
     write_value(machine.classes() / "scsi_host" / connection.host / "scan", "- - -");
     std::vector<InitiatorDisk> disks;
-    for (const fs::path &lun : luns_of(machine, connection)) {
-        if (gone.contains(lun))
-            continue;
-        const fs::path node = await_node(lun, seconds);
-        disks.push_back({node, number_of(lun),
-                         read_number(lun / "block" / node.filename() / "size") * 512,
-                         read_value(lun / "wwid").value_or("")});
-    }
+    for (const fs::path &lun : luns_of(machine, connection))
+        if (!gone.contains(lun))
+            disks.push_back(disk_of(lun, await_node(lun, seconds)));
     return disks;
 }
 

@@ -12,10 +12,13 @@ struct InitiatorDisk {
     std::uint64_t lun = 0;
     std::uint64_t bytes = 0;
     std::string wwid;
+    fs::path folder; // of its SCSI device, in sysfs
 };
 
 // Fails with "<failure> after <seconds> s".
 void await(const std::function<bool()> &condition, unsigned seconds, const std::string &failure);
+// As the kernel has them, without asking the target.
+std::vector<InitiatorDisk> list_disks(const Machine &machine, const Connection &connection);
 // Scans, and returns those that the target still has, as what they are now.
 std::vector<InitiatorDisk> await_disks(const Machine &machine, const Connection &connection,
                                        unsigned seconds);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 namespace strait {
 namespace {
@@ -66,6 +67,8 @@ bool is_cloned_file(const Medium &a, const Medium &b) {
 Medium medium_of(const Machine &machine, const std::string &name, const Disk &disk) {
     if (disk.type == DiskType::Ramdisk)
         return {"", "ramdisk " + name, "", disk.size};
+    if (disk.type == DiskType::User)
+        return {"", "handler " + disk.handler, "", disk.size};
     const std::string device =
         disk.device.empty() ? device_number(disk.path).value_or("") : disk.device;
     return device.empty() ? file_medium(machine, disk.path)
@@ -94,6 +97,33 @@ std::optional<std::string> device_number(const fs::path &path) {
     return fmt::format("{}:{}", major(status.st_rdev), minor(status.st_rdev));
 }
 
+std::string scsi_address_of(const Machine &machine, const fs::path &path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0 || (!S_ISBLK(status.st_mode) && !S_ISCHR(status.st_mode)))
+        return "";
+    const fs::path device =
+        machine.root / "sys/dev" / (S_ISBLK(status.st_mode) ? "block" : "char") /
+        fmt::format("{}:{}/device", major(status.st_rdev), minor(status.st_rdev));
+    const Words addresses = list_names(device / "scsi_device");
+    return addresses.empty() ? "" : addresses.front();
+}
+
+void extend_file(const fs::path &path, std::uint64_t bytes) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0)
+        throw SystemError("open " + path.string(), errno);
+    const auto size = static_cast<off_t>(bytes);
+    if (size <= status.st_size)
+        return;
+    // posix_fallocate() would write zeroes where it has to, perhaps over a host's data.
+    if (fallocate(file.get(), 0, status.st_size, size - status.st_size) != 0 &&
+        (errno != EOPNOTSUPP || ftruncate(file.get(), size) != 0))
+        throw SystemError(fmt::format("give {} a size of {} bytes", path.string(), bytes), errno);
+    if (fsync(file.get()) != 0)
+        throw SystemError("sync " + path.string(), errno);
+}
+
 bool is_same_storage(const fs::path &a, const fs::path &b) {
     std::error_code ignored;
     return a == b || fs::equivalent(a, b, ignored) ||
@@ -105,6 +135,10 @@ std::optional<std::string> disk_at(const Config &config, const std::string &path
         if (!disk.path.empty() && is_same_storage(disk.path, path))
             return name;
     return std::nullopt;
+}
+
+std::optional<std::string> disk_called(const Config &config, const std::string &given) {
+    return config.disks.contains(given) ? std::optional(given) : disk_at(config, given);
 }
 
 std::optional<std::string> lasting_path(const fs::path &path) {

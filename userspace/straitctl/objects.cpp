@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "straitctl/limits.hpp"
+#include "straitctl/medium.hpp"
 #include "straitctl/reservations.hpp"
 
 namespace strait {
@@ -27,6 +28,20 @@ std::string control_line(const Disk &disk) {
     const auto has = [&](const char *option) { return disk.options.contains(option); };
     if (disk.type == DiskType::Block)
         return fmt::format("udev_path={},readonly={:d}", disk.path, has("read_only"));
+    if (disk.type == DiskType::Pscsi) {
+        Words address = split(disk.scsi_address, ':');
+        address.resize(4);
+        return fmt::format("scsi_host_id={},scsi_channel_id={},scsi_target_id={},scsi_lun_id={}",
+                           address[0], address[1], address[2], address[3]);
+    }
+    if (disk.type == DiskType::User) {
+        std::string line = fmt::format("dev_config={},dev_size={}", disk.handler, disk.size);
+        for (const Spec &spec : user_parameter_schema())
+            if (const auto value = disk.parameters.find(spec.name);
+                value != disk.parameters.end() && value->second != spec.fallback)
+                line += fmt::format(",{}={}", spec.name, value->second);
+        return line;
+    }
     if (disk.type == DiskType::Ramdisk)
         return fmt::format("rd_pages={}{}", disk.size / static_cast<std::uint64_t>(getpagesize()),
                            has("null_io") ? ",rd_nullio=1" : "");
@@ -51,7 +66,7 @@ class Builder {
             add(limit_key(limited), Kind::Limit, limited.label(), folder_of(*machine_, limited),
                 limit_schema(), settings);
         for (const auto &[name, disk] : config.disks)
-            add_disk(name, disk);
+            add_disk(name, disk, config.head);
         for (const auto &[key, target] : config.targets)
             add_target(target);
         return std::move(objects_);
@@ -84,9 +99,23 @@ class Builder {
         }
     }
 
-    void add_disk(const std::string &name, const Disk &disk) {
+    void add_group(const Object &disk, const std::string &name, const AluaGroup &group,
+                   bool is_head) {
+        Object &object =
+            add(group_key(disk.disk, name), Kind::Group,
+                fmt::format("ALUA group {} of {}", name, disk.disk), disk.folder / "alua" / name,
+                alua_schema(), merged(group.settings, implied_settings(group)));
+        object.identity = fmt::format("{}\n{}", disk.identity, group.id);
+        object.parent = disk_key(disk.disk);
+        object.disk = disk.disk;
+        object.group = name;
+        object.number = group.id;
+        object.is_head = is_head;
+    }
+
+    void add_disk(const std::string &name, const Disk &disk, const std::string &head) {
         Object &object = add(disk_key(name), Kind::Disk, disk_label(name, disk), disk.folder,
-                             disk_schema(), merged(disk.settings, implied_settings(disk)));
+                             running_disk_schema(), merged(disk.settings, implied_settings(disk)));
         object.identity = disk_identity(disk);
         object.disk = name;
         object.is_ramdisk = disk.type == DiskType::Ramdisk;
@@ -95,8 +124,18 @@ class Builder {
             object.birth.emplace_back("udev_path", disk.path);
         if (!disk.serial.empty())
             object.birth.emplace_back("wwn/vpd_unit_serial", disk.serial);
+        if (disk.company.value_or(kLioCompany) != kLioCompany)
+            object.birth.emplace_back("wwn/company_id", std::to_string(*disk.company));
         if (disk.enabled)
             object.birth.emplace_back("enable", "1");
+
+        for (const auto &[group_name, group] : disk.groups) {
+            if (group_name != kDefaultGroup)
+                add_group(object, group_name, group, group_name == head);
+            else
+                for (const auto &[setting, value] : group.settings)
+                    object.settings[kDefaultGroupPrefix + setting] = value;
+        }
     }
 
     Object &add_part(const Target &target, const std::string &key, Kind kind, std::string label,
@@ -143,8 +182,10 @@ class Builder {
             Object &object =
                 add_part(target, lun_key(target, number), Kind::Lun,
                          fmt::format("LUN {} of {} ({})", number, target.title(), disk),
-                         fmt::format("lun/lun_{}", number));
+                         fmt::format("lun/lun_{}", number), lun_schema());
             object.number = number;
+            if (const auto group = target.lun_groups.find(number); group != target.lun_groups.end())
+                object.settings["alua_group"] = object.group = group->second;
             link(object, disk_key(disk));
         }
         for (const auto &[initiator, acl] : target.acls)
@@ -180,6 +221,24 @@ void set_enabled(const fs::path &target, const std::string &value) {
         write_value(target / "enable", value);
 }
 
+// The file is given its blocks first, so that no write to the new ones finds the filesystem full.
+void resize(const fs::path &disk, const std::string &bytes) {
+    if (present(disk / "attrib/dev_size"))
+        return write_value(disk / "attrib/dev_size", bytes);
+    extend_file(between(read_value(disk / "info").value_or(""), " File: ", "  Size: ").value_or(""),
+                parse_unsigned(bytes).value_or(0));
+    write_value(disk / "control", "fd_dev_size=" + bytes);
+}
+
+// LIO takes it only while the target is disabled.
+void set_relative_port_id(const fs::path &target, const std::string &id) {
+    const std::string enabled = read_value(target / "enable").value_or("0");
+    if (present(target / "rtpi"))
+        set_enabled(target, "0");
+    write_value(target / "rtpi", id);
+    set_enabled(target, enabled);
+}
+
 // A disk has a folder of its own above it, and so has a target with one portal group.
 bool has_outer_folder(const Object &object) {
     return object.kind == Kind::Disk || object.kind == Kind::Target;
@@ -193,6 +252,10 @@ std::string limit_key(const Limited &limited) {
 
 std::string disk_key(const std::string &name) {
     return "disk/" + name;
+}
+
+std::string group_key(const std::string &disk, const std::string &group) {
+    return fmt::format("{}/alua/{}", disk_key(disk), group);
 }
 
 std::string target_key(const Target &target) {
@@ -220,8 +283,9 @@ std::string portal_key(const Target &target, const std::string &address) {
 }
 
 std::string disk_identity(const Disk &disk) {
-    return fmt::format("{}\n{}\n{}\n{}", name_of(disk.type), control_line(disk), disk.serial,
-                       disk.enabled);
+    return fmt::format("{}\n{}\n{}\n{}\n{}", name_of(disk.type),
+                       disk.type == DiskType::Pscsi ? disk.path : control_line(disk), disk.serial,
+                       disk.company.value_or(kLioCompany), disk.enabled);
 }
 
 Objects objects_of(const Machine &machine, const Config &config) {
@@ -233,6 +297,10 @@ void write_setting(const fs::path &folder, const Spec &spec, const std::string &
     // Older kernels lack some settings, and behave as their defaults say.
     if (now == value || (!now && !present(folder / spec.file) && value == spec.fallback))
         return;
+    if (spec.file == "control")
+        return resize(folder, value);
+    if (spec.file == "rtpi")
+        return set_relative_port_id(folder, value);
     write_value(folder / spec.file,
                 value.empty() && spec.kind >= Spec::Kind::Credential ? "NULL" : value);
 }
@@ -251,6 +319,8 @@ void make_object(const Object &object, const std::string &link_name) {
     if (has_outer_folder(object))
         make_folder(object.folder.parent_path());
     make_folder(object.folder);
+    if (object.kind == Kind::Group && read_number(object.folder / "tg_pt_gp_id") != object.number)
+        write_value(object.folder / "tg_pt_gp_id", std::to_string(object.number));
     if (!object.birth.empty() && read_number(object.folder / "enable") == 0) {
         for (const auto &[file, value] : object.birth) {
             // Before the write that makes it whole, in case we are killed.

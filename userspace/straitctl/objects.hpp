@@ -16,6 +16,7 @@ struct Object {
         Fabric,
         Limit,
         Disk,
+        Group,
         Target,
         Lun,
         Acl,
@@ -40,8 +41,10 @@ struct Object {
     std::string initiator;
     std::string address;
     std::string disk;
+    std::string group; // of ALUA's, that it is or is in
     unsigned number = 0;
     bool is_ramdisk = false;
+    bool is_head = false; // a group whose state is that of its namesakes on the other disks
 };
 
 // By a key that names the same thing on both sides, and in the note of what is managed.
@@ -49,6 +52,7 @@ using Objects = std::map<std::string, Object>;
 
 std::string limit_key(const Limited &limited);
 std::string disk_key(const std::string &name);
+std::string group_key(const std::string &disk, const std::string &group);
 std::string target_key(const Target &target);
 std::string enabling_key(const Target &target);
 std::string lun_key(const Target &target, unsigned number);

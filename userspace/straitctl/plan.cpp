@@ -89,26 +89,33 @@ class Planner {
         return false;
     }
 
-    [[nodiscard]] std::optional<std::string> user_of(const std::string &key,
-                                                     const Object &object) const {
+    [[nodiscard]] std::optional<std::string> user_of(const std::string &key) const {
         for (const auto *users : {&users_, &sides_->foreign_users})
             if (const auto user = users->find(key); user != users->end())
                 return user->second;
-        if (object.kind == Kind::Disk)
-            if (const Words groups = added_alua_groups(object.folder); !groups.empty())
-                return "its ALUA group " + groups.front();
         return std::nullopt;
+    }
+
+    // Without its group, a LUN would be in the default one, whatever that one's state is.
+    void keep_group_of(const std::string &key, const Object &lun) {
+        const Object *goal = wanted(key);
+        if (goal == nullptr || sides_->deferred.contains(key) ||
+            (goal->group.empty() && !sides_->managed.contains(key + "#alua_group")))
+            users_.emplace(
+                group_key(lun.disk, read_setting(lun.folder, lun_schema().front()).value_or("")),
+                lun.label);
     }
 
     // Whatever depends on an object has been judged before it.
     void judge(const std::string &key, const Object &object) {
         if (!sides_->deferred.contains(key) && is_unwanted(key, object)) {
-            const auto user = user_of(key, object);
+            const auto user = user_of(key);
             if (!user) {
                 doomed_.insert(key);
                 return;
             }
-            if (object.kind == Kind::Disk || object.kind == Kind::Lun)
+            if (object.kind == Kind::Disk || object.kind == Kind::Lun ||
+                (object.kind == Kind::Group && wanted(key) != nullptr))
                 plan_.faults.push_back(
                     {key,
                      fmt::format(
@@ -121,7 +128,10 @@ class Planner {
         }
         for (const std::string &needed : {object.parent, object.linked})
             if (!needed.empty())
-                users_.emplace(needed, object.label);
+                users_.emplace(needed, object.kind == Kind::Group ? "its ALUA group " + object.group
+                                                                  : object.label);
+        if (object.kind == Kind::Lun)
+            keep_group_of(key, object);
     }
 
     void remove_if_doomed(const std::string &key, const Object &object) {
@@ -129,9 +139,10 @@ class Planner {
         if (!doomed_.contains(key) ||
             (object.kind >= Kind::Portal && spared_.contains(object.parent)))
             return;
-        // Its successor, or a new disk or portal, may need its folder, device or address.
+        // Its successor, or a new disk, group or portal, may need its folder, device, ID or
+        // address.
         must_make_room_ = must_make_room_ || wanted(key) != nullptr || object.kind == Kind::Disk ||
-                          object.kind == Kind::Portal;
+                          object.kind == Kind::Group || object.kind == Kind::Portal;
         plan_.steps.push_back(step_for(Action::Remove, key, object));
         if (object.kind == Kind::Lun)
             old_luns_.emplace(object.disk, &object);
@@ -146,8 +157,11 @@ class Planner {
             return;
 
         const std::string value = dropped ? *spec.fallback : given->second;
-        const std::string now =
-            read_setting(object.folder, spec).value_or(spec.fallback.value_or(""));
+        if (spec.is_path_state() && sides_->managed.contains(state_key(key, spec, value)))
+            return;
+        std::string now = read_setting(object.folder, spec).value_or(spec.fallback.value_or(""));
+        if (object.kind == Kind::Lun && doomed_.contains(group_key(object.disk, now)))
+            now = kDefaultGroup;
         if (value == now || (value == kHidden && spec.is_secret()))
             return;
         Step &step = additions_.emplace_back(step_for(Action::Set, key, object));
@@ -171,7 +185,7 @@ class Planner {
 
     // A LUN may have another number or target than the one that it replaces.
     [[nodiscard]] const Object *predecessor(const std::string &key, const Object &object) const {
-        if (object.kind == Kind::Disk)
+        if (object.kind == Kind::Disk || object.kind == Kind::Group)
             return doomed_.contains(key) ? &sides_->running.at(key) : nullptr;
         const auto [first, last] = old_luns_.equal_range(object.disk);
         if (object.kind != Kind::Lun || first == last)
@@ -181,23 +195,52 @@ class Planner {
         return (same == last ? first : same)->second;
     }
 
-    // A disk or LUN that is made anew keeps what others have set on it, such as a path's state.
-    [[nodiscard]] FileValues inheritance(const std::string &key, const Object &object) const {
+    // The state of this head's groups, if they agree and this file has brought them up.
+    [[nodiscard]] FileValues state_of_head(const std::string &head) {
+        if (!head_states_) {
+            head_states_.emplace();
+            for (const auto &[key, group] : sides_->running)
+                if (group.kind == Kind::Group && group.group == head &&
+                    sides_->managed.contains(state_key(key, state_spec(), kStandby)))
+                    head_states_->insert(
+                        read_setting(group.folder, state_spec()).value_or(kStandby));
+        }
+        return head_states_->size() == 1 ? FileValues{{state_spec().file, *head_states_->begin()}}
+                                         : FileValues();
+    }
+
+    // Whether it is for the file to say what a file in the object's folder holds.
+    [[nodiscard]] bool is_the_files(const std::string &key, const Object &object,
+                                    const Spec &spec) const {
+        const auto given = object.settings.find(spec.name);
+        if (spec.is_path_state())
+            return given != object.settings.end() &&
+                   !sides_->managed.contains(state_key(key, spec, given->second));
+        return given != object.settings.end() || sides_->managed.contains(key + "#" + spec.name);
+    }
+
+    // An object that is made anew keeps what others have set on it, such as a path's state.
+    [[nodiscard]] FileValues inheritance(const std::string &key, const Object &object) {
         const Object *old = predecessor(key, object);
         if (old == nullptr)
-            return {};
+            return object.is_head ? state_of_head(object.group) : FileValues();
         // A disk's label has its path.
         const bool same_storage = old->label == object.label;
         FileValues values = take_snapshot(*old);
         std::erase_if(values, [&](const auto &entry) {
             const std::string &file = entry.first;
-            if (!file.starts_with("attrib/"))
-                return file == "info" || file == "enable" || file == "udev_path" ||
-                       file == "wwn/vpd_unit_serial" || (file == "wwn/product_id" && !same_storage);
-            const Spec *spec = find_spec(*object.schema, fs::path(file).filename().string());
-            return !same_storage || spec == nullptr || spec->need() == Spec::Need::Hint ||
-                   object.settings.contains(spec->name) ||
-                   sides_->managed.contains(key + "#" + spec->name);
+            const auto spec = std::ranges::find(*object.schema, file, &Spec::file);
+            const bool known = spec != object.schema->end();
+            if (known && is_the_files(key, object, *spec))
+                return true;
+            if (file.starts_with("attrib/"))
+                return !same_storage || !known || spec->need() == Spec::Need::Hint;
+            return file == "info" || file == "enable" || file == "udev_path" ||
+                   file == "tg_pt_gp_id" || file == "wwn/vpd_unit_serial" ||
+                   file == "wwn/company_id" ||
+                   (file == "wwn/product_id" &&
+                    (!same_storage || sides_->managed.contains(key + "#emulate_model_alias") ||
+                     object.settings.contains("emulate_model_alias")));
         });
         return values;
     }
@@ -209,8 +252,13 @@ class Planner {
         if (deferred && (!exists || running->second.identity != object.identity))
             return;
         plan_.managed.insert(key);
-        for (const auto &[name, value] : object.settings)
+        for (const auto &[name, value] : object.settings) {
             plan_.managed.insert(fmt::format("{}#{}", key, name));
+            if (const Spec &spec = *find_spec(*object.schema, name);
+                spec.is_path_state() &&
+                (!deferred || sides_->managed.contains(state_key(key, spec, value))))
+                plan_.managed.insert(state_key(key, spec, value));
+        }
         if (deferred)
             return;
 
@@ -230,10 +278,15 @@ class Planner {
     std::set<std::string> spared_;
     std::multimap<std::string, const Object *> old_luns_; // those that go, by their disk
     std::vector<Step> additions_;
+    std::optional<std::set<std::string>> head_states_;
     bool must_make_room_ = false;
 };
 
 } // namespace
+
+std::string state_key(const std::string &key, const Spec &spec, const std::string &value) {
+    return fmt::format("{}#{}={}", key, spec.name, value);
+}
 
 Plan make_plan(const Sides &sides) {
     Plan plan = Planner(sides).plan();

@@ -22,6 +22,10 @@ struct Plan {
     Words notes;
 };
 
+// A path's state is switched while the target runs. So the file's is set only when the file first
+// says it, which the note of what is managed then has under this key.
+std::string state_key(const std::string &key, const Spec &spec, const std::string &value);
+
 // Reads the settings that it has to compare, and changes nothing.
 Plan make_plan(const Sides &sides);
 

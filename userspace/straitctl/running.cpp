@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "straitctl/limits.hpp"
+#include "straitctl/medium.hpp"
 
 namespace strait {
 namespace {
@@ -51,12 +52,29 @@ void read_info(Disk &disk) {
     } else if (disk.type == DiskType::Ramdisk) {
         disk.size = number("PAGE_SIZE: ", "*") * number("*", " ");
         option("null_io", "nullio: 1");
+    } else if (disk.type == DiskType::Pscsi) {
+        disk.path = read_value(disk.folder / "udev_path").value_or("");
+        disk.serial.clear();
+    } else if (disk.type == DiskType::User) {
+        disk.handler = read_value(disk.folder / "attrib/dev_config").value_or("");
+        disk.size = read_number(disk.folder / "attrib/dev_size");
+        disk.parameters = read_settings(disk.folder, user_parameter_schema());
     }
 }
 
-class Reader {
+void read_groups(Disk &disk) {
+    for (const std::string &name : list_names(disk.folder / "alua")) {
+        const bool added = name != kDefaultGroup;
+        if (added || disk.type != DiskType::Pscsi)
+            disk.groups[name].id = added ? static_cast<unsigned>(read_number(disk.folder / "alua" /
+                                                                             name / "tg_pt_gp_id"))
+                                         : 0;
+    }
+}
+
+class RunningReader {
   public:
-    explicit Reader(const Machine &machine)
+    explicit RunningReader(const Machine &machine)
         : machine_(&machine), lio_(machine.lio().lexically_normal()) {}
 
     Running read() {
@@ -77,7 +95,7 @@ class Reader {
     void read_disk(const std::string &hba, const std::string &name) {
         Disk disk;
         disk.type = DiskType::Other;
-        for (const DiskType type : {DiskType::Block, DiskType::File, DiskType::Ramdisk})
+        for (const DiskType type : kDiskTypes)
             if (hba.substr(0, hba.rfind('_')) == plugin_of(type))
                 disk.type = type;
         disk.folder = lio_ / "core" / hba / name;
@@ -91,6 +109,7 @@ class Reader {
                 16))
             disk.company = *company;
         read_info(disk);
+        read_groups(disk);
 
         // LIO lets backstores share a name.
         const std::string key = running_.config.disks.contains(name) ? hba + "/" + name : name;
@@ -144,56 +163,19 @@ class Reader {
     std::map<fs::path, std::string> names_;
 };
 
-// What the disk has decided for itself goes without saying.
-Settings read_disk_settings(const Disk &disk) {
-    Settings settings = read_settings(disk.folder, disk_schema());
-    for (const auto &[name, source] : {std::pair{"block_size", "hw_block_size"},
-                                       {"optimal_sectors", "hw_max_sectors"},
-                                       {"queue_depth", "hw_queue_depth"}})
-        if (settings[name] == read_value(disk.folder / "attrib" / source))
-            settings.erase(name);
-    std::erase_if(settings, [](const auto &setting) {
-        return !find_spec(disk_schema(), setting.first)->fallback && setting.second == "0";
-    });
-    return settings;
-}
-
-void complete_target(const Machine &machine, const Config &config, Target &target,
-                     Words &left_out) {
-    const fs::path folder = folder_of(machine, target);
-    target.settings = read_settings(folder, target.schema());
-    std::erase_if(target.luns, [&](const auto &lun) { return !config.disks.contains(lun.second); });
-    std::erase_if(target.acls, [&](const auto &acl) {
-        if (parse_initiator(target.protocol, acl.first) == acl.first)
-            return false;
-        left_out.push_back(fmt::format("the ACL {} of {}", acl.first, target.title()));
-        return true;
-    });
-    for (auto &[initiator, acl] : target.acls) {
-        acl.settings = read_settings(folder / "acls" / initiator, target.acl_schema());
-        std::erase_if(acl.mappings, [&](const auto &mapping) {
-            return !mapping.second.lun || !target.luns.contains(*mapping.second.lun);
-        });
-    }
-}
-
-void complete_limits(const Machine &machine, Config &config, Words &left_out) {
-    std::erase_if(config.limits, [&](const auto &limit) {
-        if (config.serves(limit.first))
-            return false;
-        left_out.push_back(fmt::format("the {}, which is not served", limit.first.label()));
-        return true;
-    });
-    for (auto &[limited, settings] : config.limits)
-        settings = read_settings(folder_of(machine, limited), limit_schema());
-}
-
 } // namespace
 
 std::string plugin_of(DiskType type) {
-    if (type == DiskType::Block)
+    switch (type) {
+    case DiskType::Block:
         return "iblock";
-    return type == DiskType::File ? "fileio" : "rd_mcp";
+    case DiskType::File:
+        return "fileio";
+    case DiskType::Ramdisk:
+        return "rd_mcp";
+    default:
+        return name_of(type);
+    }
 }
 
 fs::path folder_of(const Machine &machine, const Target &target) {
@@ -215,14 +197,32 @@ std::optional<std::uint64_t> read_service_guid(const Machine &machine) {
     return std::nullopt;
 }
 
-Words added_alua_groups(const fs::path &disk) {
-    Words groups = list_names(disk / "alua");
-    std::erase(groups, kDefaultGroup);
-    return groups;
+std::string group_of_lun(const Machine &machine, const Target &target, unsigned number) {
+    return read_setting(folder_of(machine, target) / fmt::format("lun/lun_{}", number),
+                        lun_schema().front())
+        .value_or(kDefaultGroup);
+}
+
+std::string state_of(const Disk &disk, const std::string &group) {
+    return read_setting(disk.folder / "alua" / group, state_spec()).value_or("");
+}
+
+std::uint64_t size_of(const Machine &machine, const Disk &running) {
+    const std::string device =
+        running.device.empty() ? device_number(running.path).value_or("") : running.device;
+    return device.empty() ? running.size
+                          : read_number(machine.root / "sys/dev/block" / device / "size") * 512;
+}
+
+std::string usual_product(DiskType type) {
+    static const std::map<DiskType, std::string> products{{DiskType::Block, "IBLOCK"},
+                                                          {DiskType::File, "FILEIO"},
+                                                          {DiskType::Ramdisk, "RAMDISK-MCP"}};
+    return products.contains(type) ? products.at(type) : "";
 }
 
 Running read_running(const Machine &machine) {
-    return Reader(machine).read();
+    return RunningReader(machine).read();
 }
 
 std::optional<std::string> read_as_written(const fs::path &file) {
@@ -236,6 +236,9 @@ std::optional<std::string> read_as_written(const fs::path &file) {
     // A backstore's ID counts those that its HBA has ever had.
     if (const std::size_t id = value->find(" ID: "); name == "info" && id != std::string::npos)
         return value->erase(id, value->find(' ', id + 5) - id);
+    if (name == "rtpi")
+        return std::to_string(
+            parse_unsigned(between(*value, "0x", "\n").value_or(""), 16).value_or(0));
     if (name == "alua_tg_pt_gp" || name == "alua_lu_gp")
         return between(*value, "Alias: ", "\n").value_or("NULL");
     if (const auto words = numbered.find(name); words != numbered.end())
@@ -246,6 +249,8 @@ std::optional<std::string> read_as_written(const fs::path &file) {
 }
 
 std::optional<std::string> read_setting(const fs::path &folder, const Spec &spec) {
+    if (spec.file == "control")
+        return between(read_value(folder / "info").value_or(""), " Size: ", " ");
     std::optional<std::string> value = read_as_written(folder / spec.file);
     if (value == "NULL" && spec.kind >= Spec::Kind::Credential)
         value = "";
@@ -258,47 +263,6 @@ Settings read_settings(const fs::path &folder, const Schema &schema) {
         if (const auto value = read_setting(folder, spec))
             settings[spec.name] = *value;
     return settings;
-}
-
-Config read_for_dump(const Machine &machine, Words &left_out) {
-    Running running = read_running(machine);
-    Config &config = running.config;
-    for (const std::string &target : running.foreign_targets)
-        left_out.push_back("the target " + target);
-    std::erase_if(config.disks, [&](const auto &entry) {
-        const auto &[name, disk] = entry;
-        const bool unfit = disk.type == DiskType::Other || !disk.enabled || !is_disk_name(name);
-        if (unfit)
-            left_out.push_back("the backstore " + disk.folder.string());
-        return unfit;
-    });
-
-    for (auto &[name, disk] : config.disks) {
-        disk.settings = read_disk_settings(disk);
-        if (!added_alua_groups(disk.folder).empty())
-            left_out.push_back("the ALUA groups of " + name);
-        for (const auto &[setting, usual] : usual_alua_settings())
-            if (const auto value = read_as_written(disk.folder / "alua" / kDefaultGroup / setting);
-                value && value != usual)
-                left_out.push_back(
-                    fmt::format("{} = {} of the default ALUA group of {}", setting, *value, name));
-        if (disk.company != Disk().company)
-            left_out.push_back(fmt::format("the company ID in the WWN of {}", name));
-    }
-    for (auto &[key, target] : config.targets)
-        complete_target(machine, config, target, left_out);
-    complete_limits(machine, config, left_out);
-    mark_shared_wwns(config);
-    config.tuning = read_settings(machine.modules(), tuning_schema());
-    // Only a choice that overrules the kernel's own is the administrator's.
-    const std::string lane = read_value(machine.strait() / "express_lane").value_or("");
-    if (lane == "open" || lane == "shut: untested kernel" || lane == "shut: unsupported kernel")
-        config.tuning.erase("express");
-    config.srp = read_settings(fabric_settings_folder(machine, Protocol::Srp), srp_schema());
-    config.iser = read_settings(fabric_settings_folder(machine, Protocol::Iser), iser_schema());
-    if (config.uses(Protocol::Srp))
-        config.service_guid = read_service_guid(machine);
-    return std::move(config);
 }
 
 } // namespace strait

@@ -19,14 +19,18 @@ Running read_running(const Machine &machine);
 std::optional<std::string> read_as_written(const fs::path &file);
 std::optional<std::string> read_setting(const fs::path &folder, const Spec &spec);
 Settings read_settings(const fs::path &folder, const Schema &schema);
-// With its settings, and without what a file cannot hold; that goes into `left_out`.
-Config read_for_dump(const Machine &machine, Words &left_out);
 
 fs::path folder_of(const Machine &machine, const Target &target);
 fs::path fabric_settings_folder(const Machine &machine, Protocol protocol);
 std::optional<std::uint64_t> read_service_guid(const Machine &machine);
-// Those beside the default one.
-Words added_alua_groups(const fs::path &disk);
+// The ALUA group that a LUN is in.
+std::string group_of_lun(const Machine &machine, const Target &target, unsigned number);
+// As the kernel numbers it; "" if there is no such group.
+std::string state_of(const Disk &disk, const std::string &group);
+// What initiators see, as far as it is known.
+std::uint64_t size_of(const Machine &machine, const Disk &running);
+// What LIO calls a disk's product unless it is told otherwise.
+std::string usual_product(DiskType type);
 // LIO's name for that kind of backstore.
 std::string plugin_of(DiskType type);
 

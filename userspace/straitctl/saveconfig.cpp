@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "straitctl/config.hpp"
+#include "straitctl/importers.hpp"
 
 namespace strait {
 namespace {
@@ -100,6 +100,16 @@ bool says_nothing(const std::string &name, const std::string &value) {
            (usual.contains(name) && usual.at(name) == value);
 }
 
+// Those that repeat how such a backstore was made, or that its kind decides.
+bool goes_with(DiskType type, const std::string &name, const std::string &value) {
+    if (type == DiskType::Pscsi)
+        return (name == "alua_support" || name == "pgr_support") && value == "0";
+    return type == DiskType::User &&
+           (name == "dev_config" || name == "dev_size" ||
+            (name == "nl_reply_supported" && value == "0") || name == "max_data_area_mb" ||
+            name == "data_pages_per_blk" || (name == "cmd_ring_size_mb" && value == "8"));
+}
+
 // No kernel that Strait runs on has these.
 bool is_obsolete(const std::string &name) {
     return name == "fabric_max_sectors" || name == "max_sectors" || name == "netif_timeout";
@@ -136,7 +146,7 @@ class Converter {
   private:
     struct Backstore {
         std::string name;
-        std::set<std::string> inactive_groups; // of ALUA, whose paths refuse I/O
+        std::set<std::string> lost_groups; // of ALUA
     };
 
     void leave_out(const std::string &what) { left_out_->push_back(printable(what)); }
@@ -188,7 +198,7 @@ class Converter {
         }
     }
 
-    Settings settings(Saved &object, const Schema &schema) {
+    Settings settings(Saved &object, const Schema &schema, DiskType type = DiskType::Other) {
         Settings result;
         // What is not mentioned was LIO's default, and must not become ours.
         if (const Spec *spec = find_spec(schema, "authentication"))
@@ -197,11 +207,12 @@ class Converter {
             for (const auto &[name, value] :
                  Saved(object.take(group), fmt::format("{} of {}", group, object.name)).rest()) {
                 const Spec *spec = find_spec(schema, name);
-                if (spec != nullptr && spec->kind < Spec::Kind::Credential)
+                if (spec != nullptr && spec->kind < Spec::Kind::Credential &&
+                    !spec->file.starts_with("wwn/"))
                     convert_setting(result, *spec, value, object.name);
                 else if (is_obsolete(name))
                     skipped_["today's kernels do not have them"].insert(name);
-                else if (!says_nothing(name, value) &&
+                else if (!says_nothing(name, value) && !goes_with(type, name, value) &&
                          (name != "AuthMethod" || !result.contains("authentication") ||
                           !follows_authentication(value, result)))
                     leave_out(name, value, object.name);
@@ -210,21 +221,45 @@ class Converter {
         return result;
     }
 
-    void convert_alua_group(Saved group, Backstore &backstore, const std::string &path) {
-        const std::string name = group.require("name");
-        if (const std::string state =
-                Saved(group).text("alua_access_state", "0"); // a copy, to leave the key untaken
-            state != "0" && state != "1")
-            backstore.inactive_groups.insert(name);
-        if (name != kDefaultGroup)
-            return leave_out(fmt::format("the ALUA group {} of {}", name, path));
+    // A group that is left out takes its LUNs with it, since they might become active.
+    void convert_alua_group(Saved object, Backstore &backstore, const std::string &path) {
+        const std::string name = object.require("name");
+        object.name = fmt::format("the ALUA group {} of {}", name, path);
+        std::map<std::string, AluaGroup> &groups = config_.disks.at(backstore.name).groups;
+        const auto id = parse_unsigned(object.text("tg_pt_gp_id", "0"));
+        const auto has_id = [&](const auto &group) { return group.second.id == id; };
+        const auto state = state_spec().accept(object.text("alua_access_state", kActive));
+        if (!is_group_name(name) || groups.contains(name) || !id || *id > UINT16_MAX ||
+            (id == 0) != (name == kDefaultGroup) || std::ranges::any_of(groups, has_id) || !state) {
+            backstore.lost_groups.insert(name);
+            return leave_out(object.name + ", whose name, ID or state is unfit");
+        }
 
-        group.name = "the default ALUA group of " + path;
+        AluaGroup &group = groups[name];
+        group.id = static_cast<unsigned>(*id);
+        for (const Spec &spec : alua_schema())
+            if (!spec.is_path_state())
+                convert_setting(group.settings, spec, object.text(spec.file, *spec.fallback),
+                                object.name);
+        if (group.id != 0 || state != kActive)
+            group.settings["state"] = *state;
         // It tells what has last changed the state.
-        group.take("alua_access_status");
-        for (const auto &[key, usual] : usual_alua_settings())
-            group.expect(key, usual);
-        finish(group);
+        object.take("alua_access_status");
+        finish(object);
+    }
+
+    void convert_user_parameters(Disk &disk, Saved &object) {
+        Words pairs = split(object.text("control"), ',');
+        if (!object.take("hw_max_sectors").is_null())
+            pairs.push_back("hw_max_sectors=" + object.text("hw_max_sectors"));
+        for (const std::string &pair : pairs) {
+            const std::string name = pair.substr(0, pair.find('='));
+            const std::string value = between(pair, "=", ",").value_or("");
+            if (const Spec *spec = find_spec(user_parameter_schema(), name))
+                convert_setting(disk.parameters, *spec, value, object.name);
+            else if (!pair.empty())
+                leave_out(name, value, object.name);
+        }
     }
 
     // Why the disk cannot be in a configuration, or "".
@@ -233,9 +268,12 @@ class Converter {
             return "whose name cannot be a disk's";
         if (config_.disks.contains(name))
             return "whose name another backstore has";
-        if (disk.type != DiskType::Ramdisk && !is_disk_path(disk.path))
+        if (disk.type == DiskType::User &&
+            (!is_handler(disk.handler) || !paths_.insert(disk.handler).second))
+            return "whose handler is unfit, or is another backstore's";
+        if (disk.has_path() && !is_disk_path(disk.path))
             return "whose path is not absolute, is too long, or has a comma";
-        if (disk.size >= INT64_MAX || (disk.type == DiskType::Ramdisk && disk.size == 0))
+        if (disk.size >= INT64_MAX || (!disk.has_path() && disk.size == 0))
             return "whose size is no number of bytes";
         if (!disk.serial.empty() && !is_serial(disk.serial))
             return "whose serial number is not 1 to 250 printable ASCII characters";
@@ -253,8 +291,12 @@ class Converter {
                                                                 {"null_io", "nullio"}};
         Disk disk;
         disk.type = type;
+        disk.path = disk.has_path() ? object.require("dev") : "";
+        if (type == DiskType::Pscsi)
+            return disk;
         disk.serial = object.text("wwn");
-        disk.path = type == DiskType::Ramdisk ? "" : object.require("dev");
+        if (type == DiskType::User)
+            disk.handler = object.require("config");
         // A device has its own size, and its own cache.
         const std::string size = object.text("size", "0");
         if (type == DiskType::Block)
@@ -269,22 +311,29 @@ class Converter {
     }
 
     void convert_disk(Saved object) {
-        static const std::map<std::string, DiskType> types{
-            {"block", DiskType::Block}, {"fileio", DiskType::File}, {"ramdisk", DiskType::Ramdisk}};
+        static const std::map<std::string, DiskType> types{{"block", DiskType::Block},
+                                                           {"fileio", DiskType::File},
+                                                           {"ramdisk", DiskType::Ramdisk},
+                                                           {"pscsi", DiskType::Pscsi},
+                                                           {"user", DiskType::User}};
         const std::string name = object.require("name");
         const std::string plugin = object.require("plugin");
         const std::string path = object.name = fmt::format("/backstores/{}/{}", plugin, name);
         if (!types.contains(plugin))
-            return leave_out(path + ", which is of another kind than block, fileio and ramdisk");
+            return leave_out(path + ", which is of a kind that LIO does not have");
         Disk disk = read_disk(object, types.at(plugin));
         if (const std::string objection = objection_to(name, disk); !objection.empty())
             return leave_out(path + ", " + objection);
 
-        disk.settings = settings(object, disk_schema());
-        config_.disks[name] = std::move(disk);
+        if (disk.type == DiskType::User)
+            convert_user_parameters(disk, object);
+        disk.settings = settings(object, disk_schema(), disk.type);
+        config_.disks[name] = disk;
         backstores_[path].name = name;
+        // LIO has none for a pscsi disk, and shows only the default one.
         for (const SavedJson &group : object.list("alua_tpgs"))
-            convert_alua_group({group, "an ALUA group of " + path}, backstores_[path], path);
+            if (disk.type != DiskType::Pscsi)
+                convert_alua_group({group, "an ALUA group of " + path}, backstores_[path], path);
         finish(object);
     }
 
@@ -302,14 +351,17 @@ class Converter {
         const auto disk = backstores_.find(path);
         if (disk == backstores_.end())
             return leave_out(fmt::format("{}, which needs {}", object.name, path));
-        if (disk->second.inactive_groups.contains(group))
-            return leave_out(object.name + ", whose path is not active and would become so");
+        const Disk &converted = config_.disks.at(disk->second.name);
+        const bool grouped = group != kDefaultGroup && converted.type != DiskType::Pscsi;
+        if (disk->second.lost_groups.contains(group) ||
+            (grouped && !converted.groups.contains(group)))
+            return leave_out(fmt::format("{}, which needs the ALUA group {}", object.name, group));
         if (!lun_number(index) ||
             !target.luns.emplace(*lun_number(index), disk->second.name).second)
             return leave_out(fmt::format("{}, which is there twice or not from 0 to {}",
                                          object.name, kHighestLun));
-        if (group != kDefaultGroup)
-            leave_out("alua_tg_pt_gp_name", group, object.name);
+        if (grouped)
+            target.lun_groups[*lun_number(index)] = group;
         // The name of a link in configfs, which nothing reads.
         object.take("alias");
         finish(object);

@@ -59,6 +59,12 @@ class SavedCopy {
             object[texts.at(file)] = value;
         else if (file == "write_protect" || file == "iser")
             object[file] = value == "1";
+        else if (file == "control")
+            object["size"] = Json::parse(value);
+        else if (file == "alua_tg_pt_gp")
+            object["alua_tg_pt_gp_name"] = value;
+        else if (object.contains("tg_pt_gp_id") && parse_unsigned(value))
+            object[name] = Json::parse(value);
         else if (file.starts_with("param/"))
             object["parameters"][name] = value;
         else if (file.starts_with("attrib/"))
@@ -73,11 +79,24 @@ class SavedCopy {
         return changes_->removed.contains(key);
     }
 
+    // The default group's settings are among its disk's.
+    bool edit_alua_group(const std::string &disk, Json &saved) const {
+        const std::string name = saved.at("name");
+        if (const auto settings = changes_->set.find(disk_key(disk));
+            settings != changes_->set.end() && name == kDefaultGroup)
+            for (const auto &[file, value] : settings->second)
+                if (file.starts_with("alua/"))
+                    set(saved, file, value);
+        return update(saved, group_key(disk, name));
+    }
+
     bool edit_disk(Json &saved) {
         const std::string name = saved.at("name");
         const auto disk = running_->disks.find(name);
-        if (disk == running_->disks.end() || saved.value("wwn", "") != disk->second.serial ||
-            !update(saved, disk_key(name)))
+        if (disk == running_->disks.end() || saved.value("wwn", "") != disk->second.serial)
+            return false;
+        erase(saved, "alua_tpgs", [&](Json &group) { return edit_alua_group(name, group); });
+        if (!update(saved, disk_key(name)))
             return false;
         gone_disks_.insert(
             fmt::format("/backstores/{}/{}", saved.at("plugin").get<std::string>(), name));
@@ -108,12 +127,12 @@ class SavedCopy {
         const Target &target = runs ? running_->targets.at(title->key()) : absent;
 
         std::set<unsigned> gone_luns;
-        erase(group, "luns", [&](const Json &lun) {
+        erase(group, "luns", [&](Json &lun) {
             const std::string disk = lun.at("storage_object");
             const unsigned index = number(lun.at("index"));
             if (gone_disks_.contains(disk) ||
                 (target.luns.contains(index) && disk.ends_with("/" + target.luns.at(index)) &&
-                 changes_->removed.contains(lun_key(target, index))))
+                 update(lun, lun_key(target, index))))
                 gone_luns.insert(index);
             return gone_luns.contains(index);
         });
@@ -150,11 +169,15 @@ std::optional<std::string> with_changes(std::string_view text, const std::string
     throw Error("{} is not a saveconfig.json of targetcli", file);
 }
 
+std::vector<fs::path> saveconfig_files(const Machine &machine) {
+    return {machine.root / "etc/rtslib-fb-target/saveconfig.json",
+            machine.root / "etc/target/saveconfig.json"};
+}
+
 Words update_saved_copies(const Machine &machine, const Config &running, const Changes &changes,
                           bool dry_run, Words &notes) {
     Words done;
-    for (const char *folder : {"etc/rtslib-fb-target", "etc/target"}) {
-        const fs::path file = machine.root / folder / "saveconfig.json";
+    for (const fs::path &file : saveconfig_files(machine)) {
         if ((changes.removed.empty() && changes.set.empty()) || !present(file))
             continue;
         try {

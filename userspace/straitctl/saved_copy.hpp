@@ -16,6 +16,9 @@ struct Changes {
 std::optional<std::string> with_changes(std::string_view text, const std::string &file,
                                         const Config &running, const Changes &changes);
 
+// Where targetcli saves: on Debian, and elsewhere.
+std::vector<fs::path> saveconfig_files(const Machine &machine);
+
 // Returns what it has done. A file that it cannot change is told of in `notes`.
 Words update_saved_copies(const Machine &machine, const Config &running, const Changes &changes,
                           bool dry_run, Words &notes);

@@ -31,6 +31,23 @@ Spec number(const std::string &file, Fallback fallback, std::int64_t lowest = 0,
     return result;
 }
 
+Spec called(const std::string &name, Spec setting) {
+    setting.name = name;
+    return setting;
+}
+
+// A field of INQUIRY's answer.
+Spec inquiry_text(const std::string &name, const std::string &file, Fallback fallback,
+                  std::int64_t length) {
+    Spec result = called(name, spec("wwn/" + file, Spec::Kind::Text, std::move(fallback)));
+    result.highest = length;
+    return result;
+}
+
+Spec relative_port_id() {
+    return called("relative_port_id", number("rtpi", std::nullopt, 1, UINT16_MAX));
+}
+
 Spec size_or_none(const std::string &file, std::int64_t lowest, std::int64_t highest) {
     Spec result = number(file, "0", lowest, highest);
     result.kind = Spec::Kind::Size;
@@ -69,6 +86,19 @@ bool is_plain_text(const std::string &value) {
     return value.size() < 255 && printable(value) == value;
 }
 
+// The kernel strips the spaces at either end.
+bool is_inquiry_text(const std::string &value, std::int64_t length) {
+    return !value.empty() && std::cmp_less_equal(value.size(), length) && value.front() != ' ' &&
+           value.back() != ' ' &&
+           std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~'; });
+}
+
+bool is_spelling_of(const std::string &value, const std::string &word) {
+    std::string plain = lower(value);
+    std::ranges::replace(plain, '-', '_');
+    return plain == word;
+}
+
 } // namespace
 
 std::optional<std::string> Spec::accept(const std::string &value) const {
@@ -99,12 +129,19 @@ std::optional<std::string> Spec::accept(const std::string &value) const {
             if (lower(word) == lower(value))
                 return word;
         return std::nullopt;
+    case Spec::Kind::Choice:
+        for (std::size_t at = 0; at < words.size(); at++)
+            if (!words[at].empty() &&
+                (is_spelling_of(value, words[at]) || value == std::to_string(at)))
+                return std::to_string(at);
+        return std::nullopt;
     case Spec::Kind::CpuList: {
         const auto cpus = parse_cpu_list(value);
         return cpus ? std::optional(format_cpu_list(*cpus)) : std::nullopt;
     }
     case Spec::Kind::Text:
-        return unless_refused(is_plain_text(value));
+        return unless_refused(highest < UINT32_MAX ? is_inquiry_text(value, highest)
+                                                   : is_plain_text(value));
     case Spec::Kind::Credential:
     case Spec::Kind::Secret:
         // LIO takes that for "none".
@@ -124,25 +161,39 @@ std::string Spec::describe_accepted() const {
     case Spec::Kind::Flag:
         return "true or false";
     case Spec::Kind::Word:
-        return "one of \"" + join(words, "\", \"") + "\"";
+    case Spec::Kind::Choice: {
+        Words accepted = words;
+        std::erase(accepted, "");
+        return "one of \"" + join(accepted, "\", \"") + "\"";
+    }
     case Spec::Kind::CpuList:
         return "a list of CPUs like \"0-3,8\"";
     case Spec::Kind::Text:
-        return "a line of up to 254 bytes";
+        return highest < UINT32_MAX ? fmt::format("1 to {} printable ASCII characters", highest)
+                                    : "a line of up to 254 bytes";
     default:
         return "a line of up to 254 bytes that does not start with NULL";
     }
 }
 
+std::string Spec::show(const std::string &value) const {
+    const auto at = kind == Kind::Choice ? parse_unsigned(value) : std::nullopt;
+    return at && *at < words.size() && !words[*at].empty() ? words[*at] : value;
+}
+
 Spec::Need Spec::need() const {
-    static const std::set<std::string> hints{
-        "optimal_sectors",     "queue_depth",       "max_unmap_block_desc_count",
-        "max_unmap_lba_count", "unmap_granularity", "unmap_granularity_alignment",
-        "max_write_same_len",  "unmap_zeroes_data", "is_nonrot"};
+    static const std::set<std::string> hints{"optimal_sectors", "queue_depth",
+                                             "max_unmap_block_desc_count", "max_unmap_lba_count",
+                                             "unmap_granularity", "unmap_granularity_alignment",
+                                             "max_write_same_len", "unmap_zeroes_data", "is_nonrot",
+                                             // Kernels before Linux 6.4 choose it by themselves.
+                                             "relative_port_id"};
     static const std::set<std::string> essentials{
         // The data's layout and safety
         "block_size", "emulate_write_cache", "pi_prot_type", "pi_prot_verify", "t10_pi",
-        "emulate_pr", "enforce_pr_isids", "force_pr_aptpl",
+        "emulate_pr", "enforce_pr_isids", "force_pr_aptpl", "size", "vendor", "product",
+        // Which path may be used
+        "state", "access_type", "alua.state", "alua.access_type", "alua_group",
         // Who gets in, and how
         "chap_user", "chap_secret", "mutual_user", "mutual_secret", "authentication",
         "enforce_discovery_auth", "generate_node_acls", "cache_dynamic_acls", "demo_mode_discovery",
@@ -209,6 +260,9 @@ const Schema &disk_schema() {
         number("attrib/optimal_sectors", kByDisk),
         number("attrib/queue_depth", kByDisk, 1),
         flag("attrib/emulate_model_alias", "0"),
+        inquiry_text("vendor", "vendor_id", "LIO-ORG", 8),
+        inquiry_text("product", "product_id", kByDisk, 16),
+        inquiry_text("revision", "revision", "4.0", 4),
         flag("attrib/emulate_write_cache", "0"),
         number("attrib/emulate_ua_intlck_ctrl", "0", 0, 2),
         flag("attrib/emulate_tas", "1"),
@@ -231,26 +285,75 @@ const Schema &disk_schema() {
         flag("attrib/is_nonrot", kByDisk),
         number("attrib/submit_type", "0", 0, 2),
         number("attrib/complete_type", "0", 0, 2),
+        // Of user backstores
+        number("attrib/cmd_time_out", "30"),
+        number("attrib/qfull_time_out", "-1", -1),
+        flag("attrib/tmr_notification", "0"),
     };
     return schema;
 }
 
-const Settings &usual_alua_settings() {
-    static const Settings settings{{"alua_access_state", "0"},
-                                   {"alua_access_type", "3"},
-                                   {"alua_support_active_nonoptimized", "1"},
-                                   {"alua_support_active_optimized", "1"},
-                                   {"alua_support_offline", "1"},
-                                   {"alua_support_standby", "1"},
-                                   {"alua_support_transitioning", "1"},
-                                   {"alua_support_unavailable", "1"},
-                                   {"alua_write_metadata", "0"},
-                                   {"implicit_trans_secs", "0"},
-                                   {"nonop_delay_msecs", "100"},
-                                   {"preferred", "0"},
-                                   {"tg_pt_gp_id", "0"},
-                                   {"trans_delay_msecs", "0"}};
-    return settings;
+// The kernel takes a state only while the type is implicit, and while it is a supported one.
+const Schema &alua_schema() {
+    static const Schema schema = [] {
+        Words states{"active", "non_optimized", "standby", "unavailable"};
+        states.resize(15);
+        states.emplace_back("transitioning");
+        Schema all{
+            called("state", spec("alua_access_state", Spec::Kind::Choice, std::nullopt, states)),
+            called("access_type", spec("alua_access_type", Spec::Kind::Choice, "3",
+                                       {"none", "implicit", "explicit", "both"})),
+            flag("preferred", "0"),
+            number("nonop_delay_msecs", "100", 0, 10000),
+            number("trans_delay_msecs", "0", 0, 30000),
+            number("implicit_trans_secs", "0", 0, 255),
+            called("write_metadata", flag("alua_write_metadata", "0")),
+        };
+        for (const std::string state : {"active_optimized", "active_nonoptimized", "standby",
+                                        "unavailable", "offline", "transitioning"})
+            all.push_back(called("support_" + state, flag("alua_support_" + state, "1")));
+        return all;
+    }();
+    return schema;
+}
+
+const Spec &state_spec() {
+    return alua_schema().front();
+}
+
+bool serves_io(std::string_view state) {
+    return state == kActive || state == kNonOptimized;
+}
+
+const Schema &lun_schema() {
+    static const Schema schema{
+        called("alua_group", spec("alua_tg_pt_gp", Spec::Kind::Text, kDefaultGroup))};
+    return schema;
+}
+
+const Schema &user_parameter_schema() {
+    static const Schema schema{
+        number("attrib/hw_block_size", "512", 512, 65536),
+        number("attrib/hw_max_sectors", "128", 1),
+        number("attrib/data_pages_per_blk", "1", 1),
+        number("attrib/max_data_area_mb", "1024", 1),
+        number("attrib/cmd_ring_size_mb", "8", 1, 8),
+    };
+    return schema;
+}
+
+const Schema &running_disk_schema() {
+    static const Schema schema = [] {
+        Schema all = disk_schema();
+        all.push_back(called("size", number("control", std::nullopt, 1, INT64_MAX)));
+        for (Spec setting : alua_schema()) {
+            setting.name = kDefaultGroupPrefix + setting.name;
+            setting.file = fmt::format("alua/{}/{}", kDefaultGroup, setting.file);
+            all.push_back(std::move(setting));
+        }
+        return all;
+    }();
+    return schema;
 }
 
 const Schema &srp_target_schema() {
@@ -259,6 +362,7 @@ const Schema &srp_target_schema() {
         number("attrib/srp_max_rsp_size", "256", 40, 1024),
         number("attrib/srp_sq_size", "4096", 4, 65535),
         flag("attrib/use_srq", "0"),
+        relative_port_id(),
     };
     return schema;
 }
@@ -296,6 +400,7 @@ const Schema &iser_target_schema() {
                                key_flag("DataPDUInOrder", "Yes"),
                                key_flag("DataSequenceInOrder", "Yes"),
                                number("param/ErrorRecoveryLevel", "0", 0, 2),
+                               relative_port_id(),
                            });
     return schema;
 }

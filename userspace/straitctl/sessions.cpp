@@ -121,6 +121,20 @@ const Acl *acl_of(const Config &config, const Session &session) {
                                                                    : nullptr;
 }
 
+// In demo mode, an initiator without an ACL sees each LUN under the target's own number.
+std::optional<unsigned> lun_behind(const Machine &machine, const Target &target,
+                                   const std::string &acl, std::uint64_t seen_as) {
+    const auto number = static_cast<unsigned>(seen_as);
+    std::optional<unsigned> lun;
+    if (const auto known = target.acls.find(acl); known == target.acls.end()) {
+        if (read_number(folder_of(machine, target) / "attrib/generate_node_acls") != 0)
+            lun = number;
+    } else if (known->second.mappings.contains(number)) {
+        lun = known->second.mappings.at(number).lun;
+    }
+    return number == seen_as && lun && target.luns.contains(*lun) ? lun : std::nullopt;
+}
+
 std::vector<Refusal> parse_refusals(const Words &records) {
     std::vector<Refusal> refusals;
     for (const std::string &record : records) {

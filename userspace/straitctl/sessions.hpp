@@ -20,6 +20,9 @@ struct Session {
 std::vector<Session> read_sessions(const Machine &machine);
 const Target *target_of(const Config &config, const Session &session);
 const Acl *acl_of(const Config &config, const Session &session);
+// The target's own number for a LUN that it has, by the one that an initiator sees.
+std::optional<unsigned> lun_behind(const Machine &machine, const Target &target,
+                                   const std::string &acl, std::uint64_t seen_as);
 
 // An initiator that is logged in, through whichever driver.
 struct Login {

@@ -18,8 +18,10 @@ class Attempt {
         before_ = take_snapshot(step.object);
         // No setting changes a path's state, but a cluster may meanwhile.
         if (step.action == Step::Action::Set)
-            std::erase_if(before_,
-                          [](const auto &file) { return file.first.starts_with("alua/"); });
+            std::erase_if(before_, [](const auto &file) {
+                return file.first.starts_with("alua/") ||
+                       file.first.starts_with("alua_access_stat");
+            });
     }
 
     void run(Spec::Need tolerated, Progress &progress) const {
@@ -136,6 +138,8 @@ const char *name_of(Harm::Kind kind) {
         return "lun_number";
     case Harm::Kind::Access:
         return "access";
+    case Harm::Kind::PathState:
+        return "path_state";
     default:
         return "reservations";
     }
@@ -149,8 +153,8 @@ std::string Step::describe() const {
         return (enabling ? "disable " : "remove ") + object.label;
     if (spec->is_secret())
         return fmt::format("change {} of {}", spec->name, object.label);
-    return fmt::format("set {} of {} to '{}', from '{}'", spec->name, object.label, value,
-                       old_value);
+    return fmt::format("set {} of {} to '{}', from '{}'", spec->name, object.label,
+                       spec->show(value), spec->show(old_value));
 }
 
 bool Step::sets(std::string_view setting) const {

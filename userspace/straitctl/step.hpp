@@ -6,7 +6,7 @@
 namespace strait {
 
 struct Harm {
-    enum class Kind : std::uint8_t { EndsIo, Identity, LunNumber, Access, Reservations };
+    enum class Kind : std::uint8_t { EndsIo, Identity, LunNumber, Access, Reservations, PathState };
 
     Kind kind = Kind::EndsIo;
     std::string text;

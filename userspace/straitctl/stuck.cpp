@@ -22,25 +22,12 @@ std::map<std::uint64_t, std::uint64_t> oldest_commands(const Session &session) {
     return ages;
 }
 
-// In demo mode, an initiator without an ACL sees each LUN under the target's own number.
-std::optional<unsigned> target_lun(const Machine &machine, const Target &target,
-                                   const std::string &initiator, unsigned seen_as) {
-    const auto acl = target.acls.find(initiator);
-    if (acl == target.acls.end())
-        return read_number(folder_of(machine, target) / "attrib/generate_node_acls") != 0
-                   ? std::optional(seen_as)
-                   : std::nullopt;
-    const auto mapping = acl->second.mappings.find(seen_as);
-    return mapping == acl->second.mappings.end() ? std::nullopt : mapping->second.lun;
-}
-
 std::string disk_behind(const Machine &machine, const Config &running, const Session &session,
                         std::uint64_t seen_as) {
     const Target *target = target_of(running, session);
-    if (target == nullptr || seen_as > UINT32_MAX)
-        return "";
-    const auto lun = target_lun(machine, *target, session.acl, static_cast<unsigned>(seen_as));
-    return lun && target->luns.contains(*lun) ? target->luns.at(*lun) : "";
+    const auto lun =
+        target == nullptr ? std::nullopt : lun_behind(machine, *target, session.acl, seen_as);
+    return lun ? target->luns.at(*lun) : "";
 }
 
 struct StuckDisk {

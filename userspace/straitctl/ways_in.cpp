@@ -27,7 +27,7 @@ Words srp_ways(const Machine &machine, const Config &config, const Target &targe
         fmt::format(" --srp --guid 0x{:016x}",
                     read_service_guid(machine).value_or(config.service_guid.value_or(0)));
     const auto tcp_port = static_cast<std::uint16_t>(
-        options.dry_run
+        options.guards.dry_run
             ? kSrpPort
             : read_number(fabric_settings_folder(machine, Protocol::Srp) / "rdma_cm_port"));
     Words ways;
