@@ -122,6 +122,7 @@ check:
 test:
 	@$(LAB) prepare $(LAB_KERNEL) $(STRAIT_INITIATOR) $(if $(KERNEL)$(TEST),,$(OTHER_KERNELS))
 	@$(if $(filter kernels%,$(TEST)),$(LAB) prepare-extras)
+	@$(if $(filter service service/pacemaker% service/prometheus%,$(TEST)),$(LAB) prepare-services)
 	@$(if $(filter kernels kernels/cross%,$(TEST)),$(LAB) prepare $(CROSS_KERNELS))
 	@$(LAB) run tests/run --labs='$(or $(LABS),1)' $(LAB_KERNEL) \
 		$(if $(KERNEL)$(TEST),,$(OTHER_KERNELS:=:quick))
@@ -129,6 +130,7 @@ test:
 test-full:
 	@$(LAB) prepare $(FULL_KERNELS) $(STRAIT_INITIATOR) $(CROSS_KERNELS)
 	@$(LAB) prepare-extras
+	@$(LAB) prepare-services
 	@$(LAB) run tests/run --journal --shard='$(or $(SHARD),1/1)' --labs='$(or $(LABS),1)' $(FULL_LISTS)
 
 test-mutations:

@@ -11,6 +11,9 @@ if [ -z "${OWN_HOSTS:-}" ]; then
 	TARGET_MAC=52:54:00:00:00:01 INITIATOR_MAC=52:54:00:00:00:02
 	# The lab's adapters derive a GUID from the MAC address.
 	TARGET_GUID=505400fffe000001 INITIATOR_GUID=505400fffe000002
+	# The target of heads.sh, which is the target to itself.
+	SECOND_MAC=52:54:00:00:00:03 SECOND_GUID=505400fffe000003 SECOND_IP=192.0.2.3
+	[ -z "${lab_second:-}" ] || TARGET_GUID=$SECOND_GUID TARGET_IP=$SECOND_IP TARGET_IP6=2001:db8::3
 	TARGET_GID=fe80000000000000$TARGET_GUID
 	HOST_BUILD=$TARGET_PROJECT/build/lab
 	LINK=eth0

@@ -123,6 +123,7 @@ share_folder() {
 }
 
 # boot_guest ROLE RELEASE MAC LISTEN QEMU_OPTION...: IMAGE is another disk, on which it may reboot.
+# heads.sh sets LINK_SOCKET and NETDEV.
 boot_guest() {
 	local role=$1 release=$2 mac=$3 listen=$4 qemu shares disk=${IMAGE:-/lab/guest.img}
 	local options="console=ttyS0 loglevel=5 panic=-1 mitigations=off $KERNEL_OPTIONS"
@@ -131,6 +132,7 @@ boot_guest() {
 	# KASAN finds all that slub_debug would.
 	[[ $role != target || $release == *-debug || -n ${IMAGE:-} ]] || options+=" $SLAB_CHECKS"
 	[[ $release != *-arm64 ]] || disk=/lab/guest-arm64.img options=${options/ttyS0/ttyAMA0}
+	if [ "$role" = second ]; then options+=' lab_role=target lab_second=yes'; else options+=" lab_role=$role"; fi
 	shift 4
 	read -ra qemu < <(emulator "$release")
 	shares="$(share_folder "$role" "$release" modules /usr/lib/modules) $(share_folder "$role" "$release" src /src)"
@@ -142,12 +144,12 @@ boot_guest() {
 	: >"$LAB_RUN/$role.monitor.out"
 	"${qemu[@]}" -smp "$GUEST_CPUS" -m 2G -nodefaults -display none "${reboot[@]}" \
 		-kernel "/boot/vmlinuz-$release" -initrd "/lab/initrd-$release" \
-		-append "$options sysrq_always_enabled lab_role=$role lab_fabric=$lab_fabric" \
+		-append "$options sysrq_always_enabled lab_fabric=$lab_fabric" \
 		-serial "file:$LAB_LOGS/$role.log" -monitor "pipe:$LAB_RUN/$role.monitor" \
 		-drive "file=$disk,format=raw,if=virtio,snapshot=on" \
 		"${shares[@]}" \
-		-netdev "stream,id=link,addr.type=unix,addr.path=$LAB_RUN/link,server=$listen" \
-		-device "virtio-net-pci,netdev=link,mac=$mac,rx_queue_size=1024,romfile=" \
+		-netdev "stream,id=link,addr.type=unix,addr.path=${LINK_SOCKET:-$LAB_RUN/link},server=$listen" \
+		-device "virtio-net-pci,netdev=${NETDEV:-link},mac=$mac,rx_queue_size=1024,romfile=" \
 		-device virtio-rng-pci -device virtio-serial-pci,max_ports=4 \
 		-chardev "pipe,id=agent,path=$LAB_RUN/$role" -device virtserialport,chardev=agent \
 		-chardev "socket,id=tty,path=$LAB_RUN/$role.tty,server=on,wait=off" \
@@ -211,7 +213,7 @@ can_have_infiniband() {
 }
 
 # start_guests SERIES [TARGET_IMAGE]: the consoles go to $LAB_LOGS. INITIATOR_SERIES gives the
-# initiator another kernel.
+# initiator another kernel, and INITIATOR_IMAGE another disk.
 start_guests() {
 	local release disks
 	release=$(<"/lab/$1")
@@ -229,7 +231,8 @@ start_guests() {
 		guest_alive target || die "QEMU did not start: $(<"$LAB_LOGS/target.qemu")"
 		sleep 0.1
 	done
-	boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off "${INITIATOR_QEMU_OPTIONS[@]}"
+	IMAGE=${INITIATOR_IMAGE:-} NETDEV=${INITIATOR_NETDEV:-} \
+		boot_guest initiator "$(<"/lab/${INITIATOR_SERIES:-$1}")" "$INITIATOR_MAC" off "${INITIATOR_QEMU_OPTIONS[@]}"
 	step "booting two guests on Linux $release, with $lab_fabric" await_guests "${2:-}"
 
 	boot_failed || grep -s . "$LAB_RUN/lost" >&2 || return 0

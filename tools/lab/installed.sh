@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The disk of a target guest that is like a user's machine: it has systemd, udev, a compiler and its
+# The disk of a guest that is like a user's machine: it has systemd, udev, a compiler and its
 # kernel's headers, and of this tree only the guest's scripts. Runs in the lab's root.
 
 # make_installed_tree SERIES TREE FILE...: the files go into its /root.

@@ -38,12 +38,32 @@ unpack_debs() {
 	rm -r "$1"
 }
 
+# download_tools FOLDER PACKAGE...: with all that they need, and that the root lacks.
+download_tools() {
+	update_suite trixie
+	suite_apt trixie apt-get install -y --download-only --no-install-recommends -o Debug::NoLocking=1 \
+		-o Dir::State::Status="$ROOT/var/lib/dpkg/status" -o Dir::Cache::Archives="$1" "${@:2}"
+}
+
+archive_tools() {
+	local debs deb
+	debs=$(mktemp -d -p "$CACHE")
+	download_tools "$debs" "${@:2}"
+	for deb in "$debs"/*.deb; do dpkg-deb --extract "$deb" "$debs/tree"; done
+	tar -cf "$debs/tree.tar" -C "$debs/tree" --owner=0 --group=0 --exclude=./usr/share/{doc,man,locale} .
+	mv "$debs/tree.tar" "$ROOT/lab/$1.tar"
+	rm -r "$debs"
+}
+
+# add_guest_tools NAME PACKAGE...: their files go into /lab/NAME.tar, for the few guests that need them.
+add_guest_tools() {
+	[ -e "$ROOT/lab/$1.tar" ] || step "fetching ${*:2} (once)" archive_tools "$@"
+}
+
 unpack_tools() {
 	local debs
-	update_suite trixie
 	debs=$(mktemp -d -p "$CACHE")
-	suite_apt trixie apt-get install -y --download-only --no-install-recommends -o Debug::NoLocking=1 \
-		-o Dir::State::Status="$ROOT/var/lib/dpkg/status" -o Dir::Cache::Archives="$debs" "$@"
+	download_tools "$debs" "$@"
 	unpack_debs "$debs"
 	mkdir -p "$ROOT/lab/tools"
 	touch "${@/#/$ROOT/lab/tools/}"

@@ -12,7 +12,7 @@ export_with_chap() {
 	initiator start_iscsid
 }
 
-# log_in SECRET OPTION...
+# log_in SECRET OPTION...: in place of the usual one.
 log_in() {
 	initiator put_lines /tmp/secret "$1"
 	initiator straitctl connect "$TARGET_IP" --target "$TARGET_IQN" "${SECRET[@]}" "${@:2}"

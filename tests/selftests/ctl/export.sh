@@ -20,7 +20,7 @@ names() {
 busy_device() {
 	target mkfs.ext4 -qF -E nodiscard "$DISK_SPARE" 4M >/dev/null
 	target mount "$DISK_SPARE" "$MNT"
-	complains "$DISK_SPARE is in use" target straitctl export "$DISK_SPARE" --srp --allow "$PORT_ID"
+	complains "$DISK_SPARE is in use: it is mounted at $MNT" target straitctl export "$DISK_SPARE" --srp --allow "$PORT_ID"
 	target umount "$MNT"
 	complains "not '../x'" target straitctl export "$DISK_512" --srp --allow ../x
 	complains "'../x' cannot name a disk" target straitctl export "$DISK_512" --srp --allow "$PORT_ID" --name ../x

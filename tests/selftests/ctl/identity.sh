@@ -4,27 +4,6 @@
 # shellcheck source=tests/selftests/ctl/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-HOST=$(acl 0)
-if [ "$PROTOCOL" = srp ]; then
-	TITLE=$TARGET_GUID WAY=(--srp) LOGIN=(--guid "$TARGET_GUID" --channels 1)
-else
-	TITLE=$TARGET_IQN WAY=(--iser --target "$TARGET_IQN") LOGIN=(--target "$TARGET_IQN")
-fi
-
-offer() {
-	ctl export "$@" "${WAY[@]}" --allow "$HOST"
-}
-
-log_in() {
-	[ "$PROTOCOL" = srp ] || initiator start_iscsid
-	initiator straitctl connect "$TARGET_IP" "${LOGIN[@]}" "$@"
-}
-
-# seen LUN FIELD: logs in, or looks again, and prints that of the disk.
-seen() {
-	json "*[d['$2'] for d in j['disks'] if d['lun'] == $1]" log_in
-}
-
 # disk_table NAME LUN LINE...: for a file that is written by hand.
 disk_table() {
 	printf '%s\n' "[disks.$1]" "${@:3}" "exports = { target = \"$TITLE\", lun = $2, allow = \"$HOST\" }"
@@ -117,7 +96,7 @@ exported_again() {
 	harmful 'serial = "abc-123" would keep it' apply
 }
 
-resized_in_use() {
+remade_in_use() {
 	local disk
 	target truncate -s 8M /tmp/file
 	offer /tmp/file
@@ -125,7 +104,7 @@ resized_in_use() {
 	disk=$(seen 0 device)
 	initiator sg_persist -n --out --register --param-sark=abc "$disk"
 	initiator sg_persist -n --out --reserve --param-rk=abc --prout-type=1 "$disk"
-	edit 's/^type = "file"/&\nsize = "16M"/'
+	edit 's/^type = "file"/&\nsize = "16M"\nwrite_back = true/'
 	harmful "$HOST is connected, and loses LUN 0 (file)" apply
 	harmful 'loses its registration or reservation' apply --dry-run
 	harmful 'is connected' export "$DISK_512" "${WAY[@]}" --allow "$HOST"
@@ -189,7 +168,7 @@ add_case "a freed LUN number does not pass to another disk" afresh freed_number
 add_case "unless no initiator has seen it" afresh unseen_number
 add_case "two serial numbers with one WWN" afresh one_wwn
 add_case "a disk that is exported again is the same disk" afresh exported_again
-add_case "a new size does not take a disk from under its initiator" afresh resized_in_use
+add_case "a new setting does not take a disk from under its initiator" afresh remade_in_use
 add_case "each file removes only its own" afresh two_files
 add_case "a Standby path stays so when its disk cannot go, or gets another number" afresh standby_path
 run_cases

@@ -79,3 +79,25 @@ harmful() {
 findings() {
 	json "*[f['check'] for f in j['findings']]" target straitctl doctor || (($? == 3))
 }
+
+# One host, over the variant's protocol.
+HOST=$(acl 0)
+if [ "$PROTOCOL" = srp ]; then
+	TITLE=$TARGET_GUID WAY=(--srp) LOGIN=(--guid "$TARGET_GUID" --channels 1)
+else
+	TITLE=$TARGET_IQN WAY=(--iser --target "$TARGET_IQN") LOGIN=(--target "$TARGET_IQN")
+fi
+
+offer() {
+	ctl export "$@" "${WAY[@]}" --allow "$HOST"
+}
+
+log_in() {
+	[ "$PROTOCOL" = srp ] || initiator start_iscsid
+	initiator straitctl connect "$TARGET_IP" "${LOGIN[@]}" "$@"
+}
+
+# seen LUN FIELD: logs in, or looks again, and prints that of the disk.
+seen() {
+	json "*[d['$2'] for d in j['disks'] if d['lun'] == $1]" log_in
+}

@@ -39,8 +39,9 @@ setup() {
 		"[targets.\"$GONE\".initiators.\"$IQN\"]" 'chap_user = "me"' 'chap_secret = "sesame-sesame"'
 	ctl apply
 	by_hand
-	configure "$(table kept 1M "$TARGET_GUID" 1 "$(port_id 1)")" 'emulate_tpu = true' \
-		"$(table resized 2M "$TARGET_IQN" 0 "$IQN")" "$(table new 1M "$TARGET_GUID" 2 "$PORT_ID")" \
+	configure "$(table kept 2M "$TARGET_GUID" 1 "$(port_id 1)")" 'emulate_tpu = true' \
+		"$(table resized 2M "$TARGET_IQN" 0 "$IQN")" 'write_back = true' \
+		"$(table new 1M "$TARGET_GUID" 2 "$PORT_ID")" 'alua.near.id = 16' \
 		"[targets.\"$TARGET_IQN\"]" "portals = \"$TARGET_IP\"" 'generate_node_acls = true' \
 		'[srp]' 'rdma_cm_port = 5556'
 }

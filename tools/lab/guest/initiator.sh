@@ -227,6 +227,7 @@ reset_guest() {
 	local port file
 	! in_lab || restore_link
 	! on_lab_infiniband || restore_fabric
+	[ ! -e /run/jobs/reconnect.pid ] || job_stop reconnect >/dev/null
 	! in_lab || stop_multipathd
 	! mountpoint -q "$MNT" || umount "$MNT"
 	for file in /run/mapped/*; do unmap_device "${file##*/}" --force; done
@@ -240,6 +241,7 @@ reset_guest() {
 	await none '/sys/class/srp_host/*'
 	await srp_is_idle
 	for file in /run/changed-*; do reload_initiator "${file#*-}"; done
-	! in_lab || remove_impairment
+	# It would take every later disk, and send commands of its own.
+	! in_lab || { await unload_modules scsi_dh_alua && remove_impairment && rm -rf /etc/strait; }
 	rm -rf /run/{host,changed}-* /run/strait /tmp/* /var/lib/iscsi/* /etc/iscsi/{ifaces,nodes,send_targets}
 }

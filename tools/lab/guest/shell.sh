@@ -14,6 +14,8 @@ if in_lab; then
 	. "${BASH_SOURCE[0]%/*}/infiniband.sh"
 	# shellcheck source=tools/lab/guest/multipath.sh
 	. "${BASH_SOURCE[0]%/*}/multipath.sh"
+	# shellcheck source=tools/lab/guest/cluster.sh
+	. "${BASH_SOURCE[0]%/*}/cluster.sh"
 fi
 if [ "${lab_role:?}" = target ]; then
 	RDMA_DEVICE=$TARGET_DEVICE RDMA_PORT=$TARGET_PORT
