@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // For LD_PRELOAD: makes one change to configfs fail, the one whose number is in STRAIT_FAIL_AT.
 #include <sys/statfs.h>
 #include <sys/syscall.h>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What straitctl remembers: identities, LUN numbers, and which file has named what.
 #include "straitctl/history.hpp"
 

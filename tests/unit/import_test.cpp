@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // targetcli's saveconfig.json: converting it, and changing the objects in it.
 #include <nlohmann/json.hpp>
 

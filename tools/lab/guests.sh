@@ -16,7 +16,7 @@ GUEST_PIDS=()
 GUEST_CPUS=2
 # Memory that is not cleared shows more faults, and saves an emulated CPU much time.
 KERNEL_OPTIONS='init_on_alloc=0 cgroup_disable=memory'
-# For the target. The caches of processes, files and packets are the busiest, and not Strait's.
+# The caches of processes, files and packets are the busiest, and not Strait's.
 SLAB_CHECKS='slub_debug=FZP;-,vm*,anon_vma*,maple_node,ptlock,filp,names_cache,dentry,skbuff*'
 TARGET_QEMU_OPTIONS=() INITIATOR_QEMU_OPTIONS=()
 # QEMU's options for a guest whose CPUs are on different NUMA nodes.
@@ -129,8 +129,8 @@ boot_guest() {
 	local options="console=ttyS0 loglevel=5 panic=-1 mitigations=off $KERNEL_OPTIONS"
 	local reboot=(-no-reboot)
 	[ -z "${IMAGE:-}" ] || reboot=() options='console=ttyS0 loglevel=5 mitigations=off net.ifnames=0'
-	# KASAN finds all that slub_debug would.
-	[[ $role != target || $release == *-debug || -n ${IMAGE:-} ]] || options+=" $SLAB_CHECKS"
+	# KASAN finds all that slub_debug would. On InfiniBand the initiator has a module of ours too.
+	[[ $role/$lab_fabric == initiator/roce || $release == *-debug || -n ${IMAGE:-} ]] || options+=" $SLAB_CHECKS"
 	[[ $release != *-arm64 ]] || disk=/lab/guest-arm64.img options=${options/ttyS0/ttyAMA0}
 	if [ "$role" = second ]; then options+=' lab_role=target lab_second=yes'; else options+=" lab_role=$role"; fi
 	shift 4

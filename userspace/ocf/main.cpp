@@ -10,7 +10,6 @@
 #include "straitctl/binding.hpp"
 #include "straitctl/heads.hpp"
 #include "straitctl/paths.hpp"
-#include "straitctl/plan.hpp"
 
 namespace strait {
 namespace {
@@ -20,6 +19,7 @@ enum class Status : std::uint8_t {
     Failed = 1,
     Unimplemented = 3,
     NotInstalled = 5, // the fault is this node's alone
+    NotConfigured = 6,
     NotRunning = 7,
     Promoted = 8,
     FailedPromoted = 9,
@@ -64,6 +64,16 @@ std::string parameter(const std::string &name, const std::string &otherwise = ""
     return value != nullptr && *value != '\0' ? value : otherwise;
 }
 
+std::uint64_t number_parameter(const std::string &name, std::uint64_t otherwise = 0) {
+    return parse_unsigned(parameter(name)).value_or(otherwise);
+}
+
+bool is_promotable() {
+    return number_parameter("CRM_meta_promoted_max") != 0 ||
+           number_parameter("CRM_meta_master_max") != 0 ||
+           lower(parameter("CRM_meta_promotable")) == "true";
+}
+
 // Pacemaker shows this line in its status.
 Status fail(Status status, std::string_view reason) {
     fmt::print(stderr, "ocf-exit-reason:{}\n", printable(reason));
@@ -85,22 +95,27 @@ class Agent {
             return Status::Unimplemented;
 
         const Descriptor lock = lock_target(machine_);
+        if (action == "start")
+            return start();
+        // The others must work whatever has become of the file.
+        const bool readable = present(file_) && load() == Status::Success;
         if (changes_role)
             return switch_to(action == "promote" ? kActive : kStandby);
-        if (action == "monitor")
-            return monitor();
-        return action == "start" ? start() : stop();
+        return action == "monitor" ? monitor(readable) : stop();
     }
 
   private:
     Status load() try {
+        if (!promotable_ && number_parameter("CRM_meta_clone_max") > 1)
+            return fail(Status::NotConfigured,
+                        "a clone must be promotable, or all of its nodes would serve");
         if (file_ == kDefaultConfig)
             throw Error(
                 "strait.service applies {} on every node; give the cluster a file of its own",
                 file_);
         config_ = load_config(file_);
-        if (promotable_ && config_.heads.empty())
-            throw Error("{} needs [heads] for a promotable clone", file_);
+        if (promotable_ && (config_.heads.empty() || config_.disks.empty()))
+            throw Error("{} needs [heads] and a disk for a promotable clone", file_);
         for (const auto &[name, disk] : config_.disks)
             if (disk.serial.empty() && disk.type != DiskType::Pscsi)
                 throw Error(
@@ -114,7 +129,7 @@ class Agent {
 
     // Most of the action's own, so that the reason gets out before Pacemaker kills it.
     static Seconds patience() {
-        return Seconds(parse_unsigned(parameter("CRM_meta_timeout")).value_or(120000) * 3 / 4000);
+        return Seconds(number_parameter("CRM_meta_timeout", 120000) * 3 / 4000);
     }
 
     [[nodiscard]] Request request() const {
@@ -133,15 +148,17 @@ class Agent {
         return keys;
     }
 
+    // With the default ones. None for a file without heads, whose states are its own affair.
     [[nodiscard]] std::vector<PathGroup> own_groups(const Config &running) const {
-        const Managed own = Ownership(machine_, file_, {}).own();
+        const std::set<std::string> disks = disks_of_file(machine_, file_, config_, running);
         std::vector<PathGroup> groups = read_path_groups(machine_, running);
         std::erase_if(groups, [&](const PathGroup &group) {
-            return !own.contains(
-                state_key(group_key(group.disk, group.name), state_spec(), kStandby));
+            return !disks.contains(group.disk) || (!promotable_ && config_.heads.empty());
         });
         return groups;
     }
+
+    static bool is_default(const PathGroup &group) { return group.name == kDefaultGroup; }
 
     Status start() {
         if (const Status status = load(); status != Status::Success)
@@ -167,50 +184,70 @@ class Agent {
     }
 
     Status stop() {
+        const std::set<std::string> disks =
+            disks_of_file(machine_, file_, config_, read_running(machine_).config);
+        if (!disks.empty())
+            switch_to(kStandby);
         Request forced = request();
         forced.force = true;
         stop_config(machine_, forced);
+
+        const Config after = read_running(machine_).config;
+        for (const std::string &disk : disks)
+            if (after.disks.contains(disk))
+                return fail(
+                    Status::Failed,
+                    fmt::format("the disk {} still runs; another file may name it too", disk));
         if (promotable_)
             set_promotion_score({"--delete"});
         return Status::Success;
     }
 
     Status switch_to(const std::string &state) {
-        if (own_objects().empty())
-            return fail(Status::NotRunning, "it has not been started");
         const Config running = read_running(machine_).config;
-        switch_paths(machine_, running, own_groups(running), state, patience());
+        if (own_objects().empty() && disks_of_file(machine_, file_, config_, running).empty())
+            return fail(Status::NotRunning, "it has not been started");
+        std::vector<PathGroup> groups = own_groups(running);
+        if (serves_io(state))
+            std::erase_if(groups, is_default);
+        switch_paths(machine_, running, groups, state, patience());
         return Status::Success;
     }
 
-    Status monitor() {
-        const Config running = read_running(machine_).config;
+    // Of what is running, or "".
+    [[nodiscard]] std::string find_fault(const Config &running,
+                                         const std::vector<PathGroup> &groups) const {
         const Managed own = own_objects();
-        const bool readable = present(file_) && load() == Status::Success;
-        if (own.empty()) {
-            for (const auto &[name, disk] : config_.disks)
-                if (running.disks.contains(name))
-                    return fail(Status::Failed,
-                                fmt::format("somebody else has brought the disk {} up", name));
-            return Status::NotRunning;
-        }
-
-        const std::vector<PathGroup> groups = own_groups(running);
-        const auto active = static_cast<std::size_t>(std::ranges::count_if(
-            groups, [](const PathGroup &group) { return serves_io(group.state); }));
-        const Status failed = promotable_ && active != 0 ? Status::FailedPromoted : Status::Failed;
+        if (own.empty())
+            return "somebody else has brought its disks up";
         const Objects objects = objects_of(machine_, running);
         for (const std::string &key : own)
             if (!objects.contains(key))
-                return fail(failed, key + " is gone");
-        if (active != groups.size() && (promotable_ ? active != 0 : !config_.head.empty()))
-            return fail(failed,
-                        fmt::format("only {} of {} disks are active", active, groups.size()));
-        if (!promotable_)
-            return Status::Success;
-        if (readable)
+                return key + " is gone";
+        for (const PathGroup &group : groups)
+            if (is_default(group) && !group.luns.empty())
+                return fmt::format("a LUN of the disk {} is not in this head's group", group.disk);
+        return "";
+    }
+
+    Status monitor(bool readable) {
+        const Config running = read_running(machine_).config;
+        if (own_objects().empty() && disks_of_file(machine_, file_, config_, running).empty())
+            return Status::NotRunning;
+
+        std::vector<PathGroup> groups = own_groups(running);
+        std::string fault = find_fault(running, groups);
+        std::erase_if(groups, is_default);
+        const auto active = static_cast<std::size_t>(std::ranges::count_if(
+            groups, [](const PathGroup &group) { return serves_io(group.state); }));
+        if (fault.empty() && active != groups.size() && (active != 0 || !promotable_))
+            fault = fmt::format("only {} of {} disks are active", active, groups.size());
+        if (!fault.empty())
+            return fail(promotable_ && active != 0 ? Status::FailedPromoted : Status::Failed,
+                        fault);
+        if (promotable_ && readable)
             offer_promotion();
-        return active != 0 ? Status::Promoted : Status::Success;
+        return promotable_ && active != 0 ? Status::Promoted : Status::Success;
     }
 
     // A head that no host can reach gives way to one that they can.
@@ -235,9 +272,7 @@ class Agent {
 
     Machine machine_;
     std::string file_ = parameter("config", kClusterConfig);
-    bool promotable_ =
-        parse_unsigned(parameter("CRM_meta_promoted_max", parameter("CRM_meta_master_max")))
-            .value_or(0) != 0;
+    bool promotable_ = is_promotable();
     Config config_;
 };
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Who an iSER target lets in, and on what terms. SRP has nothing but its ACLs.
 #pragma once
 

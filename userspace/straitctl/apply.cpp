@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/apply.hpp"
 
 #include <unistd.h>
@@ -60,7 +61,7 @@ class Applier {
         try {
             present.history = load_history(*machine_);
         } catch (const Error &error) {
-            if (!is_service())
+            if (!is_service() && !request_->stops)
                 throw;
             applied_.notes.emplace_back(error.what());
             history_is_damaged_ = true;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Makes the running target match a configuration, unless that does harm that nobody has asked for.
 #pragma once
 

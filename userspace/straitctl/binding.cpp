@@ -113,7 +113,7 @@ class Binder {
             binding_.taken_from[holder->second] = name;
         else if (device_number(disk.path) && is_busy(disk.path))
             miss(disk_key(name), fmt::format("{}: {} is in use: {}", disk.origin, disk.path,
-                                             describe_holder(*machine_, disk.path)));
+                                             describe_holder(*machine_, disk.path, *running_)));
     }
 
     // A disk that is running stays, whatever has become of its path.

@@ -67,8 +67,15 @@ class PathSwitch {
                 throw Error("no disk '{}' is running", disk);
         if (!config_.head.empty() && !options_->group.empty() && options_->group != config_.head)
             throw Error("this head's only ALUA group is {}", config_.head);
-        chosen_ = config_.head.empty() ? all_ : groups_of_head(all_, config_);
-        std::erase_if(chosen_, [this](const PathGroup &group) { return !is_meant(group); });
+        const std::set<std::string> disks =
+            options_->disks.empty()
+                ? disks_of_file(*machine_, edit_.request.file, config_, running_)
+                : std::set(options_->disks.begin(), options_->disks.end());
+        const std::string name = config_.head.empty() ? options_->group : config_.head;
+        std::ranges::copy_if(all_, std::back_inserter(chosen_), [&](const PathGroup &group) {
+            return disks.contains(group.disk) &&
+                   (name.empty() ? !group.luns.empty() : group.name == name);
+        });
         if (chosen_.empty())
             throw Error("no such ALUA group is running; 'straitctl alua' lists them");
         const auto of_one_disk = [](const PathGroup &a, const PathGroup &b) {
@@ -80,23 +87,15 @@ class PathSwitch {
                         first->disk);
     }
 
-    [[nodiscard]] bool is_meant(const PathGroup &group) const {
-        if (options_->disks.empty() ? !config_.disks.contains(group.disk)
-                                    : std::ranges::count(options_->disks, group.disk) == 0)
-            return false;
-        if (!options_->group.empty())
-            return group.name == options_->group;
-        return !group.luns.empty() || !config_.head.empty();
-    }
-
     // A group without LUNs here stands for another machine's, as a head does.
     [[nodiscard]] std::optional<std::string> stranded_by(const PathGroup &group) {
         const auto is_other_path = [&](const PathGroup &other) {
-            return other.disk == group.disk && other.name != group.name &&
+            return other.name != group.name &&
                    (other.luns.empty() ? other.name != kDefaultGroup : serves_io(other.state));
         };
         if (!config_.head.empty() || serves_io(state_) || !serves_io(group.state) ||
-            std::ranges::any_of(all_, is_other_path))
+            std::ranges::any_of(std::ranges::equal_range(all_, group.disk, {}, &PathGroup::disk),
+                                is_other_path))
             return std::nullopt;
         if (!logins_)
             logins_ = read_logins(*machine_, running_);
@@ -110,13 +109,17 @@ class PathSwitch {
     // The file says how a group comes up, which must not be more active than it is now. A head's
     // always comes up on standby.
     void save_states() {
+        std::vector<KeyPath> paths;
         for (const PathGroup &group : chosen_) {
             const auto disk = edit_.before.disks.find(group.disk);
-            const KeyPath path{"disks", group.disk, "alua", group.name, "state"};
-            if (config_.head.empty() && disk != edit_.before.disks.end() &&
-                (has_key(edit_.text, path) || (group.name == kDefaultGroup && !serves_io(state_))))
-                edit_.text = with_value(edit_.text, path, in_quotes(state_spec().show(state_)));
+            if (!config_.head.empty() || disk == edit_.before.disks.end())
+                continue;
+            const auto given = disk->second.groups.find(group.name);
+            if ((given != disk->second.groups.end() && given->second.settings.contains("state")) ||
+                (group.name == kDefaultGroup && !serves_io(state_)))
+                paths.push_back({"disks", group.disk, "alua", group.name, "state"});
         }
+        edit_.text = with_values(edit_.text, paths, in_quotes(state_spec().show(state_)));
         edit_.save();
     }
 

@@ -74,15 +74,23 @@ int run_connect(const Context &context, const ConnectOptions &options) {
         persist(machine, saved, options, connections.front());
 
     Json disks = Json::array();
+    Words failures;
     for (const Connection &connection : connections) {
         await_session(machine, connection, options.timeout);
-        for (const InitiatorDisk &disk : await_disks(machine, connection, options.timeout))
+        std::map<std::uint64_t, std::string> unusable;
+        const std::vector<InitiatorDisk> found =
+            await_disks(machine, connection, options.timeout, unusable);
+        for (const auto &[lun, failure] : unusable)
+            failures.push_back(failure);
+        for (const InitiatorDisk &disk : found)
             disks.push_back({{"device", disk.node.string()},
                              {"lun", disk.lun},
                              {"bytes", disk.bytes},
                              {"wwid", disk.wwid},
                              {"host", connection.host}});
     }
+    if (!failures.empty())
+        throw Error("{}", join(failures, ". "));
     if (disks.empty())
         throw Error(
             "logged in to {}, which has no disk for this initiator; see 'straitctl doctor' there",

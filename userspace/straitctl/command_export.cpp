@@ -237,6 +237,11 @@ class Exporter {
             std::erase_if(target.acls,
                           [&](const auto &acl) { return known_mapping(target, acl.first); });
         edit_.text += format_exports(name_, target, named_);
+        if (has_names && without_old_entries(target, {}) == edit_.text)
+            remark(fmt::format(
+                "at {} these initiators have {} under different numbers or terms, so the file "
+                "lists each by itself; 'straitctl revoke' takes it from one",
+                target.title(), name_));
     }
 
     // Those that have the disk, or else all that the heads have.

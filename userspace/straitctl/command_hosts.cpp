@@ -14,6 +14,15 @@
 namespace strait {
 namespace {
 
+// Whole lines are removed, and an inline table can have others' settings on the same one.
+void remove_tables(Edit &edit, const std::vector<KeyPath> &paths, const Config &rest,
+                   const std::string &who) {
+    edit.text = without_tables(edit.text, paths);
+    if (format_config(edit.after(), Secrets::Shown) != format_config(rest, Secrets::Shown))
+        throw Error("{} shares a line of {} with something else, so remove it by hand", who,
+                    edit.context->file);
+}
+
 // Takes access away from one initiator, host or group, in the file's text.
 class Revocation {
   public:
@@ -44,7 +53,7 @@ class Revocation {
 
     // The secrets and limits of those that have no LUN any more.
     void drop_tables() const {
-        Config rest = parse_config(without_tables(edit_->text, {{"limits"}}), edit_->context->file);
+        Config rest = without_limits();
         std::vector<KeyPath> paths;
         for (auto &[key, target] : rest.targets)
             for (const std::string &acl : acls_.at(key))
@@ -53,10 +62,28 @@ class Revocation {
                     target.acls.erase(acl);
                 }
         for (const auto &[limited, settings] : edit_->before.limits)
-            if (!rest.serves(limited))
+            if (rest.serves(limited))
+                rest.limits[limited] = settings;
+            else
                 paths.push_back({"limits", group_of(limited.kind), limited.name});
-        edit_->text = without_tables(edit_->text, paths);
-        check_others_keep_theirs();
+        remove_tables(*edit_, paths, rest, who_);
+    }
+
+    // Those that its own names have had, and have no more.
+    [[nodiscard]] std::set<std::string> lost_disks() const {
+        const auto disks_in = [this](const Config &config) {
+            std::set<std::string> disks;
+            for (const auto &[key, target] : config.targets)
+                for (const std::string &acl : edit_->before.hosts.acls_of(who_, target))
+                    if (target.acls.contains(acl))
+                        for (const auto &[seen_as, mapping] : target.acls.at(acl).mappings)
+                            disks.insert(target.luns.at(*mapping.lun));
+            return disks;
+        };
+        std::set<std::string> lost = disks_in(edit_->before);
+        for (const std::string &disk : disks_in(without_limits()))
+            lost.erase(disk);
+        return lost;
     }
 
     // One of its ACLs that has one of these disks all the same, and that disk.
@@ -72,20 +99,9 @@ class Revocation {
     }
 
   private:
-    // Whole lines are removed, and an inline table can have others' settings on the same one.
-    void check_others_keep_theirs() const {
-        const auto text_without_them = [this](Config config) {
-            for (auto &[key, target] : config.targets)
-                for (const std::string &acl : acls_.at(key))
-                    target.acls.erase(acl);
-            std::erase_if(config.limits,
-                          [&](const auto &limit) { return !config.serves(limit.first); });
-            config.hosts = {};
-            return format_config(config, Secrets::Shown);
-        };
-        if (text_without_them(edit_->before) != text_without_them(edit_->after()))
-            throw Error("{} shares a line of {} with something else, so remove it by hand", who_,
-                        edit_->context->file);
+    // A limit on an initiator that has no LUN is an error.
+    [[nodiscard]] Config without_limits() const {
+        return parse_config(without_tables(edit_->text, {{"limits"}}), edit_->context->file);
     }
 
     Edit *edit_;
@@ -149,20 +165,23 @@ void add_once(Edit &edit, const KeyPath &list, const std::string &item) {
 }
 
 void change_host(Edit &edit, const std::string &name, const HostOptions &options) {
-    // First, since the check of what others keep goes by the host as it was.
+    for (const std::string &given : options.initiators)
+        add_once(edit, {"hosts", name}, parse_given_initiator(given));
+    for (const std::string &group : options.groups)
+        add_once(edit, {"groups", checked_name(group)}, name);
+    if (options.leave.empty())
+        return;
+
     const Revocation revocation(edit, name);
     for (const std::string &group : options.leave) {
         if (!edit.before.hosts.groups.contains(lower(group)))
             throw Error("there is no group '{}'", group);
         revocation.leave(lower(group));
     }
-    if (!options.leave.empty())
-        revocation.drop_tables();
-
-    for (const std::string &given : options.initiators)
-        add_once(edit, {"hosts", name}, parse_given_initiator(given));
-    for (const std::string &group : options.groups)
-        add_once(edit, {"groups", checked_name(group)}, name);
+    // Its further sessions have entries of their own.
+    if (const std::set<std::string> lost = revocation.lost_disks(); !lost.empty())
+        revocation.take_permissions(lost);
+    revocation.drop_tables();
 }
 
 } // namespace
@@ -178,7 +197,9 @@ int run_host(const Context &context, const HostOptions &options) {
 
     if (options.remove) {
         revoke_access(edit, name, {});
-        edit.text = without_tables(edit.text, {{"hosts", name}});
+        Config rest = edit.after();
+        rest.hosts.initiators.erase(name);
+        remove_tables(edit, {{"hosts", name}}, rest, name);
     } else {
         change_host(edit, name, options);
     }

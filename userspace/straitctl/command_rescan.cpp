@@ -19,14 +19,23 @@ class Rescan {
         for (const InitiatorDisk &disk : list_disks(*machine_, connection))
             before[disk.lun] = disk;
 
-        for (InitiatorDisk &disk : await_disks(*machine_, connection, seconds_)) {
+        std::map<std::uint64_t, std::string> unusable;
+        std::vector<InitiatorDisk> now = await_disks(*machine_, connection, seconds_, unusable);
+        for (const auto &[lun, failure] : unusable) {
+            failures.push_back(failure);
+            before.erase(lun);
+        }
+        for (InitiatorDisk &disk : now) {
             const auto old = before.extract(disk.lun);
             if (!old)
                 note("new", connection, disk);
             else if (old.mapped().wwid != disk.wwid)
                 note("replaced", connection, disk);
-            else
+            else if (tells_its_size(disk, seconds_))
                 read_size(connection, disk, old.mapped().bytes);
+            else
+                failures.push_back(fmt::format("{} cannot tell its size in its present ALUA state",
+                                               disk.node.string()));
         }
         for (const auto &[lun, disk] : before)
             remove(connection, disk);

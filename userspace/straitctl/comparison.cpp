@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/comparison.hpp"
 
 #include <algorithm>
@@ -39,7 +40,9 @@ Comparison::Comparison(const Present &present, Config config, const fs::path &fi
              binding_.absent,
              {}},
       faults_(binding_.faults) {
+    keep_state_of_head();
     sides_.managed.insert(claimed.begin(), claimed.end());
+    remake_luns_with_their_groups();
     for (const auto &[disk, user] : present.running.foreign_users)
         sides_.foreign_users[disk_key(disk)] = user;
     check_names();
@@ -89,6 +92,36 @@ void Comparison::keep_others_chap() {
                          "more; say authentication = true or false for the target",
                          target.origin, object.label)});
     }
+}
+
+// A group that straitctl has brought up and given LUNs has had its first state, even if the note
+// has missed that. Any other may be one that targetcli has restored, and goes on standby.
+void Comparison::keep_state_of_head() {
+    for (const auto &[key, group] : sides_.wanted)
+        if (group.is_head && sides_.running.contains(key) &&
+            (sides_.managed.contains(key) || sides_.shared.contains(key)) &&
+            !read_value(sides_.running.at(key).folder / "members").value_or("").empty())
+            sides_.managed.insert(state_key(key, state_spec(), kStandby));
+}
+
+// A LUN whose group goes would fall into the default one, and serve meanwhile if that is active.
+void Comparison::remake_luns_with_their_groups() {
+    std::set<std::string> luns;
+    for (auto &[key, object] : sides_.running) {
+        const auto goal = sides_.wanted.find(key);
+        if (object.kind != Object::Kind::Lun || goal == sides_.wanted.end() ||
+            (goal->second.group.empty() && !sides_.managed.contains(key + "#alua_group")))
+            continue;
+        const std::string group =
+            group_key(object.disk, read_setting(object.folder, lun_schema().front()).value_or(""));
+        if (sides_.running.contains(group) && !is_foreign(group) &&
+            (!sides_.wanted.contains(group) ||
+             sides_.wanted.at(group).identity != sides_.running.at(group).identity))
+            luns.insert(key);
+    }
+    for (auto &[key, object] : sides_.running)
+        if (luns.contains(key) || luns.contains(object.linked))
+            object.identity += "\nin a group that goes";
 }
 
 void Comparison::check_names() {

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // A configuration beside the running target, from which plans are made.
 #pragma once
 
@@ -31,6 +32,8 @@ class Comparison {
   private:
     void keep_others_port();
     void keep_others_chap();
+    void keep_state_of_head();
+    void remake_luns_with_their_groups();
     void check_names();
     void check_storage_comes_free(Plan &plan) const;
     [[nodiscard]] bool is_foreign(const std::string &key) const;

@@ -83,6 +83,15 @@ class Offsets {
     std::vector<std::size_t> lines_;
 };
 
+// Its header's, if it has none.
+std::size_t last_line_of_values(const toml::table &table) {
+    std::size_t last = table.source().begin.line;
+    for (const auto &[key, child] : table)
+        if (child.is_value() || (child.is_array() && !child.is_array_of_tables()))
+            last = std::max<std::size_t>(last, child.source().end.line);
+    return last;
+}
+
 // With its comma, and with its line if it had one to itself.
 void erase_item(std::string &text, std::size_t begin, std::size_t end) {
     if (const std::size_t next = text.find_first_not_of(" \t\r\n", end); text[next] == ',')
@@ -156,24 +165,34 @@ std::string without_tables(const std::string &text, const std::vector<KeyPath> &
 }
 
 std::string with_value(const std::string &text, const KeyPath &path, const std::string &value) {
+    return with_values(text, {path}, value);
+}
+
+std::string with_values(const std::string &text, const std::vector<KeyPath> &paths,
+                        const std::string &value) {
     const toml::table file = parse_toml(text, "the configuration");
     const Offsets offsets(text);
-    if (const toml::node *old = find(file, path)) {
-        const std::size_t begin = offsets.of(old->source().begin);
-        return std::string(text).replace(begin, offsets.of(old->source().end) - begin, value);
+    // By where each starts, the last first: how much goes, and what comes.
+    std::map<std::size_t, std::pair<std::size_t, std::string>, std::greater<>> changes;
+    std::string tables;
+    for (const KeyPath &path : paths) {
+        const std::string line = fmt::format("{} = {}\n", format_key(path.back()), value);
+        KeyPath parents(path.begin(), path.end() - 1);
+        if (const toml::node *old = find(file, path)) {
+            const std::size_t begin = offsets.of(old->source().begin);
+            changes[begin] = {offsets.of(old->source().end) - begin, value};
+        } else if (const toml::node *parent = find(file, parents);
+                   parent != nullptr && parent->is_table()) {
+            changes[offsets.start_of(last_line_of_values(*parent->as_table()) + 1)].second += line;
+        } else {
+            std::ranges::transform(parents, parents.begin(), format_key);
+            tables += fmt::format("\n[{}]\n{}", join(parents, "."), line);
+        }
     }
-
-    const std::string line = fmt::format("{} = {}\n", format_key(path.back()), value);
-    KeyPath parents(path.begin(), path.end() - 1);
-    if (const toml::node *parent = find(file, parents); parent != nullptr && parent->is_table()) {
-        std::size_t last = parent->source().begin.line;
-        for (const auto &[key, child] : *parent->as_table())
-            if (child.is_value() || (child.is_array() && !child.is_array_of_tables()))
-                last = std::max<std::size_t>(last, child.source().end.line);
-        return std::string(text).insert(offsets.start_of(last + 1), line);
-    }
-    std::ranges::transform(parents, parents.begin(), format_key);
-    return fmt::format("{}\n[{}]\n{}", text, join(parents, "."), line);
+    std::string changed = text;
+    for (const auto &[begin, change] : changes)
+        changed.replace(begin, change.first, change.second);
+    return changed + tables;
 }
 
 std::string with_item(const std::string &text, const KeyPath &list, const std::string &item) {

@@ -17,6 +17,8 @@ std::string without_tables(const std::string &text, const std::vector<KeyPath> &
 
 // `value` is in TOML. A key that is not there is added to its table, and so is that to the file.
 std::string with_value(const std::string &text, const KeyPath &path, const std::string &value);
+std::string with_values(const std::string &text, const std::vector<KeyPath> &paths,
+                        const std::string &value);
 std::string with_item(const std::string &text, const KeyPath &list, const std::string &item);
 
 using ItemTest = std::function<bool(const std::string &item)>;

@@ -60,7 +60,7 @@ class NodeChange {
         try {
             node_.log_in(wanted + stale.size(), Seconds(options.timeout));
         } catch (const Error &) {
-            put_back();
+            put_back(!options.chap.user.empty());
             throw;
         }
         for (const Connection &old : stale)
@@ -103,12 +103,13 @@ class NodeChange {
     }
 
     // A record that open-iscsi is set to use at boot must not keep what has failed.
-    void put_back() const {
+    void put_back(bool credentials) const {
         if (is_new_ && node_.run({"-o", "delete"}).status == 0)
             return;
         node_.set_logins(recorded(IserNode::kSessions), recorded(IserNode::kRetries));
-        store({recorded("node.session.auth.authmethod"), recorded("node.session.auth.username"),
-               recorded("node.session.auth.password")});
+        if (credentials)
+            store({recorded("node.session.auth.authmethod"), recorded("node.session.auth.username"),
+                   recorded("node.session.auth.password")});
     }
 
     IserNode node_;

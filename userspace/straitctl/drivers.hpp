@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Loads the modules that a configuration needs, and the kernel's own drivers where Strait's cannot
 // be had, so that the disks are served all the same.
 #pragma once

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // A change to the configuration file, which is saved only once it has been applied.
 #pragma once
 

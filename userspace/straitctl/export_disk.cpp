@@ -45,6 +45,13 @@ ExportedDisk::ExportedDisk(Edit &edit, const ExportOptions &options, const Confi
                            const History &history)
     : machine_(&edit.context->machine), options_(&options), file_(&edit.before), running_(&running),
       history_(&history) {
+    if (const std::string &given = options.device;
+        options.name.empty() && file_->disks.contains(given) &&
+        (device_number(given) || fs::is_regular_file(given)) && disk_at(*file_, given) != given)
+        throw Error("{} is a file here, and another disk's name; give the path of the one that you "
+                    "mean, and a "
+                    "--name if it is new",
+                    given);
     // A new name is for a new disk, even if its file is called like an old one.
     if (const auto known = options.name.empty() || options.name == options.device
                                ? disk_called(*file_, options.device)
@@ -108,7 +115,7 @@ void ExportedDisk::choose_storage() {
     if (const auto holder = disk_at(*running_, device))
         throw Error("{} is in use as the backstore {}", device, *holder);
     if (device_number(device) && is_busy(device))
-        throw Error("{} is in use: {}", device, describe_holder(*machine_, device));
+        throw Error("{} is in use: {}", device, describe_holder(*machine_, device, *running_));
     if (!is_new && !options_->size.empty() &&
         (device_number(device) || fs::file_size(device) != given_size(*options_)))
         throw Error("{} is there already, and has its own size; leave --size out", device);

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Finds the steps of a plan that do harm. A step does if it ends I/O for an initiator that is
 // logged in, changes a disk's identity, changes what a LUN number means, weakens access, drops
 // reservations, or makes a path active. Whether such a step may run is for apply.cpp to say.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Steps that let somebody in, or let somebody write, on weaker terms than before.
 #include <algorithm>
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Steps after which an initiator would take one disk for another, or no longer know its own.
 #include <algorithm>
 

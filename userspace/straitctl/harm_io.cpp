@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Steps that end I/O, or drop reservations.
 #include <algorithm>
 

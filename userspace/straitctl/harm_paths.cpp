@@ -14,19 +14,26 @@ class PathRules {
                 steps_[step.key] = &step;
     }
 
+    // For a LUN that runs, and that stays or is made anew.
     void check(const std::string &key, const Object &lun) const {
         const Disk &disk = outlook_->now.running->disks.at(lun.disk);
-        const Step *move = step_for(key);
+        Step *move = step_for(key);
+        if (move != nullptr && move->object.disk != lun.disk)
+            return;
         const std::string old_group = outlook_->before(key)("alua_group");
-        const std::string group = move != nullptr ? move->value : old_group;
-        Step *change =
-            step_for(group == kDefaultGroup ? disk_key(lun.disk) : group_key(lun.disk, group));
+        const std::string group =
+            move != nullptr ? value_after(*move, "alua_group", kDefaultGroup) : old_group;
+        const bool usual = group == kDefaultGroup;
+        Step *change = step_for(usual ? disk_key(lun.disk) : group_key(lun.disk, group));
         if (move == nullptr && change == nullptr)
             return;
 
-        const std::string after = change != nullptr ? state_after(*change) : state_of(disk, group);
-        if (serves_io(after) != serves_io(state_of(disk, old_group)))
-            add_harms(move != nullptr ? *step_for(key) : *change, lun, after);
+        const std::string before = state_of(disk, old_group);
+        const std::string after =
+            change != nullptr ? value_after(*change, usual ? "alua.state" : "state", kActive)
+                              : state_of(disk, group);
+        if (!before.empty() && serves_io(after) != serves_io(before))
+            add_harms(move != nullptr ? *move : *change, lun, after);
     }
 
   private:
@@ -35,13 +42,15 @@ class PathRules {
         return found == steps_.end() ? nullptr : found->second;
     }
 
-    static std::string state_after(const Step &step) {
+    static std::string value_after(const Step &step, const std::string &setting,
+                                   const std::string &otherwise) {
         if (step.action == Step::Action::Set)
             return step.value;
         for (const auto &[file, value] : step.inherited)
-            if (file == state_spec().file)
+            if (file == find_spec(*step.object.schema, setting)->file)
                 return value;
-        return step.object.settings.at("state");
+        const auto given = step.object.settings.find(setting);
+        return given == step.object.settings.end() ? otherwise : given->second;
     }
 
     void add_harms(Step &step, const Object &lun, const std::string &state) const {
@@ -68,7 +77,7 @@ class PathRules {
 void assess_paths(const Outlook &outlook, Plan &plan) {
     const PathRules rules(outlook, plan);
     for (const auto &[key, object] : outlook.now.sides->running)
-        if (object.kind == Object::Kind::Lun && outlook.stays(key) &&
+        if (object.kind == Object::Kind::Lun && (outlook.stays(key) || outlook.is_made(key)) &&
             outlook.now.running->disks.contains(object.disk))
             rules.check(key, object);
 }

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What the files with the rules of harm.hpp share.
 #pragma once
 

@@ -34,6 +34,7 @@ void narrow_to_own_head(const Machine &machine, Config &config) {
     if (config.heads.empty() || !config.head.empty())
         return;
     config.head = own_head(machine, config);
+    std::erase_if(config.heads, [&](const auto &other) { return other.first != config.head; });
     const Head &head = config.heads.at(config.head);
     config.service_guid = head.service_guid;
     std::erase_if(config.targets, [&](const auto &target) {

@@ -13,8 +13,8 @@ constexpr unsigned kMostTargetsOfHead = 255;
 
 // The one that has this machine's name, or the first part of it.
 std::string own_head(const Machine &machine, const Config &config);
-// Drops the other heads' targets, and puts every LUN into this head's ALUA group, on standby.
-// A configuration without heads stays as it is.
+// Drops the other heads and their targets, and puts every LUN into this head's ALUA group, on
+// standby. A configuration without heads stays as it is.
 void narrow_to_own_head(const Machine &machine, Config &config);
 
 } // namespace strait

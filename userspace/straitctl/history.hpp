@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What initiators have been shown, and may go on believing: which WWN is which medium, and which
 // LUN number is which disk. It outlasts a boot, since an initiator's memory outlasts the target's.
 #pragma once

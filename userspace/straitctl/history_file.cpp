@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // The history as a file. Documentation/architecture.md has its format.
 #include <nlohmann/json.hpp>
 

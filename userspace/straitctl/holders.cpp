@@ -2,7 +2,6 @@
 #include "straitctl/holders.hpp"
 
 #include "straitctl/medium.hpp"
-#include "straitctl/running.hpp"
 
 namespace strait {
 namespace {
@@ -66,8 +65,7 @@ std::optional<std::string> use_of(const Machine &machine, const Config &lio,
 
 } // namespace
 
-std::string describe_holder(const Machine &machine, const fs::path &device) {
-    const Config lio = read_running(machine).config;
+std::string describe_holder(const Machine &machine, const fs::path &device, const Config &lio) {
     const fs::path folder = block_folder(machine, device);
     if (const auto use = use_of(machine, lio, folder))
         return "it " + *use;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/initiator_disks.hpp"
 
 #include <fcntl.h>
@@ -62,31 +63,52 @@ InitiatorDisk disk_of(const fs::path &lun, const fs::path &node) {
             read_value(lun / "wwid").value_or(""), lun};
 }
 
-// The Device Identification page as the target gives it now; nothing if it has no such LUN.
-std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) {
+struct Answer {
+    bool good = false;
+    unsigned sense_key = 0;
+    unsigned asc = 0;
+    std::string data;
+};
+
+template <std::size_t N>
+Answer ask_disk(const fs::path &node, std::array<unsigned char, N> cdb, unsigned length,
+                unsigned seconds) {
     constexpr unsigned char kCheckCondition = 2;
-    constexpr std::size_t kLength = 0x400;
-    std::array<unsigned char, 6> inquiry{0x12, 1, 0x83, kLength >> 8U, 0, 0};
-    std::string page(kLength, '\0');
+    std::array<unsigned char, 32> sense{};
+    std::string data(length, '\0');
     sg_io_hdr_t request{};
     request.interface_id = 'S';
     request.dxfer_direction = SG_DXFER_FROM_DEV;
-    request.cmd_len = inquiry.size();
-    request.cmdp = inquiry.data();
-    request.dxfer_len = kLength;
-    request.dxferp = page.data();
+    request.cmd_len = N;
+    request.cmdp = cdb.data();
+    request.dxfer_len = length;
+    request.dxferp = data.data();
+    request.mx_sb_len = sense.size();
+    request.sbp = sense.data();
     // A timeout makes the kernel reset the session, so it is never shorter than the disk's own.
     request.timeout = std::max(seconds, 30U) * 1000;
 
     const Descriptor device = open_disk(node);
     if (!device || ioctl(device.get(), SG_IO, &request) != 0)
-        throw SystemError("ask " + node.string() + " what it is", errno);
+        throw SystemError("send a command to " + node.string(), errno);
     if (request.host_status != 0 || (request.status != 0 && request.status != kCheckCondition))
         throw Error("{} does not answer; the kernel's log may say why", node.string());
+    const bool descriptors = (sense[0] & 0x7eU) == 0x72;
+    return {request.status == 0, sense.at(descriptors ? 1 : 2) & 0xfU,
+            sense.at(descriptors ? 2 : 12), data};
+}
+
+// The Device Identification page as the target gives it now; nothing if it has no such LUN.
+std::optional<std::string> ask_identity(const fs::path &node, unsigned seconds) {
+    constexpr unsigned kLength = 0x400;
+    constexpr unsigned kNotSupported = 0x25;
+    const Answer answer = ask_disk<6>(node, {0x12, 1, 0x83, kLength >> 8U, 0, 0}, kLength, seconds);
+    if (!answer.good && answer.asc != kNotSupported)
+        throw Error(
+            "{} does not say what it is (sense key {:#x}, code {:#x}); its path may be offline",
+            node.string(), answer.sense_key, answer.asc);
     // In place of a missing LUN 0, a target answers that there is no device.
-    if (request.status == kCheckCondition || page[0] != 0)
-        return std::nullopt;
-    return page;
+    return answer.good && answer.data[0] == 0 ? std::optional(answer.data) : std::nullopt;
 }
 
 // The kernel reads a disk's identity once, and goes on using its device whatever the LUN becomes.
@@ -156,12 +178,29 @@ std::vector<InitiatorDisk> list_disks(const Machine &machine, const Connection &
     return disks;
 }
 
+bool tells_its_size(const InitiatorDisk &disk, unsigned seconds) {
+    constexpr unsigned kUnitAttention = 6;
+    Answer answer;
+    for (int attempts = 0; attempts < 8 && (attempts == 0 || answer.sense_key == kUnitAttention);
+         attempts++)
+        answer = ask_disk<10>(disk.node, {0x25}, 8, seconds);
+    return answer.good;
+}
+
 std::vector<InitiatorDisk> await_disks(const Machine &machine, const Connection &connection,
-                                       unsigned seconds) {
+                                       unsigned seconds,
+                                       std::map<std::uint64_t, std::string> &failures) {
+    // Each one is looked at, since any may have become another disk.
     std::set<fs::path> gone;
-    for (const fs::path &lun : luns_of(machine, connection))
-        if (!check_identity(machine, lun, seconds))
+    for (const fs::path &lun : luns_of(machine, connection)) {
+        try {
+            if (!check_identity(machine, lun, seconds))
+                gone.insert(lun);
+        } catch (const Error &error) {
+            failures[number_of(lun)] = error.what();
             gone.insert(lun);
+        }
+    }
 
     // This returns when the scan has ended, so all LUNs are known then.
     write_value(machine.classes() / "scsi_host" / connection.host / "scan", "- - -");

@@ -108,18 +108,23 @@ std::map<std::uint64_t, LunCounts> parse_lun_counts(std::string_view text) {
     return luns;
 }
 
-std::vector<LunUse> read_lun_uses(const Machine &machine, const Config &running) {
+std::vector<LunUse> read_all_lun_uses(const Machine &machine, const Config &running) {
     std::vector<LunUse> uses;
     for (const Session &session : read_sessions(machine)) {
         const Target *target = target_of(running, session);
-        if (target == nullptr)
-            continue;
-        for (auto &[seen_as, counts] : parse_lun_counts(counts_of(machine, session)))
-            if (const auto lun = lun_behind(machine, *target, session.acl, seen_as);
-                lun && running.disks.contains(target->luns.at(*lun)))
-                uses.push_back(
-                    {session, seen_as, target, *lun, target->luns.at(*lun), std::move(counts)});
+        for (auto &[seen_as, counts] : parse_lun_counts(counts_of(machine, session))) {
+            const auto lun = target == nullptr ? std::nullopt
+                                               : lun_behind(machine, *target, session.acl, seen_as);
+            uses.push_back({session, seen_as, target, lun.value_or(0),
+                            lun ? target->luns.at(*lun) : "", std::move(counts)});
+        }
     }
+    return uses;
+}
+
+std::vector<LunUse> read_lun_uses(const Machine &machine, const Config &running) {
+    std::vector<LunUse> uses = read_all_lun_uses(machine, running);
+    std::erase_if(uses, [&](const LunUse &use) { return !running.disks.contains(use.disk); });
     return uses;
 }
 

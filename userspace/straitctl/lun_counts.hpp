@@ -48,7 +48,9 @@ struct LunUse {
     LunCounts counts;
 };
 
-// Those that are still mapped. They point into `running`.
+// They point into `running`. One that is no longer mapped has no disk, and perhaps no target.
+std::vector<LunUse> read_all_lun_uses(const Machine &machine, const Config &running);
+// Without those.
 std::vector<LunUse> read_lun_uses(const Machine &machine, const Config &running);
 
 } // namespace strait

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/lun_numbers.hpp"
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Which numbers a disk gets when it is exported through one target.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/medium.hpp"
 
 #include <fcntl.h>

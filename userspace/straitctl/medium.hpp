@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What holds a disk's data, and how to know it again when its path has changed or has been reused.
 #pragma once
 

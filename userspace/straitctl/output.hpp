@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // What an apply has done, as text or as JSON.
 #pragma once
 

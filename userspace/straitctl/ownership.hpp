@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Which objects and settings each configuration file has named since boot. A file removes or resets
 // only those, and only once no other file names them.
 #pragma once

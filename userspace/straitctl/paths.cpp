@@ -8,6 +8,7 @@
 
 #include "straitctl/lun_counts.hpp"
 #include "straitctl/objects.hpp"
+#include "straitctl/ownership.hpp"
 
 namespace strait {
 namespace {
@@ -31,11 +32,15 @@ class Draining {
     // The disks that have yet to be seen idle.
     std::set<std::string> busy_disks() {
         std::set<std::string> busy;
-        for (const LunUse &use : read_lun_uses(*machine_, *running_)) {
+        for (const LunUse &use : read_all_lun_uses(*machine_, *running_)) {
             if (use.counts.running == 0)
                 idle_.emplace(use.session.id, use.seen_as);
-            if (luns_.contains({use.target->key(), use.lun}) &&
-                !idle_.contains({use.session.id, use.seen_as}))
+            if (idle_.contains({use.session.id, use.seen_as}))
+                continue;
+            // Nothing tells any more which disk a removed mapping was for.
+            if (use.disk.empty())
+                busy.insert(fmt::format("what was LUN {} of {}", use.seen_as, use.session.acl));
+            else if (luns_.contains({use.target->key(), use.lun}))
                 busy.insert(use.disk);
         }
         std::erase_if(disks_, [this](const std::string &disk) { return !has_io_in_flight(disk); });
@@ -63,7 +68,11 @@ class Draining {
 void flush_disk(const Disk &disk) {
     if (disk.type != DiskType::Block && disk.type != DiskType::File)
         return;
-    const Descriptor file(open(disk.path.c_str(), O_RDONLY | O_CLOEXEC));
+    // A device's path may be gone by now, or be another's.
+    const fs::path node = "/dev/block/" + disk.device;
+    const Descriptor file(
+        open((!disk.device.empty() && present(node) ? node.c_str() : disk.path.c_str()),
+             O_RDONLY | O_CLOEXEC));
     if (!file || fsync(file.get()) != 0)
         throw SystemError("flush " + disk.path, errno);
 }
@@ -86,12 +95,14 @@ std::vector<PathGroup> read_path_groups(const Machine &machine, const Config &ru
     return groups;
 }
 
-std::vector<PathGroup> groups_of_head(const std::vector<PathGroup> &all, const Config &config) {
-    std::vector<PathGroup> own;
-    std::ranges::copy_if(all, std::back_inserter(own), [&](const PathGroup &group) {
-        return group.name == config.head && config.disks.contains(group.disk);
-    });
-    return own;
+std::set<std::string> disks_of_file(const Machine &machine, const fs::path &file,
+                                    const Config &config, const Config &running) {
+    const Managed own = Ownership(machine, file, {}).own();
+    std::set<std::string> disks;
+    for (const auto &[name, disk] : running.disks)
+        if (config.disks.contains(name) || own.contains(disk_key(name)))
+            disks.insert(name);
+    return disks;
 }
 
 void switch_paths(const Machine &machine, const Config &running,
@@ -117,8 +128,10 @@ void switch_paths(const Machine &machine, const Config &running,
             "the paths are {}, but commands are still inside {} after {} s. A write may yet land, "
             "so no other head may take over",
             state_spec().show(state), some_of({busy.begin(), busy.end()}), patience.count());
+    std::set<std::string> flushed;
     for (const PathGroup &group : groups)
-        flush_disk(running.disks.at(group.disk));
+        if (!group.luns.empty() && flushed.insert(group.disk).second)
+            flush_disk(running.disks.at(group.disk));
 }
 
 } // namespace strait

@@ -18,8 +18,9 @@ struct PathGroup {
 };
 
 std::vector<PathGroup> read_path_groups(const Machine &machine, const Config &running);
-// Those of this head on the file's disks. `config` has been narrowed to it.
-std::vector<PathGroup> groups_of_head(const std::vector<PathGroup> &all, const Config &config);
+// The running disks that a file names, or has brought up and named then.
+std::set<std::string> disks_of_file(const Machine &machine, const fs::path &file,
+                                    const Config &config, const Config &running);
 
 // If the state serves no I/O, it returns only once the commands that had begun have ended, and the
 // disks' caches are flushed. Another head may take over from then on.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/plan.hpp"
 
 #include <algorithm>
@@ -159,9 +160,8 @@ class Planner {
         const std::string value = dropped ? *spec.fallback : given->second;
         if (spec.is_path_state() && sides_->managed.contains(state_key(key, spec, value)))
             return;
-        std::string now = read_setting(object.folder, spec).value_or(spec.fallback.value_or(""));
-        if (object.kind == Kind::Lun && doomed_.contains(group_key(object.disk, now)))
-            now = kDefaultGroup;
+        const std::string now =
+            read_setting(object.folder, spec).value_or(spec.fallback.value_or(""));
         if (value == now || (value == kHidden && spec.is_secret()))
             return;
         Step &step = additions_.emplace_back(step_for(Action::Set, key, object));
@@ -291,9 +291,14 @@ std::string state_key(const std::string &key, const Spec &spec, const std::strin
 Plan make_plan(const Sides &sides) {
     Plan plan = Planner(sides).plan();
     // What is put off is still this file's to remove later.
-    for (const std::string &key : sides.deferred)
-        if (sides.managed.contains(key) && sides.running.contains(key))
-            plan.managed.insert(key);
+    for (const std::string &key : sides.deferred) {
+        if (!sides.managed.contains(key) || !sides.running.contains(key))
+            continue;
+        plan.managed.insert(key);
+        // Its settings, since '$' follows '#'.
+        plan.managed.insert(sides.managed.lower_bound(key + "#"),
+                            sides.managed.lower_bound(key + "$"));
+    }
     return plan;
 }
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // The steps from the running target to the wanted one.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // Converts the saveconfig.json of targetcli. Each of its keys is converted, or is known to say
 // nothing that a configuration would have to, or else is listed.
 #include <nlohmann/json.hpp>

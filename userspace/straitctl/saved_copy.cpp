@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 #include "straitctl/saved_copy.hpp"
 
 #include <nlohmann/json.hpp>

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // targetcli saves all that is running whenever it exits, straitctl's objects too, and its service
 // brings them back at boot. So what straitctl removes or changes must be so in that file as well.
 #pragma once

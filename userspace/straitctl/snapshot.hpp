@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // All that can be written in an object's folder, whether a configuration can say it or not.
 #pragma once
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // One change to the running target, what harm it does, and the two ways to carry a plan out.
 #pragma once
 

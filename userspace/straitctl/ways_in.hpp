@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: GPL-2.0
 // The arguments of `straitctl connect` that reach a target, one string for each way in.
 #pragma once
 

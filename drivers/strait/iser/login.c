@@ -51,10 +51,13 @@ static void log_lio_refusal(const struct iser_conn *conn,
 		iser_login_log_refusal(conn,
 				       "no target %*pE is enabled on this portal",
 				       (int)strlen(conn->target), conn->target);
+	else if (rsp->status_class)
+		strait_count_refused_login();
 }
 
 static void refuse_to_join(struct iser_conn *conn, struct strait_request *req)
 {
+	strait_count_refused_login();
 	pr_warn_ratelimited(
 		"refused a login from %pISc: a session can have only its first connection\n",
 		&conn->peer);

@@ -38,7 +38,7 @@ starts_on_standby() {
 	says 'target port group id : 0x2 , Pref=1' initiator sg_rtpg "$disk"
 	expect 'standby 2 True' json "*[j['exports'][0]['alua'][k] for k in ('state', 'id', 'preferred')]" target straitctl
 	[[ $(target uname -r) == 6.1.* ]] || says 'Relative target port: 0x201' initiator sg_vpd -p di "$disk"
-	says "ALUA state is not active: slow" target straitctl
+	! has_lane || says "ALUA state is not active: slow" target straitctl
 	# Not even a host can make it active.
 	refuses initiator sg_stpg --optimized "$disk"
 	answers_with "$disk" 'check 2/04/0b'
@@ -54,6 +54,13 @@ switched_by_command() {
 	says 'nothing to change' target straitctl apply
 	expect 'active active' states
 	expect '' findings
+}
+
+# An apply that was killed, or that has put a disk off, may not have noted the states.
+stays_active() {
+	target sed -i /state=/d /run/strait/managed
+	says 'nothing to change' target straitctl apply
+	expect 'active active' states
 }
 
 # The other head must not take over while a write can still land.
@@ -108,6 +115,30 @@ doctor_knows_what_is_unshared() {
 	expect 'unshared_reservations unshared_cache unshared_locks' findings
 }
 
+# agent ACTION: its status, as a promotable clone.
+agent() {
+	target eval "OCF_RESKEY_config=/tmp/cluster.toml ${ROLE:-OCF_RESKEY_CRM_meta_promoted_max=1} strait-ocf $1 &>/dev/null && echo 0 || echo \$?"
+}
+
+agent_is_dependable() {
+	ctl stop
+	target mv "$CONFIG" /tmp/cluster.toml
+	expect 6 eval 'ROLE=OCF_RESKEY_CRM_meta_clone_max=2 agent start'
+	expect '7; 0; 0; 0; 8' eval 'agent monitor; agent start; agent monitor; agent promote; agent monitor'
+	target straitctl --config /tmp/cluster.toml alua standby slow >/dev/null
+	expect 9 agent monitor
+	target rm /run/strait/managed
+	expect 0 agent demote
+	expect 'standby standby standby' states
+	expect '1; 0; 7' eval 'agent monitor; agent stop; agent monitor'
+
+	expect 0 agent start
+	target cp /tmp/cluster.toml /tmp/copy.toml
+	ctl apply /tmp/copy.toml
+	expect 1 agent stop
+	target rm /tmp/{cluster,copy}.toml
+}
+
 under_multipath() {
 	initiator start_multipathd "$MULTIPATH_CONF"
 	target await unmap_device slow
@@ -119,6 +150,9 @@ under_multipath() {
 	ctl alua standby
 	eventually standby paths alua
 	expect no_active_path initiator_findings
+	ctl alua unavailable
+	complains 'cannot tell its size' initiator straitctl rescan
+	expect $((64 * MIB)) paths bytes
 	ctl alua active
 	fio_goes_on "$MAP"
 	fio_saw_no_error
@@ -126,6 +160,7 @@ under_multipath() {
 
 by_hand() {
 	local disk
+	target await unmap_device slow
 	configure '[disks.d]' "path = \"$DISK_512\"" 'serial = "d"' '[disks.d.alua.near]' 'id = 16' \
 		'state = "active" # why' '[disks.d.alua.far]' 'id = 17' '[[disks.d.exports]]' "target = \"$TITLE\"" 'lun = 0' \
 		'alua_group = "near"' "allow = \"$HOST\""
@@ -154,7 +189,8 @@ by_hand() {
 	answers_with "$disk" good
 
 	edit 's/^id = 16/id = 18/'
-	ctl apply
+	harmful 'is connected, and loses LUN 0' apply
+	ctl apply --force
 	says 'Group ID: 18' target get "$TPG/lun/lun_0/alua_tg_pt_gp"
 	answers_with "$disk" good
 	ctl unexport d --force
@@ -173,10 +209,12 @@ the_only_path() {
 
 add_case "a head comes up on standby" afresh starts_on_standby
 add_case "a command makes it active, and a new disk follows" switched_by_command
+add_case "no apply puts it on standby" stays_active
 add_case "standby waits for the writes that have begun" waits_for_writes
 add_case "after a restart it is on standby, with the same disk" after_a_restart
 add_long_case "and so after targetcli has brought it back active" restored_by_targetcli
 add_long_case "doctor names what heads do not share" doctor_knows_what_is_unshared
+add_long_case "the agent's statuses, even without its notes" agent_is_dependable
 add_long_case "verified I/O outlasts a switch, under the shipped multipath.conf" afresh under_multipath
 add_long_case "groups that are written by hand" afresh by_hand
 add_long_case "a disk's only path" afresh the_only_path

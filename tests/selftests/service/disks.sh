@@ -128,7 +128,7 @@ rarer_backstores() {
 	ctl apply
 	verified_io "$(seen 0 device)" '' 4096 65536
 	says scsi_debug initiator sg_inq "$(seen 0 device)"
-	says 'no way into this kind of disk: raw' target straitctl
+	! has_lane || says 'no way into this kind of disk: raw' target straitctl
 	says 'Config: rbd/pool/image Size: 1073741824 MaxDataAreaMB: 64' target get "$(target store ceph)/info"
 	says 'nothing to change' target straitctl apply
 

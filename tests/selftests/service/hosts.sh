@@ -33,6 +33,8 @@ named_and_grouped() {
 }
 
 allowed() {
+	target truncate -s 1M /tmp/a
+	complains "is a file here, and another disk's name" target eval "cd /tmp; straitctl allow pve2 a"
 	complains "no host or group 'pve3'" target straitctl allow pve3 b
 	ctl allow pve1 b --read-only
 	expect 'a b ro' access
@@ -41,6 +43,8 @@ allowed() {
 	ctl allow pve1 b --force
 	writes "$(seen 1 device)" good
 	says 'nothing to change' target straitctl allow pve1 b
+	says '' initiator straitctl rescan
+	expect 0 initiator blockdev --getro "$(seen 1 device)"
 }
 
 one_of_a_group_is_read_only() {
@@ -84,9 +88,11 @@ revoked() {
 
 forgotten() {
 	ctl host pve1 --group pve
+	ctl allow pve a --sessions 2
 	expect a access
 	ctl host pve1 --leave pve --force
-	expect '' access
+	expect 0 json "sum('$INITIATOR_GUID' in a['initiator'] or a['initiator'] == '$IQN' for e in j['exports'] for a in e['allow'])" \
+		target straitctl status
 	ctl host pve2 --remove
 	expect pve1 json "*[h['name'] for h in j['hosts']]" target straitctl host
 	expect 0 json "sum(len(e['allow']) for e in j['exports'])" target straitctl status

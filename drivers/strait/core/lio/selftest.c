@@ -92,9 +92,12 @@ static sense_reason_t execute(struct se_cmd *se)
 static enum strait_verdict __init track(struct selftest *test, u32 index)
 {
 	struct strait_task *task = &test->tasks[index];
+	struct strait_lun_size size = {};
 	enum strait_verdict verdict;
 	struct strait_run run;
 
+	strait_lio_lun_size(test->channel.se_sess, task->req.lun, &size);
+	test->queue.nr_blocks = size.nr_blocks;
 	task->channel = &test->channel;
 	task->queue = &test->queue;
 	task->req.tag = index;

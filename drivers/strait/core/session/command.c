@@ -289,8 +289,11 @@ static bool start_waiting(struct strait_channel *ch, struct strait_nexus *nexus)
 	bool needs_pool = false;
 	struct strait_queue ready;
 
-	if (unlikely(nexus->stats == &ch->uncounted))
-		strait_lun_attach(ch, nexus);
+	/* Whoever waits for a LUN's writes to end finds them by its counters. */
+	if (unlikely(nexus->stats == &ch->uncounted) &&
+	    strait_lun_attach(ch, nexus) && !nexus->for_queries)
+		strait_nexus_reject(nexus, &nexus->waiting.first,
+				    STRAIT_REJECT_BUSY);
 	if (unlikely(READ_ONCE(ch->session->holds)) &&
 	    strait_nexus_is_held(ch, nexus))
 		return false;

@@ -198,7 +198,7 @@ void strait_intake_prompt(struct strait_channel *ch);
 void strait_intake_drop_backlog(struct strait_channel *ch);
 
 /* luns.c */
-void strait_lun_attach(struct strait_channel *ch, struct strait_nexus *nexus);
+int strait_lun_attach(struct strait_channel *ch, struct strait_nexus *nexus);
 void strait_lun_count(const struct strait_cmd *cmd);
 bool strait_lun_reports_new_size(struct strait_cmd *cmd);
 void strait_luns_leave(struct strait_channel *ch);
@@ -212,6 +212,8 @@ void strait_nexus_detach(struct strait_cmd *cmd);
 struct strait_nexus *strait_nexus_attach(struct strait_cmd *cmd, bool as_query);
 struct strait_nexus *strait_nexus_choose(struct strait_cmd *cmd);
 bool strait_nexus_follows_query(const struct strait_cmd *cmd);
+void strait_nexus_reject(struct strait_nexus *nexus, struct strait_node **at,
+			 enum strait_rejection why);
 struct strait_buffer *strait_nexus_ask_pool(struct strait_channel *ch,
 					    struct strait_nexus *nexus,
 					    u32 bytes, bool fetched);

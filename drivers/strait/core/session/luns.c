@@ -14,7 +14,7 @@
 #define ASC_PARAMETERS_CHANGED 0x2a
 #define ASCQ_CAPACITY_DATA_HAS_CHANGED 0x09
 
-/* A poller must not wait for memory. Until there is some, the LUN goes uncounted. */
+/* A poller must not wait for memory. */
 #define GFP_POLLER (GFP_NOWAIT | __GFP_NOWARN)
 
 static struct strait_lun *find_or_add_lun(struct xarray *luns, u64 number,
@@ -58,15 +58,15 @@ static struct strait_lun_stats *take_stats(struct strait_lun *lun,
 	return stats;
 }
 
-/* In the poller, for a nexus that has no counters of its own. */
-void strait_lun_attach(struct strait_channel *ch, struct strait_nexus *nexus)
+/* In the poller. Gives the nexus counters of its own, if its LUN is mapped. */
+int strait_lun_attach(struct strait_channel *ch, struct strait_nexus *nexus)
 {
 	struct xarray *luns = &ch->session->luns;
 	struct strait_lun_size size;
 	struct strait_lun *lun;
 
 	if (!strait_lio_lun_size(ch->lio.se_sess, nexus->lun, &size))
-		return;
+		return 0;
 
 	xa_lock(luns);
 	lun = find_or_add_lun(luns, nexus->lun, &size);
@@ -74,6 +74,7 @@ void strait_lun_attach(struct strait_channel *ch, struct strait_nexus *nexus)
 		nexus->stats = take_stats(lun, ch) ?: nexus->stats;
 	nexus->lio.nr_blocks = lun ? lun->reported.nr_blocks : size.nr_blocks;
 	xa_unlock(luns);
+	return nexus->stats->lun ? 0 : -ENOMEM;
 }
 
 /* Every command of the channel has ended, and none has been freed yet. */
@@ -118,6 +119,14 @@ static bool is_unit_attention(const struct strait_request *req)
 	       sense.sense_key == UNIT_ATTENTION;
 }
 
+static u32 bytes_moved(const struct strait_task *task)
+{
+	if (task->is_protected)
+		return strait_protected_bytes(&task->protection);
+	return task->req.dir == DMA_TO_DEVICE ? task->req.length :
+						task->data_in_length;
+}
+
 /* For a SCSI command that has its outcome, unless it is an express one that went well. */
 void strait_lun_count(const struct strait_cmd *cmd)
 {
@@ -135,11 +144,7 @@ void strait_lun_count(const struct strait_cmd *cmd)
 
 	strait_count_latency(stats, ktime_get_ns() - cmd->received_ns);
 	if (req->outcome == STRAIT_OUTCOME_STATUS && req->status == SAM_STAT_GOOD)
-		u64_stats_add(&stats->bytes,
-			      req->dir == DMA_TO_DEVICE ||
-					      cmd->task.is_protected ?
-				      req->length :
-				      cmd->task.data_in_length);
+		u64_stats_add(&stats->bytes, bytes_moved(&cmd->task));
 	else if (!is_unit_attention(req))
 		u64_stats_inc(&stats->errors);
 }
@@ -240,13 +245,18 @@ void strait_lun_add_up(struct strait_session *session, unsigned long number,
 
 	memset(totals, 0, sizeof(*totals));
 	xa_lock(&session->luns);
-	for (stats = lun->stats; stats; stats = stats->next) {
+	stats = lun->stats;
+	xa_unlock(&session->luns);
+
+	/* The list grows only at its head. */
+	for (; stats; stats = stats->next) {
 		for (i = 0; i < STRAIT_NR_OPERATIONS; i++)
 			add_operation(&totals->of[i], &stats->of[i]);
 		add_counters(totals->verdicts, stats->verdicts,
 			     STRAIT_NR_VERDICTS);
+		xa_lock(&session->luns);
 		if (stats->channel)
 			add_commands(totals, stats->channel, number);
+		xa_unlock(&session->luns);
 	}
-	xa_unlock(&session->luns);
 }

@@ -37,8 +37,8 @@ struct strait_lun_stats {
 	u64_stats_t verdicts[STRAIT_NR_VERDICTS];
 
 	struct strait_lun *lun; /* constant; NULL in those that nobody reads */
+	struct strait_lun_stats *next; /* constant */
 	/* Under the lock of the session's LUNs. */
-	struct strait_lun_stats *next;
 	const struct strait_channel *channel; /* NULL once that has closed */
 };
 

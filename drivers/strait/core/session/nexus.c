@@ -163,6 +163,18 @@ struct strait_nexus *strait_nexus_choose(struct strait_cmd *cmd)
 	return strait_nexus_attach(cmd, query);
 }
 
+/* Answers the commands that wait in it, from the one at @at on. */
+void strait_nexus_reject(struct strait_nexus *nexus, struct strait_node **at,
+			 enum strait_rejection why)
+{
+	while (*at) {
+		struct strait_cmd *cmd = waiting_cmd(*at);
+
+		strait_queue_remove(&nexus->waiting, at);
+		strait_request_reject(&cmd->task.req, why);
+	}
+}
+
 /* As strait_cache_ask(). The pool charges the chunks to the LUN's store. */
 struct strait_buffer *strait_nexus_ask_pool(struct strait_channel *ch,
 					    struct strait_nexus *nexus,

@@ -127,16 +127,6 @@ static struct strait_node **skip(struct strait_node **at, u64 *amount,
 	return at;
 }
 
-static void refuse_from(struct strait_nexus *nexus, struct strait_node **at)
-{
-	while (*at) {
-		struct strait_cmd *cmd = waiting_cmd(*at);
-
-		strait_queue_remove(&nexus->waiting, at);
-		strait_request_reject(&cmd->task.req, STRAIT_REJECT_QUEUE_FULL);
-	}
-}
-
 /* Each further run is taken to wait as long as this one, of @amount, has to. */
 static void shorten_queue(struct strait_nexus *nexus, const struct terms *terms,
 			  const u64 *amount, u64 delay)
@@ -164,7 +154,8 @@ static bool book_run(struct strait_channel *ch, struct strait_nexus *nexus,
 
 	combine(nexus, &terms);
 	if (terms.earliest > now + LONGEST_BOOKING_NS) {
-		refuse_from(nexus, &nexus->waiting.first);
+		strait_nexus_reject(nexus, &nexus->waiting.first,
+				    STRAIT_REJECT_QUEUE_FULL);
 		return false;
 	}
 
