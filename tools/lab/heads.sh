@@ -30,6 +30,8 @@ start_second() {
 	LINK_SOCKET=$HUB boot_guest second "$(<"/lab/$1")" "$SECOND_MAC" off \
 		-drive "file=$LAB_RUN/disk1,format=raw,if=none,id=shared,cache=unsafe,file.locking=off" \
 		-device virtio-blk-pci,drive=shared,addr=0x11 >/dev/null 2>&1
+	# A command is lost unless QEMU has opened the pipe, which it does before this socket.
+	while guest_alive second && [ ! -S "$LAB_RUN/second.tty" ]; do sleep 0.1; done
 	REMOTE_TIMEOUT=300 second hostname second
 }
 

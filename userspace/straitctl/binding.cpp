@@ -99,6 +99,14 @@ class Binder {
                 (disk.type == DiskType::File && !device_number(disk.path)));
     }
 
+    static bool has_other_inquiry(const Disk &disk, const Disk &running) {
+        return std::ranges::any_of(kInquiryTexts, [&](const char *key) {
+            return disk.settings.contains(key) &&
+                   read_setting(running.folder, *find_spec(disk_schema(), key))
+                           .value_or(disk.settings.at(key)) != disk.settings.at(key);
+        });
+    }
+
     void check_scsi_device(const std::string &name, Disk &disk) {
         disk.scsi_address = scsi_address_of(*machine_, disk.path);
         if (disk.scsi_address.empty())
@@ -144,6 +152,8 @@ class Binder {
         // A disk that is made anew inherits this.
         if (running_->disks.contains(name) && !disk.company)
             disk.company = running_->disks.at(name).company;
+        if (running_->disks.contains(name))
+            disk.new_inquiry = has_other_inquiry(disk, running_->disks.at(name));
         // One that was made by hand without a serial number goes on as it is.
         if (const auto old = running_->disks.find(name);
             old != running_->disks.end() && old->second.serial.empty() && old->second.enabled &&

@@ -18,8 +18,8 @@ constexpr const char *kDefaultConfig = "/etc/strait/strait.toml";
 
 enum class DiskType : std::uint8_t { Block, File, Ramdisk, Pscsi, User, Other };
 // All that a configuration can have.
-inline constexpr std::array kDiskTypes{DiskType::Block, DiskType::File, DiskType::Ramdisk, DiskType::Pscsi,
-                                DiskType::User};
+inline constexpr std::array kDiskTypes{DiskType::Block, DiskType::File, DiskType::Ramdisk,
+                                       DiskType::Pscsi, DiskType::User};
 // In a WWN, unless somebody has chosen another.
 constexpr std::uint64_t kLioCompany = 0x001405;
 
@@ -51,6 +51,7 @@ struct Disk {
     fs::path folder;
     std::string device; // "major:minor" of a running block disk
     bool enabled = true;
+    bool new_inquiry = false; // it runs with other texts, and so must be made anew
     std::string scsi_address; // "0:0:1:0" of a pscsi disk that is yet to be made
 
     [[nodiscard]] bool has_path() const {

@@ -22,11 +22,11 @@ Settings read_disk_settings(const std::string &disk_name, const Disk &disk) {
         return (!spec.fallback && setting.second == "0") || !spec.accept(setting.second);
     });
     const std::string usual = read_number(disk.folder / "attrib/emulate_model_alias") != 0
-                                  ? disk_name.substr(0, 15)
+                                  ? alias_of(disk_name)
                                   : usual_product(disk.type);
     // A pscsi disk answers INQUIRY by itself, and a user backstore's handler does.
     if (disk.type == DiskType::Pscsi || disk.type == DiskType::User)
-        for (const char *key : {"vendor", "product", "revision"})
+        for (const char *key : kInquiryTexts)
             settings.erase(key);
     else if (settings["product"].empty() || settings["product"] == usual)
         settings.erase("product");
@@ -131,7 +131,7 @@ void adopt_running_identities(const Machine &machine, Config &config) {
             same->second.serial != disk.serial)
             continue;
         const Settings settings = read_disk_settings(name, same->second);
-        for (const char *key : {"vendor", "product", "revision"})
+        for (const char *key : kInquiryTexts)
             if (settings.contains(key))
                 disk.settings.emplace(key, settings.at(key));
         disk.company = same->second.company;

@@ -173,11 +173,16 @@ void ExportedDisk::choose_identity() {
     const KnownDisk *old = known == history_->disks.end() ? nullptr : &known->second;
     if (old != nullptr && old->block_size_chosen)
         disk_.settings["block_size"] = old->block_size;
-    for (const auto &[key, value] :
-         old != nullptr ? old->inquiry : Settings{{"product", name_.substr(0, 16)}})
+    for (const auto &[key, value] : old != nullptr ? old->inquiry : Settings())
         if (const Spec *spec = find_spec(disk_schema(), key);
             spec != nullptr && spec->accept(value))
             disk_.settings[key] = value;
+    // targetcli saves this attribute, and not the product itself.
+    if (const auto product = disk_.settings.find("product");
+        old == nullptr || (product != disk_.settings.end() && product->second == alias_of(name_))) {
+        disk_.settings.erase("product");
+        disk_.settings["emulate_model_alias"] = "1";
+    }
     if (old != nullptr && old->wwn.size() > 11)
         disk_.company = parse_unsigned(old->wwn.substr(5, 6), 16);
     if (!disk_.serial.empty())

@@ -49,7 +49,7 @@ class Observer {
         known.superseded = false;
         known.wwn = disk.wwn();
         known.inquiry.clear();
-        for (const char *key : {"vendor", "product", "revision"}) {
+        for (const char *key : kInquiryTexts) {
             const Spec &spec = *find_spec(disk_schema(), key);
             if (const auto value = read_setting(disk.folder, spec);
                 value && value != spec.fallback.value_or(usual_product(disk.type)))

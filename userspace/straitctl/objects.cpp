@@ -283,9 +283,9 @@ std::string portal_key(const Target &target, const std::string &address) {
 }
 
 std::string disk_identity(const Disk &disk) {
-    return fmt::format("{}\n{}\n{}\n{}\n{}", name_of(disk.type),
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", name_of(disk.type),
                        disk.type == DiskType::Pscsi ? disk.path : control_line(disk), disk.serial,
-                       disk.company.value_or(kLioCompany), disk.enabled);
+                       disk.company.value_or(kLioCompany), disk.enabled, disk.new_inquiry);
 }
 
 Objects objects_of(const Machine &machine, const Config &config) {

@@ -214,6 +214,10 @@ std::uint64_t size_of(const Machine &machine, const Disk &running) {
                           : read_number(machine.root / "sys/dev/block" / device / "size") * 512;
 }
 
+std::string alias_of(const std::string &disk) {
+    return disk.substr(0, 15);
+}
+
 std::string usual_product(DiskType type) {
     static const std::map<DiskType, std::string> products{{DiskType::Block, "IBLOCK"},
                                                           {DiskType::File, "FILEIO"},

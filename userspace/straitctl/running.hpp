@@ -31,6 +31,8 @@ std::string state_of(const Disk &disk, const std::string &group);
 std::uint64_t size_of(const Machine &machine, const Disk &running);
 // What LIO calls a disk's product unless it is told otherwise.
 std::string usual_product(DiskType type);
+// And with emulate_model_alias.
+std::string alias_of(const std::string &disk);
 // LIO's name for that kind of backstore.
 std::string plugin_of(DiskType type);
 

@@ -2,6 +2,7 @@
 // The settings that a configuration can hold: their names, values and defaults.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -75,6 +76,9 @@ const Schema &lun_schema();
 const Schema &user_parameter_schema();
 // All that can be set on a running disk: its own, its size, and those of its default ALUA group.
 const Schema &running_disk_schema();
+
+// Of disk_schema(). LIO takes these only while a disk has no LUN.
+inline constexpr std::array kInquiryTexts{"vendor", "product", "revision"};
 
 // The ALUA group that every disk has. In running_disk_schema(), its settings have the prefix.
 constexpr const char *kDefaultGroup = "default_tg_pt_gp";

@@ -79,7 +79,7 @@ identities() {
 	# shellcheck disable=SC2016 # for the guest
 	initiator eval 'for host in /run/host-*; do for lun in /sys/class/scsi_device/"$(sed s/host// $host)":*; do
 		disk=$(disk_of "$(<$host)" "${lun##*:}") || continue; echo "$host ${lun##*:}"; sg_turs $disk &>/dev/null || true
-		sg_inq $disk; sg_vpd -p sn $disk; sg_vpd -p di $disk; sg_vpd -p bl $disk; sg_rtpg -d $disk; done; done'
+		sg_inq $disk; sg_vpd -p sn $disk; sg_vpd -p di $disk; sg_vpd -p bl $disk; sg_rtpg --readonly -d $disk; done; done'
 }
 
 # A real file has every key, so this shows that all of them are understood.
@@ -133,8 +133,10 @@ from_tgt() {
 	# shellcheck disable=SC2016 # for the guest
 	local describe='for disk in $(imported_disks); do cd $disk/device; echo $(pwd -P | sed s/.*://) $(cat wwid vendor model rev $disk/{size,ro}); done'
 	target job_start tgtd tgtd -f
+	trap 'target pkill -KILL -F /run/jobs/tgtd.pid || true' EXIT
 	target await tgtadm --mode sys --op show &>/dev/null
-	target tgt-admin --execute --conf "$SAMPLES/targets.conf"
+	target eval "sed 's/driver iser/driver iscsi/' $SAMPLES/targets.conf >/tmp/targets.conf"
+	target tgt-admin --execute --conf /tmp/targets.conf
 	initiator eval "disk() { true; }; ${login[*]}"
 	before=$(initiator eval "$describe")
 	expect 2 wc -l <<<"$before"
@@ -153,7 +155,8 @@ add_long_case "values from an old kernel" afresh old_kernel
 add_long_case "a portal in another spelling" afresh portal_spelling
 add_case "an ACL with half of its CHAP is named, and lets nobody in" afresh half_chap
 add_long_case "a whole set-up imports, and hosts are told the same as before" afresh whole_setup
-add_long_case "ib_srpt's module options hold" afresh module_options
 add_long_case "an scst.conf" afresh from_scst
 add_long_case "a targets.conf gives the disks that tgt gave" afresh from_tgt
+# The last, since the module keeps that service GUID.
+add_long_case "ib_srpt's module options hold" afresh module_options
 run_cases

@@ -40,7 +40,8 @@ starts_on_standby() {
 	[[ $(target uname -r) == 6.1.* ]] || says 'Relative target port: 0x201' initiator sg_vpd -p di "$disk"
 	! has_lane || says "ALUA state is not active: slow" target straitctl
 	# Not even a host can make it active.
-	refuses initiator sg_stpg --optimized "$disk"
+	initiator eval 'printf "\0\0\0\0\0\0\0\2" >/tmp/groups'
+	expect 'check 5/20/00' send "$disk" cdb=a40a00000000000000080000,out=/tmp/groups
 	answers_with "$disk" 'check 2/04/0b'
 }
 
@@ -93,8 +94,10 @@ after_a_restart() {
 	expect "$wwid" seen 0 wwid
 }
 
-# targetcli saves the state too.
+# targetcli saves the state too, but not the vendor.
 restored_by_targetcli() {
+	edit 's|^path = "/dev/mapper/slow"|&\nvendor = "ACME"|'
+	ctl apply --force
 	ctl alua active
 	target eval 'start_dbus; targetctl save'
 	expect saved_head findings
@@ -103,6 +106,7 @@ restored_by_targetcli() {
 	expect 'active active' states
 	ctl apply --wait
 	expect 'standby standby' states
+	expect ACME target get "$(target store slow)/wwn/vendor_id"
 }
 
 doctor_knows_what_is_unshared() {

@@ -134,10 +134,10 @@ rarer_backstores() {
 
 	target straitctl dump --output /tmp/dump.toml
 	says 'nothing to change' target straitctl apply /tmp/dump.toml
+	before=$(configfs)
 	target eval 'start_dbus; targetctl save /tmp/saved.json'
 	ctl import /tmp/saved.json --output /tmp/imported.toml
 	initiator reset_guest
-	before=$(configfs)
 	tear_down
 	ctl apply /tmp/imported.toml
 	diff <(echo "$before") <(configfs)

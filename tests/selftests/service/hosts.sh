@@ -35,6 +35,7 @@ named_and_grouped() {
 allowed() {
 	target truncate -s 1M /tmp/a
 	complains "is a file here, and another disk's name" target eval "cd /tmp; straitctl allow pve2 a"
+	target rm /tmp/a
 	complains "no host or group 'pve3'" target straitctl allow pve3 b
 	ctl allow pve1 b --read-only
 	expect 'a b ro' access

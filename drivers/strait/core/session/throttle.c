@@ -139,8 +139,10 @@ static void shorten_queue(struct strait_nexus *nexus, const struct terms *terms,
 			run_ns = max(run_ns,
 				     amount[i] * NSEC_PER_SEC / terms->rate[i]);
 
-	refuse_from(nexus, skip(&nexus->waiting.first, kept, terms,
-				LONGEST_QUEUE_NS / DIV_ROUND_UP(delay, run_ns)));
+	strait_nexus_reject(nexus,
+			    skip(&nexus->waiting.first, kept, terms,
+				 LONGEST_QUEUE_NS / DIV_ROUND_UP(delay, run_ns)),
+			    STRAIT_REJECT_QUEUE_FULL);
 }
 
 /* Return: false if the whole queue has been refused instead. */
