@@ -31,6 +31,8 @@ mutation same-answers express/stream@iser-yn $CORE/express/admission.c \
 	'rw->blocks > run->nr_blocks - rw->lba' 'false'
 mutation tuples infiniband/protection@iser-yy+mlx5 $CORE/rdma/signature.c \
 	'attrs->check_mask |= IB_SIG_CHECK_GUARD;' 'attrs->check_mask |= 0;'
+mutation standby service/alua@srp $CTL/config.cpp '{{"state", kStandby},' '{{"state", "0"},'
+mutation draining service/alua@srp+long $CTL/paths.cpp 'busy_disks()).empty();' 'busy_disks()).size() < 2;'
 mutation filesystems conformance/filesystems@iser-yn+long $CORE/session/data_out.c \
 	'memcpy(buf->vaddr + at, from, bytes);' 'memcpy(buf->vaddr, from, bytes);'
 

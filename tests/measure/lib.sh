@@ -27,6 +27,20 @@ serve_null_disk() {
 	target allow "$TPG" "${acls[@]}"
 }
 
+# describe_ramdisks COUNT: in the target's /tmp/luns.toml, each a LUN of initiator 1.
+describe_ramdisks() {
+	local i title=$TARGET_IQN allowed file=/src/build/lab/$PROTOCOL-$1-$$.toml
+	[ "$PROTOCOL" != srp ] || title=$TARGET_GUID
+	allowed=$(acl 1)
+	echo 'version = 1' >"$file"
+	for ((i = 0; i < $1; i++)); do
+		printf '%s\n' "[disks.d$i]" 'type = "ramdisk"' 'size = 4096' "serial = \"d${i}f\"" "[[disks.d$i.exports]]" \
+			"target = \"$title\"" "lun = $i" "allow = \"$allowed\""
+	done >>"$file"
+	target cp "$file" /tmp/luns.toml
+	rm "$file"
+}
+
 # start_reads INITIATOR LUN SIZE DEPTH SECONDS: after two seconds that do not count.
 start_reads() {
 	initiator job_start "reads$1" fio --name=reads "--filename=$(disk "$1" "$2")" --direct=1 \

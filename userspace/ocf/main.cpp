@@ -28,6 +28,7 @@ enum class Status : std::uint8_t {
 constexpr const char *kClusterConfig = "/etc/strait/cluster.toml";
 
 constexpr std::string_view kMetaData = R"(<?xml version="1.0"?>
+<!DOCTYPE resource-agent SYSTEM "ra-api-1.dtd">
 <resource-agent name="Target" version="{}">
   <version>1.1</version>
   <longdesc lang="en">
@@ -36,7 +37,7 @@ that the file names, and only the promoted one is active. Otherwise it runs on o
   </longdesc>
   <shortdesc lang="en">Strait SRP and iSER target</shortdesc>
   <parameters>
-    <parameter name="config" unique-group="file">
+    <parameter name="config" unique="1">
       <longdesc lang="en">
 The configuration, which is the same on every node. It must not be the one that strait.service
 applies at boot.

@@ -25,6 +25,7 @@ class Applier {
           acceptance_(is_service() || (request.force && !request.previous)
                           ? "accepted#" + uuid_for(format_config(config, Secrets::Hidden))
                           : ""),
+          restored_(restored_without_inquiry(config)),
           comparison_(present_, std::move(config), request.file, claim()) {
         append(applied_.notes, comparison_.config().remarks);
         applied_.waiting = comparison_.binding().reasons;
@@ -70,18 +71,39 @@ class Applier {
         return present;
     }
 
+    // That a state has been set, only the note can say.
+    static Managed without_states(Managed keys) {
+        std::erase_if(keys, [](const std::string &key) {
+            return key.find("#state=") != std::string::npos ||
+                   key.find("#alua.state=") != std::string::npos;
+        });
+        return keys;
+    }
+
+    // targetcli does not save INQUIRY's texts. What lacks only those is this file's to make anew.
+    [[nodiscard]] Managed restored_without_inquiry(const Config &config) const {
+        const auto &running = present_.running.config.disks;
+        if (std::ranges::none_of(config.disks, [&](const auto &disk) {
+                return running.contains(disk.first) &&
+                       has_other_inquiry(disk.second, running.at(disk.first));
+            }))
+            return {};
+        Config plain = config;
+        for (auto &[name, disk] : plain.disks)
+            for (const char *key : kInquiryTexts)
+                disk.settings.erase(key);
+        const Plan plan = Comparison(present_, std::move(plain), request_->file, {}).plan();
+        return plan.faults.empty() ? without_states(plan.managed) : Managed();
+    }
+
     // What the file named before it was changed is its own, whoever has brought that up.
     Managed claim() {
         Managed claimed = request_->claimed;
+        claimed.merge(restored_);
         if (!request_->previous)
             return claimed;
         const Plan plan = Comparison(present_, *request_->previous, request_->file, {}).plan();
-        // That a state has been set, only the note can say.
-        std::ranges::copy_if(plan.managed, std::inserter(claimed, claimed.end()),
-                             [](const std::string &key) {
-                                 return key.find("#state=") == std::string::npos &&
-                                        key.find("#alua.state=") == std::string::npos;
-                             });
+        claimed.merge(without_states(plan.managed));
         for (const Step &step : plan.steps)
             for (const Harm &harm : step.harms)
                 if (harm.disk != request_->disk && !request_->stops)
@@ -287,6 +309,7 @@ class Applier {
     std::set<std::string> earlier_harms_; // their texts
     Present present_;
     std::string acceptance_; // in the note of what is managed, says that this text may do harm
+    Managed restored_;
     Comparison comparison_;
     Plan plan_;
     std::set<std::string> held_; // the keys of the steps that must not run

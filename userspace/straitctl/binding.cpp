@@ -99,14 +99,6 @@ class Binder {
                 (disk.type == DiskType::File && !device_number(disk.path)));
     }
 
-    static bool has_other_inquiry(const Disk &disk, const Disk &running) {
-        return std::ranges::any_of(kInquiryTexts, [&](const char *key) {
-            return disk.settings.contains(key) &&
-                   read_setting(running.folder, *find_spec(disk_schema(), key))
-                           .value_or(disk.settings.at(key)) != disk.settings.at(key);
-        });
-    }
-
     void check_scsi_device(const std::string &name, Disk &disk) {
         disk.scsi_address = scsi_address_of(*machine_, disk.path);
         if (disk.scsi_address.empty())

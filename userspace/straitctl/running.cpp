@@ -214,6 +214,14 @@ std::uint64_t size_of(const Machine &machine, const Disk &running) {
                           : read_number(machine.root / "sys/dev/block" / device / "size") * 512;
 }
 
+bool has_other_inquiry(const Disk &disk, const Disk &running) {
+    return std::ranges::any_of(kInquiryTexts, [&](const char *key) {
+        return disk.settings.contains(key) &&
+               read_setting(running.folder, *find_spec(disk_schema(), key))
+                       .value_or(disk.settings.at(key)) != disk.settings.at(key);
+    });
+}
+
 std::string alias_of(const std::string &disk) {
     return disk.substr(0, 15);
 }

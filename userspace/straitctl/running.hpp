@@ -29,6 +29,8 @@ std::string group_of_lun(const Machine &machine, const Target &target, unsigned 
 std::string state_of(const Disk &disk, const std::string &group);
 // What initiators see, as far as it is known.
 std::uint64_t size_of(const Machine &machine, const Disk &running);
+// Whether a disk runs with another vendor, product or revision than it is given.
+bool has_other_inquiry(const Disk &disk, const Disk &running);
 // What LIO calls a disk's product unless it is told otherwise.
 std::string usual_product(DiskType type);
 // And with emulate_model_alias.

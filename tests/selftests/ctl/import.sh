@@ -131,7 +131,7 @@ from_scst() {
 from_tgt() {
 	local before login=(iscsi_login tcp 0 session.auth.{authmethod=CHAP,username=alice,password=open-sesame-12})
 	# shellcheck disable=SC2016 # for the guest
-	local describe='for disk in $(imported_disks); do cd $disk/device; echo $(pwd -P | sed s/.*://) $(cat wwid vendor model rev $disk/{size,ro}); done'
+	local describe='for disk in $(imported_disks); do cd $disk/device; echo $(pwd -P | sed "s/.*://") $(cat wwid vendor model rev $disk/{size,ro}); done'
 	target job_start tgtd tgtd -f
 	trap 'target pkill -KILL -F /run/jobs/tgtd.pid || true' EXIT
 	target await tgtadm --mode sys --op show &>/dev/null
