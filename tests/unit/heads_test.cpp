@@ -67,7 +67,7 @@ TEST(AluaGroups, AreOnStandbyAndImplicitUnlessTheFileSaysOtherwise) {
     EXPECT_TRUE(has(error_in("[disks.d]\npath = '/d'\nalua.a = { id = 1, state = 'on' }"),
                     R"("standby", "unavailable", "transitioning", not 'on')"));
     EXPECT_TRUE(has(error_in("[disks.d]\npath = '/d'\nexports = { target = 'iqn.2026-01.a.b', "
-                               "lun = 0, alua_group = 'x' }"),
+                             "lun = 0, alua_group = 'x' }"),
                     "one of the groups under [disks.d.alua]"));
 }
 

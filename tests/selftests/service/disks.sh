@@ -56,7 +56,7 @@ file_grows() {
 
 	edit 's/^size = 16777216/size = "20M"/'
 	says 'set size of disk new.img' target straitctl apply
-	expect 'check 6/2a/09; good' send "$disk" $READY $READY
+	expect 'check 6/2a/09; good' send "$disk" "$READY" "$READY"
 	says 'nothing to change' target straitctl apply
 }
 
@@ -71,8 +71,8 @@ volume_grows() {
 	complains 'with its own tool' target straitctl grow volume --size 16M
 	target remap volume "0 32768 linear $DISK_512 0"
 	expect 'good; check 6/2a/09; good; good' send "${disks[0]}" cdb=120000002400,in=36 "cdb=$(read10 0 1),in=512" \
-		"cdb=$(read10 32767 1),in=512" $READY
-	expect 'check 6/2a/09; good' send "${disks[1]}" $READY $READY
+		"cdb=$(read10 32767 1),in=512" "$READY"
+	expect 'check 6/2a/09; good' send "${disks[1]}" "$READY" "$READY"
 	expect no_multipath initiator_findings
 }
 

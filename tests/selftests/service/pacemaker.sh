@@ -56,8 +56,7 @@ started() {
 	target put_lines /tmp/cluster.xml '<configuration><crm_config>' \
 		"<cluster_property_set id=\"options\">$options</cluster_property_set></crm_config>" \
 		'<resources><clone id="heads"><meta_attributes id="meta">' \
-		'<nvpair id="promotable" name="promotable" value="true"/>' \
-		'<nvpair id="sticky" name="resource-stickiness" value="1000"/></meta_attributes>' \
+		'<nvpair id="promotable" name="promotable" value="true"/></meta_attributes>' \
 		'<primitive id="storage" class="ocf" provider="strait" type="Target"><operations>' \
 		'<op id="start" name="start" interval="0" timeout="120s"/>' \
 		'<op id="active" name="monitor" interval="10s" timeout="60s" role="Promoted"/>' \
@@ -100,9 +99,7 @@ planned_switch() {
 	serves target
 	expect 'standby; active' both_states
 	in_cluster crm_resource --clear --resource heads
-	in_cluster crm_resource --ban --promoted --resource heads --node target
 	serves second
-	in_cluster crm_resource --clear --resource heads
 }
 
 active_head_dies() {
@@ -111,14 +108,16 @@ active_head_dies() {
 }
 
 comes_back_on_standby() {
+	in_cluster crm_resource --ban --promoted --resource heads --node second
 	start_second "$LAB_SERIES"
 	install_on second
 	join_cluster second
-	in_cluster 'crm_resource --locate --resource storage | grep -q "running on: second"'
-	expect 'standby; active' both_states
+	in_cluster 'crm_mon -1 | grep -q "Unpromoted: . second"'
+	eventually standby state_on second
+	expect active state_on target
 	eventually 'active/optimized standby' paths alua
 	eventually '' initiator_findings
-	in_cluster crm_resource --ban --promoted --resource heads --node target
+	in_cluster crm_resource --clear --resource heads
 	serves second
 }
 

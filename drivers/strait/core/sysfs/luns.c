@@ -8,9 +8,10 @@
 #include "compat-kernel.h"
 #include "internal.h"
 
-#define VERDICT_NAME(id, name) [STRAIT_REFUSED_##id] = "refused_" #name,
-
 /* clang-format off */
+#define VERDICT_NAME(id, name) \
+	[STRAIT_REFUSED_##id] = "refused_" #name,
+
 static const char *const verdict_names[] = {
 	[STRAIT_ADMITTED] = "express",
 	STRAIT_REFUSALS(VERDICT_NAME)
