@@ -116,7 +116,8 @@ std::vector<LunUse> read_all_lun_uses(const Machine &machine, const Config &runn
             const auto lun = target == nullptr ? std::nullopt
                                                : lun_behind(machine, *target, session.acl, seen_as);
             uses.push_back({session, seen_as, target, lun.value_or(0),
-                            lun ? target->luns.at(*lun) : "", std::move(counts)});
+                            target != nullptr && lun ? target->luns.at(*lun) : "",
+                            std::move(counts)});
         }
     }
     return uses;

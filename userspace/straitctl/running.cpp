@@ -107,7 +107,7 @@ class RunningReader {
                 between(read_value(disk.folder / "wwn/company_id").value_or(""), "0x", "\n")
                     .value_or(""),
                 16))
-            disk.company = *company;
+            disk.company = company;
         read_info(disk);
         read_groups(disk);
 

@@ -140,8 +140,8 @@ std::optional<std::string> Spec::accept(const std::string &value) const {
         return cpus ? std::optional(format_cpu_list(*cpus)) : std::nullopt;
     }
     case Spec::Kind::Text:
-        return unless_refused(highest < UINT32_MAX ? is_inquiry_text(value, highest)
-                                                   : is_plain_text(value));
+        return unless_refused(std::cmp_less(highest, UINT32_MAX) ? is_inquiry_text(value, highest)
+                                                                 : is_plain_text(value));
     case Spec::Kind::Credential:
     case Spec::Kind::Secret:
         // LIO takes that for "none".
@@ -169,8 +169,9 @@ std::string Spec::describe_accepted() const {
     case Spec::Kind::CpuList:
         return "a list of CPUs like \"0-3,8\"";
     case Spec::Kind::Text:
-        return highest < UINT32_MAX ? fmt::format("1 to {} printable ASCII characters", highest)
-                                    : "a line of up to 254 bytes";
+        return std::cmp_less(highest, UINT32_MAX)
+                   ? fmt::format("1 to {} printable ASCII characters", highest)
+                   : "a line of up to 254 bytes";
     default:
         return "a line of up to 254 bytes that does not start with NULL";
     }

@@ -27,7 +27,7 @@ std::string disk_behind(const Machine &machine, const Config &running, const Ses
     const Target *target = target_of(running, session);
     const auto lun =
         target == nullptr ? std::nullopt : lun_behind(machine, *target, session.acl, seen_as);
-    return lun ? target->luns.at(*lun) : "";
+    return target != nullptr && lun ? target->luns.at(*lun) : "";
 }
 
 struct StuckDisk {
