@@ -118,7 +118,7 @@ undone() {
 	complains 'is connected' target straitctl unexport "$DISK_512"
 	initiator mkfs.ext4 -qF -E nodiscard "$disk" 4M >/dev/null
 	initiator mount "$disk" "$MNT"
-	complains "$disk is mounted" initiator straitctl disconnect "$TARGET_IP"
+	complains "$disk is in use: it is mounted at $MNT" initiator straitctl disconnect "$TARGET_IP"
 	initiator umount "$MNT"
 	expect 5 json "len(j['disconnected'])" initiator straitctl disconnect "$TARGET_IP"
 	target await has_channels 0

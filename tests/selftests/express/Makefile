@@ -3,8 +3,8 @@ TEST_PROGS := conditions.sh commands.sh reservations.sh stuck.sh ordering.sh str
 	file.sh
 BOTH_PROTOCOLS := y
 TEST_VARIANTS := $(foreach program,conditions stream,$(program)@srp+ramdisk $(program)@iser-yn+file \
-	$(program)@srp+direct $(program)@iser-yn+volume) reservations@iser-yn+ramdisk+long \
-	reservations@srp+long stuck@srp+file stuck@iser-yn+direct
+	$(program)@srp+direct $(program)@iser-yn+volume) reservations@iser-yn+ramdisk \
+	stuck@srp+file stuck@iser-yn+direct
 USUAL := conditions@srp commands@iser-ny reservations@iser-yn+ramdisk stuck@srp \
 	ordering@iser-ny stream@iser-yn ramdisk@srp file@iser-yn
 QUICK := stuck@iser-yn+direct ordering@srp ramdisk@srp file@srp

@@ -67,10 +67,10 @@ add_case "an SPC-2 reservation" spc2
 add_case "a registration alone keeps nobody out" registration_alone
 add_case "write exclusive" keeps_out 1 "$NO_WRITES"
 add_case "exclusive access" keeps_out 3 "$NOTHING"
-add_long_case "write exclusive, registrants only" keeps_out 5 "$NO_WRITES"
-add_long_case "exclusive access, all registrants" keeps_out 8 "$NOTHING"
+add_case "write exclusive, registrants only" keeps_out 5 "$NO_WRITES"
+add_case "exclusive access, all registrants" keeps_out 8 "$NOTHING"
 add_case "the holder uses the lane" lets_in 3 2
 add_case "registrants use the lane" registrants
 add_case "a registrant is kept out by write exclusive" keeps_out 1 "$NO_WRITES"
-add_long_case "a registrant is kept out by exclusive access" keeps_out 3 "$NOTHING"
+add_case "a registrant is kept out by exclusive access" keeps_out 3 "$NOTHING"
 run_cases setup
