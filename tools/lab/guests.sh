@@ -237,8 +237,8 @@ start_guests() {
 
 	boot_failed || grep -s . "$LAB_RUN/lost" >&2 || return 0
 	retire_guests boot
-	[ -z "${SECOND_TRY:-}" ] || die "the guests have failed to boot twice"
-	SECOND_TRY=yes start_guests "$@"
+	((${BOOTS:-1} < 4)) || die "the guests have failed to boot four times"
+	BOOTS=$((${BOOTS:-1} + 1)) start_guests "$@"
 }
 
 stop_guests() {
