@@ -54,7 +54,7 @@ newcomer() {
 }
 
 allowed() {
-	target straitctl status | sed -n "s/.* $TARGET_IQN  *0  *//p"
+	target straitctl status | sed -n "s/.* $TARGET_IQN  *0  *active  *//p"
 }
 
 demo_mode() {
