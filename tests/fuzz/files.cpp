@@ -110,7 +110,7 @@ void fuzz_link(std::string_view input) {
         require(request->slots != 0 &&
                 request->offset(UINT64_MAX) + request->size <= request->bytes());
     const link::Report baseline = link::parse_baseline(input, "input");
-    link::format_findings(link::compare(baseline, baseline, 0.1));
+    link::format_findings(link::compare(baseline, baseline, {0.1, 0.5}));
 }
 
 } // namespace

@@ -26,6 +26,16 @@ TEST(Histogram, KeepsQuantilesWithinItsPrecision) {
     }
 }
 
+TEST(Histogram, HasNoPercentileOfTooFewTimes) {
+    Histogram times;
+    for (std::uint64_t count = 1; count <= 5000; count++) {
+        times.add(count);
+        ASSERT_EQ(times.percentile(0.5).has_value(), count >= 10);
+        ASSERT_EQ(times.percentile(0.99).has_value(), count >= 500);
+        ASSERT_EQ(times.percentile(0.999).has_value(), count >= 5000);
+    }
+}
+
 TEST(Protocol, TakesOnlyWholeAndSaneRequests) {
     const Packet packet = encode(Request{Operation::Send, 65, 8, 3});
     EXPECT_EQ(decode_request(packet).value().bytes(), 3 * 128U);
@@ -70,8 +80,9 @@ TEST(Baselines, TellALossFromNoise) {
         long count = 0;
         for (int trial = 0; trial < 200; trial++) {
             const Report before = noisy_run(random, 1, noise);
-            count += std::ranges::count(compare(before, noisy_run(random, speed, noise), 0.1),
-                                        Verdict::Loss, &Finding::verdict);
+            count +=
+                std::ranges::count(compare(before, noisy_run(random, speed, noise), {0.1, 0.5}),
+                                   Verdict::Loss, &Finding::verdict);
         }
         return count;
     };
@@ -81,11 +92,46 @@ TEST(Baselines, TellALossFromNoise) {
     EXPECT_EQ(losses(0.8, 0.03), 400);
 }
 
+TEST(Baselines, NoticeALongerTail) {
+    std::mt19937 random(1);
+    Report before = noisy_run(random, 1, 0.01);
+    Report now = noisy_run(random, 1, 0.01);
+    EXPECT_TRUE(has(format_findings(compare(before, now, {0.1, 0.5})), "No tail was compared"));
+    for (std::size_t i = 0; i < 7; i++) {
+        before.results[0].rounds[i].p99_us = 10;
+        now.results[0].rounds[i].p99_us = 30;
+    }
+    EXPECT_TRUE(has(format_findings(compare(before, now, {0.1, 0.5})), "slower in 1 of 3 figures"));
+}
+
+TEST(Baselines, DoNotTakeNoiseForNoLoss) {
+    std::mt19937 random(1);
+    for (const double speed : {1 / 1.7, 1.0}) {
+        const Report before = noisy_run(random, 1, 0.8);
+        const std::string said =
+            format_findings(compare(before, noisy_run(random, speed, 0.8), {0.1, 0.5}));
+        EXPECT_TRUE(has(said, "Cannot tell"));
+        EXPECT_FALSE(has(said, "No loss"));
+    }
+}
+
+TEST(Baselines, OfTheFirstReleaseOpenWhole) {
+    const Report old = parse_baseline(read_sample("74c830d/link.json"), "f");
+    EXPECT_EQ(old.results.at(1).item.name(), "write 4k depth=4");
+    EXPECT_EQ(old.results.at(1).rounds.size(), 3U);
+    EXPECT_EQ(old.method.threads, 1U);
+    EXPECT_EQ(compare(old, old, {0.1, 0.5}).size(), 2U);
+}
+
 TEST(Baselines, ComeBackOrSayWhyNot) {
     std::mt19937 random(1);
     Report report = noisy_run(random, 1, 0.1);
     report.method.pause_us = 7;
     report.method.cpu = 3;
+    report.method.threads = 2;
+    report.method.bidirectional = true;
+    report.method.route = {"192.0.2.2", 106, 3};
+    report.results[0].item.beside = Operation::Send;
     Json json = as_json(report);
     EXPECT_EQ(as_json(parse_baseline(format_json(json), "f")).dump(), json.dump());
     json["results"][0]["depth"] = -1;

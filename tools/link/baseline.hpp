@@ -16,7 +16,7 @@ Report parse_baseline(std::string_view text, const std::string &file);
 void check_saveable(const fs::path &path);
 void save_baseline(const Report &report, const fs::path &path);
 
-// Unsure is a loss beyond the tolerance that the rounds' scatter could explain.
+// Unsure if the rounds neither show a loss beyond the tolerance, nor rule one out.
 enum class Verdict : std::uint8_t { Fine, Unsure, Loss };
 
 struct Finding {
@@ -28,8 +28,15 @@ struct Finding {
     Verdict verdict;
 };
 
+// Shares that are no loss.
+struct Tolerance {
+    double usual;
+    double tail;
+};
+
 // Both have the same cases. Chance alone gives a loss in at most 1 of 100 checks.
-std::vector<Finding> compare(const Report &baseline, const Report &report, double tolerance);
+std::vector<Finding> compare(const Report &baseline, const Report &report,
+                             const Tolerance &tolerance);
 // How the link is not the one that it was.
 Words path_changes(const Report &baseline, const Report &report);
 std::string format_findings(const std::vector<Finding> &findings);

@@ -45,12 +45,28 @@ std::vector<std::pair<std::uint32_t, std::uint32_t>> list_shapes(const Sweep &sw
     return shapes;
 }
 
+void add_case(Case item, bool bidirectional, std::vector<Case> &cases) {
+    if (bidirectional) {
+        item.operation = item.operation == Operation::Read ? Operation::Write : item.operation;
+        item.beside = Operation::Read;
+    }
+    if (std::ranges::count(cases, item) != 0)
+        return;
+    cases.push_back(item);
+    if (bidirectional)
+        cases.push_back({Operation::Read, item.size, item.depth, item.queue_pairs, item.operation});
+}
+
 } // namespace
 
+const char *name_of(Operation operation) {
+    return kOperationNames.at(static_cast<std::size_t>(operation));
+}
+
 std::string Case::name() const {
-    return fmt::format("{} {} depth={}{}", kOperationNames.at(static_cast<std::size_t>(operation)),
-                       format_size(size), depth,
-                       queue_pairs > 1 ? fmt::format(" queue-pairs={}", queue_pairs) : "");
+    return fmt::format("{} {} depth={}{}{}", name_of(operation), format_size(size), depth,
+                       queue_pairs > 1 ? fmt::format(" queue-pairs={}", queue_pairs) : "",
+                       beside ? fmt::format(" beside {}", name_of(*beside)) : "");
 }
 
 Operation parse_operation(const std::string &name) {
@@ -64,16 +80,14 @@ std::vector<Case> list_cases(const Sweep &sweep, const Method &method) {
     const Words names = split(sweep.operations.empty() ? "read,write,send" : sweep.operations, ',');
     const auto shapes = list_shapes(sweep, method.pause_us != 0);
     const Numbers counts = parse_numbers(sweep.queue_pairs, "--queue-pairs", kMostQueuePairs, {1});
-    if (names.size() * shapes.size() * counts.size() > kMostCases)
+    if (names.size() * shapes.size() * counts.size() * (method.bidirectional ? 2 : 1) > kMostCases)
         throw Error("a run can have at most {} cases", kMostCases);
 
     std::vector<Case> cases;
     for (const std::string &name : names)
         for (const auto &[size, depth] : shapes)
             for (const std::uint32_t count : counts)
-                if (const Case item{parse_operation(name), size, depth, count};
-                    std::ranges::count(cases, item) == 0)
-                    cases.push_back(item);
+                add_case({parse_operation(name), size, depth, count}, method.bidirectional, cases);
     return cases;
 }
 

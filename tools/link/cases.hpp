@@ -3,12 +3,15 @@
 #pragma once
 
 #include "common/text.hpp"
+#include "common/verbs.hpp"
 #include "link/protocol.hpp"
 
 namespace strait::link {
 
 constexpr std::size_t kMostCases = 1000;
 constexpr std::uint32_t kMostQueuePairs = 1024;
+constexpr unsigned kMostThreads = 256;
+constexpr unsigned kHighestServiceLevel = 15;
 constexpr unsigned kMostRounds = 100;
 constexpr std::uint64_t kMostIterations = 1'000'000'000'000;
 constexpr unsigned kHighestCpu = 8191;
@@ -19,8 +22,9 @@ constexpr unsigned kLongestPause = 10'000'000;
 struct Case {
     Operation operation = Operation::Read;
     std::uint32_t size = 0;
-    std::uint32_t depth = 1; // of each queue pair
-    std::uint32_t queue_pairs = 1;
+    std::uint32_t depth = 1;           // of each queue pair
+    std::uint32_t queue_pairs = 1;     // of each thread
+    std::optional<Operation> beside{}; // which moves data the other way meanwhile
 
     // "read 4k depth=32".
     [[nodiscard]] std::string name() const;
@@ -36,7 +40,10 @@ struct Method {
     unsigned pause_us = 0;
     bool warm = false;
     bool verify = false;
-    std::optional<unsigned> cpu;
+    std::optional<unsigned> cpu; // of the first thread
+    unsigned threads = 1;
+    bool bidirectional = false;
+    RouteChoice route;
 };
 
 // As on the command line: lists like "8,4k" or "1-64", which doubles. "" is the default.
@@ -48,6 +55,8 @@ struct Sweep {
 };
 
 Operation parse_operation(const std::string &name);
+const char *name_of(Operation operation);
+// In both directions at once, they come in pairs: a WRITE or a SEND, and then its READ.
 std::vector<Case> list_cases(const Sweep &sweep, const Method &method);
 
 } // namespace strait::link

@@ -2,25 +2,19 @@
 #include "link/client.hpp"
 
 #include <nlohmann/json.hpp>
-#include <sched.h>
 
 #include <algorithm>
 
+#include "common/machine.hpp"
 #include "common/output.hpp"
+#include "common/rdma.hpp"
 #include "link/baseline.hpp"
+#include "link/threads.hpp"
 
 namespace strait::link {
 namespace {
 
 constexpr unsigned kBaselineRounds = 7;
-
-void pin_to(unsigned cpu) {
-    std::vector<cpu_set_t> set(kHighestCpu / CPU_SETSIZE + 1);
-    const std::size_t bytes = set.size() * sizeof(cpu_set_t);
-    CPU_SET_S(cpu, bytes, set.data());
-    if (sched_setaffinity(0, bytes, set.data()) != 0)
-        throw Error("there is no CPU {} that this process may use; see 'taskset -cp $$'", cpu);
-}
 
 unsigned count_rounds(const ClientOptions &options, const std::optional<Report> &baseline) {
     const bool compared = baseline || !options.save.empty();
@@ -33,25 +27,44 @@ unsigned count_rounds(const ClientOptions &options, const std::optional<Report> 
     return compared ? kBaselineRounds : 1;
 }
 
+// Of cases that run at once.
+void measure_round(std::span<Result> results, Report &report, const Peer &peer, bool with_table) {
+    std::deque<Connection> connections;
+    for (Result &result : results) {
+        for (unsigned thread = 0; thread < report.method.threads; thread++)
+            connections.emplace_back(peer, result.item, report.method);
+        result.is_inline = connections.back().is_inline();
+    }
+    if (report.path.port.empty()) {
+        report.path = connections.front().path();
+        print_text(with_table ? format_heading(report) : "");
+    }
+    try {
+        const std::vector<Timings> timings = send_at_once(connections, report.method);
+        for (std::size_t i = 0; i < results.size(); i++)
+            results[i].add_round(timings[i]);
+    } catch (const Error &error) {
+        throw Error("{}: {}", results.front().item.name(), error.what());
+    }
+}
+
 // Rounds take turns, each on fresh queue pairs, so that a bad moment does not hit one case alone.
 void measure(Report &report, const Peer &peer, unsigned rounds, bool with_table) {
+    auto before = read_port_counters(Machine().adapters());
+    const std::size_t together = report.method.bidirectional ? 2 : 1;
     for (unsigned round = 1; round <= rounds; round++) {
-        for (Result &result : report.results) {
-            Connection connection(peer, result.item, report.method);
-            if (report.path.port.empty()) {
-                report.path = connection.path();
-                print_text(with_table ? format_heading(report) : "");
-            }
-            result.is_inline = connection.is_inline();
-            try {
-                result.add_round(send_traffic(connection, report.method));
-            } catch (const Error &error) {
-                throw Error("{}: {}", result.item.name(), error.what());
-            }
-            if (with_table && round == rounds)
-                print_text(format_row(result));
+        for (std::size_t first = 0; first < report.results.size(); first += together) {
+            const auto results = std::span(report.results).subspan(first, together);
+            measure_round(results, report, peer, with_table);
+            for (const Result &result : results)
+                print_text(with_table && round == rounds ? format_row(result) : "");
         }
     }
+    for (const auto &[name, count] : read_port_counters(Machine().adapters()))
+        if (name.starts_with(report.path.port + "/") && counts_trouble(name) &&
+            count > before[name])
+            report.errors[fs::path(name).filename()] = count - before[name];
+    print_text(with_table ? format_errors(report) : "");
     if (report.method.inline_sends && std::ranges::none_of(report.results, &Result::is_inline))
         remark("no message went inline: that takes a WRITE or SEND small enough for the adapter");
 }
@@ -77,8 +90,18 @@ int run_client(const ClientOptions &options) {
     Report report{endpoint->name(), {}, baseline ? baseline->method : options.method};
     if (options.method.cpu)
         report.method.cpu = options.method.cpu;
-    if (report.method.cpu)
-        pin_to(*report.method.cpu);
+    if (!options.method.route.source.empty())
+        report.method.route.source = options.method.route.source;
+    if (std::string &source = report.method.route.source; !source.empty()) {
+        const auto local = parse_endpoint(source, 1, true);
+        if (!local)
+            throw Error("the source '{}' is no address or known host", printable(source));
+        source = local->address;
+    }
+    // The last of them first, so that a CPU that is missing shows before anything is sent.
+    for (unsigned thread = report.method.threads * (report.method.bidirectional ? 2 : 1);
+         report.method.cpu && thread-- > 0;)
+        pin_to(*report.method.cpu + thread);
     report.clock_overhead_ns = clock_overhead();
     for (const Case &item : cases)
         report.results.push_back({item});
@@ -91,7 +114,8 @@ int run_client(const ClientOptions &options) {
     if (baseline) {
         for (const std::string &change : path_changes(*baseline, report))
             remark(change);
-        findings = compare(*baseline, report, options.tolerance_percent / 100);
+        findings = compare(*baseline, report,
+                           {options.tolerance_percent / 100, options.tail_tolerance_percent / 100});
         json["check"] = as_json(findings);
     }
     if (options.json)

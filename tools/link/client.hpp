@@ -16,6 +16,7 @@ struct ClientOptions {
     std::string save;
     std::string check;
     double tolerance_percent = 10;
+    double tail_tolerance_percent = 50;
     bool json = false;
 };
 

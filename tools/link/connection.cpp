@@ -31,14 +31,15 @@ Connection::Connection(Peer peer, const Case &item, const Method &method)
     : peer_(std::move(peer)), request_(request_for(item, method.verify)),
       inline_(method.inline_sends && item.operation != Operation::Read &&
               item.size <= kLargestInline) {
-    const std::uint64_t bytes = request_.bytes() * item.queue_pairs * (method.verify ? 2 : 1);
+    const std::uint64_t bytes = request_.bytes() * item.queue_pairs * (method.verify ? 2 : 1) *
+                                method.threads * (method.bidirectional ? 2 : 1);
     if (std::cmp_greater(bytes, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2))
         throw Error("{} of buffers are more than half of this machine's memory; ask for less",
                     format_size(bytes));
     while (lanes_.size() < item.queue_pairs) {
         Lane &lane = lanes_.emplace_back();
         lane.id = events_.create_id();
-        events_.find_route(lane.id.get(), peer_.endpoint, kRouteTimeout);
+        events_.find_route(lane.id.get(), peer_.endpoint, kRouteTimeout, method.route);
         create_queue_pair(lane, item.queue_pairs, method.verify);
         connect(lane);
     }
@@ -114,8 +115,15 @@ Path Connection::path() const {
         if (port.infiniband)
             path.transport = "InfiniBand";
     }
-    if (id.verbs->device->transport_type == IBV_TRANSPORT_IWARP)
+    if (id.verbs->device->transport_type == IBV_TRANSPORT_IWARP) {
         path.transport = "iWARP";
+        return path;
+    }
+    ibv_qp_attr now{};
+    if (ibv_qp_init_attr ignored{}; ibv_query_qp(id.qp, &now, IBV_QP_AV, &ignored) == 0) {
+        path.traffic_class = now.ah_attr.grh.traffic_class;
+        path.service_level = now.ah_attr.sl;
+    }
     return path;
 }
 

@@ -28,6 +28,8 @@ struct Path {
     std::string transport;
     std::string rate;
     unsigned mtu = 0;
+    unsigned traffic_class = 0; // these two as the queue pair has them
+    unsigned service_level = 0;
 };
 
 class Connection {

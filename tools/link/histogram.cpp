@@ -58,4 +58,11 @@ double Histogram::quantile(double share) const {
     return maximum();
 }
 
+std::optional<double> Histogram::percentile(double share) const {
+    constexpr double kLeastBeyond = 5;
+    return static_cast<double>(count_) >= std::round(kLeastBeyond / (1 - share))
+               ? std::optional(quantile(share))
+               : std::nullopt;
+}
+
 } // namespace strait::link

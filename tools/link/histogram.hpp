@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace strait::link {
@@ -19,6 +20,9 @@ class Histogram {
     [[nodiscard]] double mean() const { return sum_ / static_cast<double>(count_); }
     // The value that this share of them does not exceed, within 0.2%.
     [[nodiscard]] double quantile(double share) const;
+    // The same, if at least five lie beyond it. With fewer, it would be the maximum by another
+    // name.
+    [[nodiscard]] std::optional<double> percentile(double share) const;
 
   private:
     std::vector<std::uint64_t> buckets_;

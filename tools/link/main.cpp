@@ -36,6 +36,15 @@ void add_size(CLI::App &app, const char *name, std::uint64_t &size, const char *
         ->default_str(format_size(size));
 }
 
+// As a number. CLI11 would take one digit for a character.
+CLI::Option *add_byte(CLI::App &app, const char *name, std::optional<std::uint8_t> &byte,
+                      unsigned highest, const char *help) {
+    return app
+        .add_option_function<unsigned>(
+            name, [&byte](unsigned value) { byte = static_cast<std::uint8_t>(value); }, help)
+        ->check(within(0U, highest));
+}
+
 CLI::App *add_server(CLI::App &parent, ServerOptions &options) {
     CLI::App &app = *parent.add_subcommand("serve", "Be the other end, until stopped");
     app.option_defaults()->always_capture_default();
@@ -72,6 +81,13 @@ std::vector<CLI::Option *> add_method(CLI::App &app, Sweep &sweep, Method &metho
         app.add_flag("--events", method.events, "Sleep for completions, in place of busy polling"),
         app.add_flag("--inline", method.inline_sends, "Put small messages into the work request"),
         app.add_flag("--warm", method.warm, "Post empty requests during pauses")->needs(pause),
+        app.add_option("--threads", method.threads, "Each with its own queue pairs")
+            ->check(within(1U, kMostThreads)),
+        app.add_flag("--bidirectional", method.bidirectional, "Move data both ways at once"),
+        add_byte(app, "--tos", method.route.type_of_service, UINT8_MAX,
+                 "Type of service: on RoCE, four times the DSCP, plus the ECN bits"),
+        add_byte(app, "--sl", method.route.service_level, kHighestServiceLevel,
+                 "InfiniBand's service level"),
         app.add_flag("--verify", method.verify, "Check the data of every message")};
 }
 
@@ -82,6 +98,7 @@ void add_client(CLI::App &app, ClientOptions &options) {
         ->check(within(1, UINT16_MAX));
     const std::vector<CLI::Option *> fixed = add_method(app, options.sweep, options.method);
     app.add_option("--cpu", options.method.cpu, "Run on this CPU")->check(within(0U, kHighestCpu));
+    app.add_option("--source", options.method.route.source, "The local address to send from");
     app.add_option("--rounds", options.rounds, "Repeat all cases (default: 1, or 7 for a baseline)")
         ->check(within(1U, kMostRounds));
     CLI::Option *save = app.add_option("--save", options.save, "Write a baseline to this file");
@@ -93,6 +110,11 @@ void add_client(CLI::App &app, ClientOptions &options) {
     app.add_option("--tolerance", options.tolerance_percent, "Percent that are no loss")
         ->capture_default_str()
         ->check(within(0, 99))
+        ->needs(check);
+    app.add_option("--tail-tolerance", options.tail_tolerance_percent,
+                   "The same, of the 99% latency")
+        ->capture_default_str()
+        ->check(within(0, 10000))
         ->needs(check);
     app.add_option("--timeout", options.timeout, "Seconds to wait for the server")
         ->capture_default_str()

@@ -286,9 +286,11 @@ void Timings::add(const Timings &other) {
     empty_requests += other.empty_requests;
 }
 
-Timings send_traffic(Connection &connection, const Method &method) {
+Timings send_traffic(Connection &connection, const Method &method,
+                     const std::function<void()> &warmed_up) {
     Traffic traffic(connection, method);
     traffic.run(kWarmUpMessages, kWarmUpTime);
+    warmed_up();
     if (method.iterations != 0)
         return traffic.run(method.iterations, Clock::duration::max());
     return traffic.run(UINT64_MAX, std::chrono::ceil<Clock::duration>(

@@ -16,8 +16,9 @@ struct Timings {
     void add(const Timings &other);
 };
 
-// After a warm-up that is not counted.
-Timings send_traffic(Connection &connection, const Method &method);
+// After a warm-up that is not counted, and then a call of `warmed_up`.
+Timings send_traffic(Connection &connection, const Method &method,
+                     const std::function<void()> &warmed_up);
 
 // Of one reading, in nanoseconds. Each time that is measured has about one in it.
 double clock_overhead();

@@ -60,6 +60,23 @@ std::vector<Port> list_ports(const fs::path &devices) {
     return ports;
 }
 
+std::map<std::string, double> read_port_counters(const fs::path &devices) {
+    std::map<std::string, double> counters;
+    for (const Port &port : list_ports(devices))
+        for (const char *group : {"counters", "hw_counters"})
+            for (const std::string &name : list_names(port.folder / group))
+                counters[port.name() + "/" + name] =
+                    static_cast<double>(read_number(port.folder / group / name));
+    return counters;
+}
+
+bool counts_trouble(std::string_view counter) {
+    return std::ranges::any_of(
+        std::array{"_err", "discard", "dropped", "out_of_", "retry", "retrans", "rnr", "duplicate",
+                   "link_downed", "cnp_", "ecn_marked"},
+        [&](const char *sign) { return counter.find(sign) != std::string::npos; });
+}
+
 std::optional<std::uint16_t> parse_pkey(const std::string &text) {
     const auto pkey = parse_unsigned(lower(text).starts_with("0x") ? text.substr(2) : text, 16);
     if (!pkey || *pkey > UINT16_MAX)

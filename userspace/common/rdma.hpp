@@ -2,6 +2,7 @@
 // The machine's RDMA ports, and which addresses lead to them.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "common/files.hpp"
@@ -24,6 +25,11 @@ struct Port {
 
 // `devices` is /sys/class/infiniband.
 std::vector<Port> list_ports(const fs::path &devices);
+
+// By a name such as "mlx5_0/1/out_of_buffer": the counters of every port.
+std::map<std::string, double> read_port_counters(const fs::path &devices);
+// Whether it counts errors, drops, retries or congestion.
+bool counts_trouble(std::string_view counter);
 
 // A P_Key names a partition by its low bits, and the top bit makes a port a full member.
 constexpr std::uint16_t kFullMember = 0x8000;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "common/verbs.hpp"
 
+#include <endian.h>
 #include <fcntl.h>
 #include <netdb.h>
 #include <poll.h>
@@ -28,6 +29,29 @@ void require_adapter() {
     if (count == 0)
         throw Error("libibverbs has no driver for this machine's adapters; install "
                     "ibverbs-providers");
+}
+
+// As the subnet administrator would have sent it, but for the service level.
+ibv_path_data with_service_level(const ibv_sa_path_rec &known, std::uint8_t level) {
+    const auto exactly = [](std::uint8_t value) {
+        return static_cast<std::uint8_t>(2U << 6U | value);
+    };
+    ibv_path_data data{};
+    data.flags = IBV_PATH_FLAG_GMP | IBV_PATH_FLAG_PRIMARY | IBV_PATH_FLAG_BIDIRECTIONAL;
+    ibv_path_record &path = data.path;
+    path.dgid = known.dgid;
+    path.sgid = known.sgid;
+    path.dlid = known.dlid;
+    path.slid = known.slid;
+    path.flowlabel_hoplimit = htobe32(be32toh(known.flow_label) << 8U | known.hop_limit);
+    path.tclass = known.traffic_class;
+    path.reversible_numpath = IBV_PATH_RECORD_REVERSIBLE | 1U;
+    path.pkey = known.pkey;
+    path.qosclass_sl = htobe16(level);
+    path.mtu = exactly(known.mtu);
+    path.rate = exactly(known.rate);
+    path.packetlifetime = exactly(known.packet_life_time);
+    return data;
 }
 
 } // namespace
@@ -61,22 +85,59 @@ Id EventChannel::create_id() {
     return Id(id);
 }
 
-void EventChannel::find_route(rdma_cm_id *id, const Endpoint &peer,
-                              std::chrono::milliseconds timeout) {
-    const auto brings = [&](rdma_cm_event_type wanted) {
-        const auto event = next(2 * timeout);
-        return event && event->type == wanted;
-    };
-    const auto limit = static_cast<int>(timeout.count());
+bool EventChannel::brings(rdma_cm_event_type wanted, std::chrono::milliseconds timeout) {
+    const auto event = next(2 * timeout);
+    return event && event->type == wanted;
+}
+
+void EventChannel::find_port(rdma_cm_id *id, const Endpoint &peer,
+                             std::chrono::milliseconds timeout, const RouteChoice &choice) {
+    if (!choice.source.empty()) {
+        sockaddr_storage source = socket_address({choice.source, 0});
+        if (rdma_bind_addr(id, reinterpret_cast<sockaddr *>(&source)) != 0)
+            throw Error("no RDMA port of this machine has the address {}", choice.source);
+    }
     sockaddr_storage address = socket_address(peer);
-    if (rdma_resolve_addr(id, nullptr, reinterpret_cast<sockaddr *>(&address), limit) != 0 ||
-        !brings(RDMA_CM_EVENT_ADDR_RESOLVED))
-        throw Error("no RDMA port reaches {}; give the address of the server's RDMA port (IPoIB on "
-                    "InfiniBand), and see that it answers ping",
-                    peer.address);
-    if (rdma_resolve_route(id, limit) != 0 || !brings(RDMA_CM_EVENT_ROUTE_RESOLVED))
+    if (rdma_resolve_addr(id, nullptr, reinterpret_cast<sockaddr *>(&address),
+                          static_cast<int>(timeout.count())) != 0 ||
+        !brings(RDMA_CM_EVENT_ADDR_RESOLVED, timeout))
+        throw Error(
+            "no RDMA port reaches {}{}; give the address of the server's RDMA port (IPoIB on "
+            "InfiniBand), and see that it answers ping",
+            peer.address, choice.source.empty() ? "" : " from " + choice.source);
+    if (std::uint8_t type = choice.type_of_service.value_or(0);
+        choice.type_of_service &&
+        rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &type, sizeof type) != 0)
+        throw SystemError("set the type of service", errno);
+}
+
+void EventChannel::find_path(rdma_cm_id *id, const Endpoint &peer,
+                             std::chrono::milliseconds timeout) {
+    if (rdma_resolve_route(id, static_cast<int>(timeout.count())) != 0 ||
+        !brings(RDMA_CM_EVENT_ROUTE_RESOLVED, timeout))
         throw Error("there is no path to {}; see 'rdma link', and that a subnet manager runs",
                     peer.address);
+}
+
+// An ID that has a path takes no other, so a second one asks for the path that is to be changed.
+void EventChannel::find_route(rdma_cm_id *id, const Endpoint &peer,
+                              std::chrono::milliseconds timeout, const RouteChoice &choice) {
+    find_port(id, peer, timeout, choice);
+    if (!choice.service_level)
+        return find_path(id, peer, timeout);
+
+    if (ibv_port_attr port{}; ibv_query_port(id->verbs, id->port_num, &port) != 0 ||
+                              port.link_layer == IBV_LINK_LAYER_ETHERNET)
+        throw Error(
+            "{} is no InfiniBand port; on Ethernet, the type of service chooses the priority",
+            port_of(*id));
+    const Id asker = create_id();
+    find_port(asker.get(), peer, timeout, choice);
+    find_path(asker.get(), peer, timeout);
+    ibv_path_data path = with_service_level(*asker->route.path_rec, *choice.service_level);
+    if (rdma_set_option(id, RDMA_OPTION_IB, RDMA_OPTION_IB_PATH, &path, sizeof path) != 0 ||
+        !brings(RDMA_CM_EVENT_ROUTE_RESOLVED, timeout))
+        throw SystemError("set the service level", errno);
 }
 
 std::optional<Event> EventChannel::next(std::chrono::milliseconds patience) {

@@ -39,6 +39,13 @@ struct Event {
     std::vector<std::uint8_t> data;
 };
 
+// How a connection is to travel, where that is not left to the kernel.
+struct RouteChoice {
+    std::string source{}; // a local address
+    std::optional<std::uint8_t> type_of_service{};
+    std::optional<std::uint8_t> service_level{}; // only on InfiniBand
+};
+
 // It must outlive its IDs.
 class EventChannel {
   public:
@@ -46,11 +53,17 @@ class EventChannel {
     EventChannel();
     Id create_id();
     // Binds the ID to the port that reaches `peer`. Each of the two steps may take `timeout`.
-    void find_route(rdma_cm_id *id, const Endpoint &peer, std::chrono::milliseconds timeout);
+    void find_route(rdma_cm_id *id, const Endpoint &peer, std::chrono::milliseconds timeout,
+                    const RouteChoice &choice = {});
     std::optional<Event> next(std::chrono::milliseconds patience);
     [[nodiscard]] int fd() const { return channel_->fd; }
 
   private:
+    bool brings(rdma_cm_event_type wanted, std::chrono::milliseconds timeout);
+    void find_port(rdma_cm_id *id, const Endpoint &peer, std::chrono::milliseconds timeout,
+                   const RouteChoice &choice);
+    void find_path(rdma_cm_id *id, const Endpoint &peer, std::chrono::milliseconds timeout);
+
     Owned<rdma_event_channel, rdma_destroy_event_channel> channel_;
 };
 

@@ -14,23 +14,23 @@ column() {
 default_set() {
 	local table
 	table=$(link --duration 0.05)
-	says "through $INITIATOR_DEVICE/$INITIATOR_PORT: $(! in_lab || echo RoCE)" echo "$table"
-	expect 12 grep -cE '^(read|write|send) +(8|4k|1m) +[0-9]+ +1( +[0-9.]+){9}$' <<<"$table"
+	says "through $INITIATOR_DEVICE/$INITIATOR_PORT: $(! in_lab || on_lab_infiniband || echo RoCE)" echo "$table"
+	expect 12 grep -cE '^(read|write|send) +(8|4k|1m) +[0-9]+ +1( +[0-9.]+){4}( +([0-9.]+|-)){6}$' <<<"$table"
 }
 
 figures_agree() {
 	expect True json "all(
-		r['messages'] == 200 and
-		abs(r['mib_per_second'] * r['seconds'] * 2**20 / r['size'] - 200) < 0.01 and
-		0 < l['minimum'] <= l['median'] <= l['p99'] <= l['p99.9'] <= l['maximum'] and
-		0 < r['post_us']['mean'] < l['mean'] < r['seconds'] * 1e6 and j['clock_overhead_ns'] > 0
-		for r in j['results'] for l in [r['latency_us']])" link -s 4k -d 1,8 -q 2 -n 100
+		r['messages'] == 500 and
+		abs(r['mib_per_second'] * r['seconds'] * 2**20 / r['size'] - 500) < 0.01 and
+		0 < l['minimum'] <= l['median'] <= l['p99'] <= l['maximum'] and l['p99.9'] is None and
+		0 < r['post_us']['median'] <= r['post_us']['p99'] and r['post_us']['mean'] < l['mean'] < r['seconds'] * 1e6 and j['clock_overhead_ns'] > 0
+		for r in j['results'] for l in [r['latency_us']])" link -s 4k -d 1,8 -q 2 -n 250
 }
 
 # The adapter counts what has really been sent.
 sends_arrive() {
 	local before
-	needs_lab "it reads Soft-RoCE's counters"
+	needs_soft_roce 'it reads its counters'
 	before=$(target get "$COUNTERS/rdma_recvs")
 	expect 1500 column "['messages']" -o send -s 64 -d 16 -n 1500 --verify
 	(($(target get "$COUNTERS/rdma_recvs") - before >= 1500))
@@ -47,7 +47,35 @@ over_ipv6() {
 		initiator strait-link "$TARGET_IP6" --verify -s 4k -d 4 -n 20
 }
 
+both_ways_with_threads() {
+	expect 'write/read/80 read/write/80 send/read/80 read/send/80' \
+		json "*['{operation}/{beside}/{messages}'.format(**r) for r in j['results']]" \
+		link --bidirectional --threads 2 --events --verify -s 4k -d 2 -q 2 -n 20
+}
+
+chosen_route() {
+	local run=(-o read -s 8 -d 1 -n 5)
+	expect "$INITIATOR_IP" json "j['method']['source']" link "${run[@]}" --source "$INITIATOR_IP"
+	complains "no RDMA port of this machine has the address $TARGET_IP" link "${run[@]}" --source "$TARGET_IP"
+	if [ "$(initiator get "/sys/class/infiniband/$INITIATOR_DEVICE/ports/$INITIATOR_PORT/link_layer")" = Ethernet ]; then
+		expect 106 json "j['path']['traffic_class']" link "${run[@]}" --tos 106
+		complains 'the type of service chooses the priority' link "${run[@]}" --sl 1
+	else
+		expect 1 json "j['path']['service_level']" link "${run[@]}" --sl 1
+	fi
+}
+
+errors_are_counted() {
+	needs_soft_roce 'it counts the packets that netem doubles'
+	target impair_link duplicate 50%
+	trap 'target restore_link' EXIT
+	initiator impair_link reorder 50% delay 5ms
+	trap 'target restore_link; initiator restore_link' EXIT
+	says 'have risen: ' link -o write -s 4k -d 8 -n 20
+}
+
 inline_where_it_fits() {
+	! on_lab_infiniband || skip "the lab's InfiniBand adapter takes nothing inline"
 	expect 'False False True False True False' column "['inline']" --inline --verify -s 64,64k -d 2 -n 10
 }
 
@@ -112,6 +140,9 @@ add_case "every operation, size and depth passes --verify" verified
 add_long_case "and with events" verified --events
 add_case "more SENDs than the server has receives" sends_arrive
 add_case "IPv6" over_ipv6
+add_case "both directions at once, with threads" both_ways_with_threads
+add_case "a source address, a type of service and a service level" chosen_route
+add_long_case "the port's error counters" errors_are_counted
 add_case "small WRITEs and SENDs go inline" inline_where_it_fits
 add_long_case "pauses, idle and warm" warm_pauses
 add_case "--cpu pins it" pinned
