@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 // The files that users write or paste, and what is then made of them.
+#include "bench/analysis/csv.hpp"
 #include "bench/analysis/formats.hpp"
 #include "bench/analysis/rows.hpp"
 #include "bench/plan.hpp"
@@ -100,6 +101,7 @@ void fuzz_results(std::string_view input) {
     const bench::Results results = bench::parse_results(std::string(input), "input");
     require(bench::format_html(results).find("<script") == std::string::npos);
     bench::format_markdown(results);
+    bench::choose_cases(results, {{"path", {"mlx4", "*-1"}}}, {"path"});
     bench::format_csv(results);
     bench::format_rows(results);
 }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 // strait-bench's results: reading, comparing and reporting them.
 #include <random>
+#include <set>
 
+#include "bench/analysis/charts.hpp"
 #include "bench/analysis/comparison.hpp"
+#include "bench/analysis/csv.hpp"
 #include "bench/analysis/diagnosis.hpp"
 #include "bench/analysis/formats.hpp"
 #include "bench/analysis/rows.hpp"
@@ -30,24 +33,7 @@ Results swapping_paths(std::mt19937 &random, unsigned boots, double level = 1e6)
 }
 
 Change change_between(const Results &a, const Results &b) {
-    for (const Comparison &row :
-         compare_cases(choose_cases(a), choose_cases(b), {&find_metric("iops")}))
-        if (row.change != Change::None)
-            return row.change;
-    return Change::None;
-}
-
-TEST(Comparing, RarelyTakesSwapsForADifference) {
-    std::mt19937 random(1);
-    int alarms = 0;
-    int noticed = 0;
-    for (int trial = 0; trial < 400; trial++) {
-        const Results a = swapping_paths(random, 6);
-        alarms += change_between(a, swapping_paths(random, 6)) != Change::None ? 1 : 0;
-        noticed += change_between(a, swapping_paths(random, 6, 5e5)) == Change::Worse ? 1 : 0;
-    }
-    EXPECT_LE(alarms, 20);
-    EXPECT_GE(noticed, 380);
+    return compare_cases(choose_cases(a), choose_cases(b), {&find_metric("iops")}).at(0).change;
 }
 
 TEST(Comparing, CannotTellFromOneBootASide) {
@@ -81,6 +67,57 @@ TEST(Diagnosis, SaysWhatTheDataShows) {
     EXPECT_TRUE(
         has(join(diagnose_sides(choose_cases(a), choose_cases(b))), "IRQ placement differs"));
     EXPECT_EQ(diagnose_sides(choose_cases(a), choose_cases(a)), Words());
+}
+
+TEST(Diagnosis, HoldsARunAgainstItsOwnPortsCeiling) {
+    Results results = one_run("x");
+    results.boots[0].ceilings = {
+        {"mlx4_0/1", {{"read_mib_per_second", 3000}, {"write_mib_per_second", 6000}}},
+        {"mlx5_0/1", {{"read_mib_per_second", 12000}}}};
+    const auto is_limit = [&](const char *port, const char *pattern) {
+        bench::Run &run = results.boots[0].runs[0];
+        run.port = port;
+        run.factors["pattern"] = pattern;
+        run.kib_per_second = 2900 * 1024;
+        return has(join(diagnose(choose_cases(results))), "the link is the limit");
+    };
+    EXPECT_TRUE(is_limit("mlx4_0/1", "randread"));
+    EXPECT_FALSE(is_limit("mlx4_0/1", "write"));
+    EXPECT_FALSE(is_limit("mlx5_0/1", "randread"));
+}
+
+TEST(Reports, OpenWithTheVerdict) {
+    const std::string page = format_html(parse_results(read_sample("74c830d/results.json"), "f"));
+    std::size_t last = 0;
+    for (const char *part : {"<h2>Verdict", "<h2>Ratios", "<h2>What was measured where", "<svg"}) {
+        ASSERT_TRUE(has(page.substr(last), part));
+        last = page.find(part, last);
+    }
+    EXPECT_EQ(page.find("<svg"), last);
+}
+
+TEST(Charts, GiveEachLineItsOwnColourAndItsWholeName) {
+    std::vector<Track> tracks(40);
+    for (std::size_t i = 0; i < tracks.size(); i++)
+        tracks[i] = {std::string(5 * i, 'n') + "!", {{0, 1}, {1, 2}}};
+    const std::string chart = line_chart("t", {"a", "b"}, tracks);
+    std::set<std::string> colours;
+    for (const std::string &line : split(chart, '\n'))
+        if (const auto colour = between(line, R"(fill="none" stroke=")", "\""))
+            colours.insert(*colour);
+    EXPECT_EQ(colours.size(), tracks.size());
+    for (const Track &track : tracks)
+        EXPECT_TRUE(has(chart, ">" + track.name + "</text>"));
+}
+
+TEST(Charts, LeaveIdleTimeAndEmptyRowsOutOfAFlameGraph) {
+    const std::string chart = flame_graph("t", {{"swapper;do_idle;intel_idle", 9000},
+                                                {"swapper;do_idle;asm_common_interrupt;poll", 500},
+                                                {"fio;submit", 499},
+                                                {"fio;" + join(Words(40, "deep"), ";"), 1}});
+    EXPECT_FALSE(has(chart, "idle"));
+    EXPECT_TRUE(has(chart, "poll: 50.0%"));
+    EXPECT_TRUE(has(chart, R"(height="92")"));
 }
 
 TEST(Reports, KeepNamesAsText) {

@@ -36,6 +36,23 @@ inline testing::AssertionResult has(const std::string &text, const std::string &
     return testing::AssertionFailure() << "'" << part << "' is not in: " << text;
 }
 
+// On standard output. What it remarks is dropped.
+inline std::string printed_by(const std::function<void()> &action) {
+    testing::internal::CaptureStdout();
+    testing::internal::CaptureStderr();
+    std::exception_ptr failure;
+    try {
+        action();
+    } catch (const std::exception &) {
+        failure = std::current_exception();
+    }
+    testing::internal::GetCapturedStderr();
+    std::string text = testing::internal::GetCapturedStdout();
+    if (failure)
+        std::rethrow_exception(failure);
+    return text;
+}
+
 inline std::string error_of(const std::function<void()> &action) {
     try {
         action();

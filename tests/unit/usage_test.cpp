@@ -44,6 +44,7 @@ TEST_F(MadeUpHost, ShowsCpusThreadsInterruptsAndCounters) {
     const Usage usage = usage_between(first, at(12), 1e6);
     EXPECT_EQ(usage.core_percent, (Figures{{"0", 25}, {"2", 100}}));
     EXPECT_DOUBLE_EQ(usage.cpu_us_per_io, 10);
+    EXPECT_DOUBLE_EQ(usage.interrupts_per_io.value(), 0.016);
     EXPECT_DOUBLE_EQ(usage.context_switches_per_second, 50);
     EXPECT_EQ(usage.counters, (Figures{{"mlx4_0/1/port_xmit_discards", 8}}));
 

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 add_subdirectory(analysis)
 
-set(parts boot fio host instructions plan run testbed
-  agent/agent agent/functions agent/initiators agent/ports agent/profile agent/storage
-  agent/targets agent/undo agent/usage bisect/bisect bisect/candidates bisect/git bisect/history
-  bisect/search)
+set(parts boot cases fio host instructions matrix plan run served testbed
+  agent/agent agent/counters agent/functions agent/initiators agent/modules agent/parameters
+  agent/ports agent/profile agent/queues agent/storage agent/targets agent/undo agent/usage
+  bisect/bisect bisect/candidates bisect/git bisect/history bisect/identity bisect/search
+  bisect/survey)
 list(TRANSFORM parts APPEND .cpp)
 add_library(bench-parts STATIC ${parts})
 target_link_libraries(bench-parts PUBLIC bench-analysis)

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
-#include <set>
+#include <span>
 #include <utility>
 
 namespace strait::bench {
@@ -21,38 +21,42 @@ std::string timestamp() {
 }
 
 std::string summary_of(const Run &run) {
-    if (run.instructions)
-        return fmt::format("{:.0f} instructions for each I/O", run.instructions->total);
-    return fmt::format("{:.0f} IOPS, {:.2f} us of the target's CPU for each", run.iops,
-                       run.hosts.at("target").cpu_us_per_io);
+    Words parts{run.instructions
+                    ? fmt::format("{:.0f} instructions for each I/O", run.instructions->total)
+                    : fmt::format("{:.0f} IOPS, {:.2f} us of the target's CPU for each", run.iops,
+                                  run.hosts.at("target").cpu_us_per_io)};
+    parts.insert(parts.end(), run.notes.begin(), run.notes.end());
+    return fmt::format("{}: {}", run.name, join(parts, "; "));
 }
 
-// Nothing if it has succeeded.
-std::optional<std::string> failure_of(const std::function<void()> &action) {
-    try {
-        action();
-        return std::nullopt;
-    } catch (const HostLost &) {
-        throw;
-    } catch (const Error &error) {
-        return error.what();
+Facts case_environment(const Setup &setup, const Load &load) {
+    Facts environment{{"STRAIT_BENCH_CASE", case_name(setup, load)}};
+    for (const auto &[key, value] : case_factors(setup, load)) {
+        std::string name = "STRAIT_BENCH_" + key;
+        std::ranges::transform(name, name.begin(), [](char letter) {
+            return letter == '.' ? '_' : static_cast<char>(std::toupper(letter));
+        });
+        environment[name] = value;
     }
+    return environment;
 }
 
 class Filler {
   public:
-    Filler(const Plan &plan, Testbed &testbed, Boot &boot,
-           const std::function<void(const std::string &)> &noted)
-        : plan_(&plan), testbed_(&testbed), boot_(&boot), noted_(&noted) {}
+    Filler(const Plan &plan, Testbed &testbed, Commands &commands, Boot &boot,
+           const Filling &filling)
+        : plan_(&plan), testbed_(&testbed), commands_(&commands), boot_(&boot), filling_(&filling),
+          old_failures_(boot.failures.size()) {}
 
     void measure_links() {
+        if (!is_wanted(kLinkCase))
+            return;
         std::set<std::string> ports;
         for (const Group &group : plan_->groups)
-            ports.insert(group.setup.port);
+            if (group.setup.kind().logs_in())
+                ports.insert(group.setup.port);
         for (const std::string &port : ports) {
-            if (const auto failure =
-                    failure_of([&] { boot_->ceilings.insert(testbed_->measure_link(port)); }))
-                fail("the link", *failure);
+            attempt({kLinkCase, ""}, [&] { boot_->ceilings.insert(testbed_->measure_link(port)); });
             testbed_->tear_down();
         }
     }
@@ -61,35 +65,77 @@ class Filler {
         const Setup &setup = step.group->setup;
         std::vector<Load> loads = step.group->loads;
         std::erase_if(loads, [&](const Load &load) {
-            return std::ranges::count(boot_->runs, case_name(setup, load), &Run::name) >
-                   step.repeat;
+            const std::string name = case_name(setup, load);
+            return !is_wanted(name) ||
+                   std::ranges::count(boot_->runs, name, &Run::name) > step.repeat;
         });
         if (loads.empty())
             return;
 
-        const auto refusal = failure_of([&] { testbed_->set_up(setup); });
+        std::optional<std::string> refusal;
         for (const Load &load : loads) {
-            const auto failure = refusal ? refusal : failure_of([&] {
-                boot_->runs.push_back(testbed_->measure(load, plan_->profile && step.repeat == 0));
-            });
-            if (failure)
-                fail(case_name(setup, load), *failure);
-            else
-                (*noted_)(boot_->runs.back().name + ": " + summary_of(boot_->runs.back()));
+            const bool measured =
+                attempt({case_name(setup, load), "", case_factors(setup, load)}, [&] {
+                    if (&load == loads.data())
+                        refusal = failure_of([&] { testbed_->set_up(*step.group); });
+                    if (refusal)
+                        throw Error("{}", *refusal);
+                    commands_->run("before", {}, case_environment(setup, load));
+                    boot_->runs.push_back(testbed_->measure(load));
+                    boot_->hosts = testbed_->facts();
+                });
+            if (measured)
+                finish(load, plan_->profile && step.repeat == 0);
         }
         testbed_->tear_down();
     }
 
   private:
-    void fail(const std::string &name, const std::string &error) {
-        boot_->failures.push_back({name, error});
-        (*noted_)(fmt::format("{} has failed: {}", name, error));
+    [[nodiscard]] bool is_wanted(const std::string &name) const {
+        return !filling_->only || filling_->only->contains(name);
+    }
+
+    // Returns whether it has succeeded. `failure` lacks only its error.
+    bool attempt(const Failure &failure, const std::function<void()> &action) {
+        std::optional<std::string> error;
+        try {
+            error = failure_of(action);
+        } catch (const HostLost &lost) {
+            conclude(failure, lost.what());
+            throw;
+        }
+        conclude(failure, error);
+        return !error;
+    }
+
+    void conclude(Failure failure, const std::optional<std::string> &error) {
+        for (Failure &earlier : std::span(boot_->failures).first(old_failures_))
+            earlier.retried = earlier.retried || earlier.name == failure.name;
+        if (!error)
+            return;
+        failure.error = *error;
+        boot_->failures.push_back(failure);
+        filling_->noted(fmt::format("{} has failed: {}", failure.name, *error));
+    }
+
+    // The run is saved first, whatever becomes of its profile.
+    void finish(const Load &load, bool with_profile) {
+        Run &run = boot_->runs.back();
+        filling_->noted(summary_of(run));
+        if (!with_profile)
+            return;
+        const std::size_t told = run.notes.size();
+        testbed_->add_profiles(load, run);
+        for (const std::string &note : std::span(run.notes).subspan(told))
+            remark(fmt::format("{}: {}", run.name, note));
     }
 
     const Plan *plan_;
     Testbed *testbed_;
+    Commands *commands_;
     Boot *boot_;
-    const std::function<void(const std::string &)> *noted_;
+    const Filling *filling_;
+    std::size_t old_failures_;
 };
 
 } // namespace
@@ -98,11 +144,12 @@ CommandFailed::CommandFailed(const std::string &name, Child &child)
     : Error("the {} command has failed with status {}: {}", name, *child.status(),
             child.last_words()) {}
 
-void Commands::run(const std::string &name, const fs::path &folder) {
+void Commands::run(const std::string &name, const fs::path &folder, Facts more_environment) {
     const auto command = plan_->commands.find(name);
     if (command == plan_->commands.end())
         return;
-    Child shell({"sh", "-c", command->second}, {false, SIGTERM, folder, environment});
+    more_environment.insert(environment.begin(), environment.end());
+    Child shell({"sh", "-c", command->second}, {false, SIGTERM, folder, more_environment});
     const int status = shell.wait(check_signals);
     log += fmt::format("--- {}: {}\n{}", name, command->second, shell.log());
     if (status != 0 && (name != "reboot" || status != kConnectionLost))
@@ -154,13 +201,12 @@ Boot begin_boot(const Testbed &testbed, const std::string &label) {
     return boot;
 }
 
-void fill_boot(const Plan &plan, Testbed &testbed, std::size_t boot_number, Boot &boot,
-               const std::function<void(const std::string &news)> &noted) {
-    boot.failures.clear();
-    Filler filler(plan, testbed, boot, noted);
+void fill_boot(const Plan &plan, Testbed &testbed, Commands &commands, Boot &boot,
+               const Filling &filling) {
+    Filler filler(plan, testbed, commands, boot, filling);
     if (plan.link && boot.ceilings.empty())
         filler.measure_links();
-    for (const Step &step : schedule(plan, boot_number))
+    for (const Step &step : schedule(plan, filling.boot_number))
         filler.take(step);
     boot.complete = true;
 }

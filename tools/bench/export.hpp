@@ -2,6 +2,8 @@
 // One set-up, as the target and the initiators have to agree on it.
 #pragma once
 
+#include <algorithm>
+
 #include "bench/plan.hpp"
 #include "common/names.hpp"
 
@@ -20,6 +22,19 @@ struct Export {
     unsigned first_port = 0;
     Words initiator_guids;    // of their ports
     std::string service_guid; // SRP's, once the target is up
+    unsigned commands = 0;    // that the deepest load keeps under way on a disk
+
+    [[nodiscard]] std::string serial() const {
+        return backstore.serial.empty() ? token : backstore.serial;
+    }
+    [[nodiscard]] std::string tgt_control() const { return std::to_string(first_port % 32768); }
+    // iSER's window of commands. The two drivers have receive buffers for so many, and tgt has
+    // its own.
+    [[nodiscard]] unsigned window() const {
+        return setup.kind().is_daemon()
+                   ? 128
+                   : std::clamp(commands, 64U, setup.kind().is_strait() ? 512U : 128U);
+    }
 
     [[nodiscard]] Endpoint endpoint() const {
         // tgtd refuses any other, since it looks at an errno that it has not cleared.

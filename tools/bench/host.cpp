@@ -13,6 +13,17 @@ HostLost::HostLost(const HostPlan &host, std::string_view why, std::string log)
     : Error("{} {}", title_of(host), why), target_(host.role == "target"),
       log_(std::make_shared<std::string>(std::move(log))) {}
 
+std::optional<std::string> failure_of(const std::function<void()> &action) {
+    try {
+        action();
+        return std::nullopt;
+    } catch (const HostLost &) {
+        throw;
+    } catch (const Error &error) {
+        return error.what();
+    }
+}
+
 Host::Host(HostPlan plan, Seconds patience)
     : plan_(std::move(plan)), transport_(plan_.command, {.piped = true, .last_signal = SIGTERM}) {
     // A login script may print something first.

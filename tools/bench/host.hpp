@@ -21,6 +21,9 @@ class HostLost : public Error {
     std::shared_ptr<const std::string> log_;
 };
 
+// Why it has failed, if it has. A lost host is more than a failure, and is thrown on.
+std::optional<std::string> failure_of(const std::function<void()> &action);
+
 class Host {
   public:
     Host(HostPlan plan, Seconds patience);

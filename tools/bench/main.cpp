@@ -19,6 +19,7 @@ class CommandLine {
         app_.require_subcommand(1);
         add_run();
         add_compare();
+        add_trend();
         add_report();
         add_bisect();
         command("agent", "What 'run' starts on each host", run_agent);
@@ -41,6 +42,12 @@ class CommandLine {
         });
     }
 
+    static void add_smallest_change(CLI::App &app, double &percent, const char *summary) {
+        app.add_option("--smallest-change", percent, summary)
+            ->capture_default_str()
+            ->check(CLI::Range(0.1, 1000.0));
+    }
+
     void add_run() {
         CLI::App *app =
             command("run", "Measure every case of a plan", [this] { return run_plan(run_); });
@@ -50,29 +57,46 @@ class CommandLine {
         app->add_option("--label", run_.label, "What is under test (default: the target's kernel)");
         app->add_option("--boots", run_.boots, "In place of the plan's number")
             ->check(CLI::Range(1, 1000));
-        app->add_flag("--resume", run_.resume, "Go on from the results that are there");
+        app->add_option("--most-boots", run_.most_boots,
+                        "Boot on, up to so many, until it is clear")
+            ->check(CLI::Range(1, 1000));
+        app->add_option("--against", run_.against, "Earlier results to compare with");
+        app->add_flag("--resume", run_.resume, "Go on from the results there, and retry failures");
         app->add_flag("--dry-run", run_.dry_run, "Only check the plan, and list its cases");
     }
 
     void add_compare() {
         CLI::App *app = command("compare", "Say whether two results differ",
                                 [this] { return run_compare(compare_); });
-        app->add_option("A", compare_.file_a, "Results, as JSON or as rows")->required();
+        app->add_option("A", compare_.file_a, "Results: ours, fio's, or rows")->required();
         app->add_option("B", compare_.file_b, "Default: the same file");
-        app->add_option("-a", compare_.choice_a,
+        app->add_option("-a", compare_.question.a,
                         "Of A, only label=NAME, or a factor like target=ib_srpt")
             ->allow_extra_args(false);
-        app->add_option("-b", compare_.choice_b, "The same for B")->allow_extra_args(false);
-        app->add_option("--metric", compare_.metrics, "Such as iops, target-cpu or instructions")
+        app->add_option("-b", compare_.question.b, "The same for B")->allow_extra_args(false);
+        app->add_option("--metric", compare_.question.metrics,
+                        "Such as iops, target-cpu or instructions")
             ->delimiter(',')
             ->allow_extra_args(false);
+        add_smallest_change(*app, compare_.question.smallest_change,
+                            "'No difference' rules out a change of so many percent");
         app->add_flag("--json", compare_.json, "Print the result as JSON");
+    }
+
+    void add_trend() {
+        CLI::App *app = command("trend", "Say how each path has moved from kernel to kernel",
+                                [this] { return run_trend(trend_); });
+        app->add_option("files", trend_.files, "Results, oldest first")->required();
+        app->add_option("--metric", trend_.metric,
+                        "Default: instructions in the lab, and else iops");
+        add_smallest_change(*app, trend_.smallest_move, "List moves of so many percent or more");
+        app->add_flag("--json", trend_.json, "Print the result as JSON");
     }
 
     void add_report() {
         CLI::App *app = command("report", "Write results out, with charts",
                                 [this] { return run_report(report_); });
-        app->add_option("files", report_.files, "Results, as JSON or as rows")->required();
+        app->add_option("files", report_.files, "Results: ours, fio's, or rows")->required();
         app->add_option("-o,--output", report_.output, "Default: standard output");
         app->add_option("--format", report_.format,
                         "html, markdown, csv, rows or svg (default: by the output's name)");
@@ -96,10 +120,8 @@ class CommandLine {
         app->add_option("--most-boots", bisect_.most_boots, "Of one candidate, for one decision")
             ->capture_default_str()
             ->check(CLI::Range(3, 1000));
-        app->add_option("--smallest-change", bisect_.smallest_percent,
-                        "Ends that are closer, in percent, do not differ")
-            ->capture_default_str()
-            ->check(CLI::Range(0.1, 1000.0));
+        add_smallest_change(*app, bisect_.smallest_percent,
+                            "Ends that are closer, in percent, do not differ");
         app->add_flag("--json", bisect_.json, "Print the result as JSON");
     }
 
@@ -107,6 +129,7 @@ class CommandLine {
                   "strait-bench"};
     RunOptions run_;
     CompareOptions compare_;
+    TrendOptions trend_;
     ReportOptions report_;
     BisectOptions bisect_;
     std::function<int()> action_;

@@ -2,47 +2,17 @@
 #include "bench/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "common/names.hpp"
-#include "common/toml.hpp"
+#include "bench/analysis/answers.hpp"
+#include "bench/matrix.hpp"
 
 namespace strait::bench {
 namespace {
 
 constexpr std::int64_t kPlanVersion = 1;
-constexpr std::size_t kMostCases = 2000;
 constexpr std::size_t kMostInitiators = 32;
 constexpr unsigned kDay = 86400;
-
-const std::vector<TargetKind> kTargets{
-    {"strait-srp", Fabric::Srp, "strait_srp"},  {"strait-iser", Fabric::Iser, "strait_iser"},
-    {"ib_srpt", Fabric::Srp, "ib_srpt"},        {"ib_isert", Fabric::Iser, "ib_isert"},
-    {"nvmet-rdma", Fabric::Nvme, "nvmet_rdma"}, {"tgt-iser", Fabric::Iser, ""}};
-
-struct Case {
-    Setup setup;
-    Load load;
-};
-
-unsigned read_count(const TomlValue &value, unsigned lowest, unsigned highest) {
-    return static_cast<unsigned>(value.number(lowest, highest));
-}
-
-// In any case, and with "_" or "-".
-std::string read_choice(const TomlValue &value, const Words &choices) {
-    const auto plain = [](std::string text) {
-        std::ranges::replace(text, '_', '-');
-        return lower(text);
-    };
-    const std::string accepted = "one of " + join(choices);
-    const std::string given = value.text(accepted);
-    auto found = std::ranges::find(choices, given);
-    if (found == choices.end())
-        found = std::ranges::find(choices, plain(given), plain);
-    if (found == choices.end())
-        value.refuse(accepted);
-    return *found;
-}
 
 // The kernel takes paths in lists that commas and newlines separate.
 std::string read_path(const TomlValue &value) {
@@ -105,15 +75,17 @@ void read_hosts(const TomlValue &file, Plan &plan) {
     if (const auto counter = target.find("counter"))
         plan.counter = read_path(*counter);
 
-    const TomlValue initiators = file.require("initiator");
-    for (const TomlValue &table : initiators.list()) {
+    const auto initiators = file.find("initiator");
+    if (!initiators)
+        return;
+    for (const TomlValue &table : initiators->list()) {
         const std::size_t number = plan.initiators.size() + 1;
         table.allow_only({"host", "command", "program", "sudo"});
         plan.initiators.push_back(
             read_host(table, number == 1 ? "initiator" : fmt::format("initiator{}", number)));
     }
     if (plan.initiators.empty() || plan.initiators.size() > kMostInitiators)
-        initiators.refuse(fmt::format("from 1 to {} tables", kMostInitiators));
+        initiators->refuse(fmt::format("from 1 to {} tables", kMostInitiators));
 }
 
 void read_disk(const TomlValue &table, Plan &plan) {
@@ -146,97 +118,67 @@ void read_disk(const TomlValue &table, Plan &plan) {
     }
 }
 
-void read_factor(const TomlValue &value, const Plan &plan, Case &item) {
-    const std::string &key = value.name();
-    Words choices;
-    if (key == "target") {
-        std::ranges::transform(kTargets, std::back_inserter(choices), &TargetKind::name);
-        item.setup.target = read_choice(value, choices);
-    } else if (key == "port") {
-        item.setup.port = value.text();
-        if (split(item.setup.port, '/').size() != 2 && !parse_endpoint(item.setup.port, 1))
-            value.refuse(R"(a port of the target like "mlx5_0/1", or its IP address)");
-    } else if (key == "backstore") {
-        for (const auto &[name, store] : plan.backstores)
-            choices.push_back(name);
-        item.setup.backstore = read_choice(value, choices);
-    } else if (key == "sessions") {
-        item.setup.sessions = read_count(value, 1, 64);
-    } else if (key == "channels") {
-        item.setup.channels = read_count(value, 0, 256);
-    } else if (key == "preset") {
-        item.setup.preset = read_choice(value, {"balanced", "latency", "throughput"});
-    } else if (key == "express") {
-        item.setup.express = value.flag();
-    } else if (key == "pattern") {
-        item.load.pattern =
-            read_choice(value, {"randread", "randwrite", "randrw", "read", "write", "rw"});
-    } else if (key == "block_size") {
-        item.load.block_size = value.size();
-        if (item.load.block_size % 512 != 0 || item.load.block_size > 16 * kMiB)
-            value.refuse(R"(a multiple of 512 up to "16M")");
-    } else if (key == "depth") {
-        item.load.depth = read_count(value, 1, 4096);
-    } else {
-        item.load.jobs = read_count(value, 1, 1024);
-    }
+void read_existing(const TomlValue &table, Plan &plan) {
+    table.allow_only({"serial", "device", "backing", "overwrite"});
+    const std::string &name = table.name();
+    if (name.empty() || name.find_first_of(" =") != std::string::npos || printable(name) != name ||
+        std::ranges::count(target_kinds(), lower(name), &TargetKind::name) != 0)
+        throw Error("{}: an existing target needs one word of its own for a name, and not '{}'",
+                    table.where(), printable(name));
+    const auto device = table.find("device");
+    const auto backing = table.find("backing");
+    const auto overwrite = table.find("overwrite");
+    const TomlValue serial = table.require("serial");
+    if (serial.text().empty() || printable(serial.text()) != serial.text())
+        serial.refuse("the disk's serial number, as 'lsblk -o NAME,SERIAL' shows it");
+    plan.existing[name] = {name,
+                           "existing",
+                           backing ? read_path(*backing) : "",
+                           0,
+                           overwrite && overwrite->flag(),
+                           serial.text(),
+                           device ? read_path(*device) : ""};
 }
 
-// Cases that differ only in what means nothing to their target are one case.
-void add_case(Case item, const TomlValue &matrix, Plan &plan) {
-    const TargetKind &kind = find_target(item.setup.target);
-    if (kind.fabric == Fabric::Iser)
-        item.setup.channels = 0;
-    if (!kind.is_strait()) {
-        item.setup.preset = Setup().preset;
-        item.setup.express = true;
-    }
-    if (const Backstore &store = plan.backstores.at(item.setup.backstore);
-        item.load.writes() && !store.writable)
-        throw Error("{}: {} would destroy the data on {}; if that is meant, say 'overwrite = true' "
-                    "for the disk '{}'",
-                    matrix.where(), item.load.pattern, store.path, printable(store.name));
-
-    auto group = std::ranges::find(plan.groups, item.setup, &Group::setup);
-    if (group == plan.groups.end())
-        group = plan.groups.insert(group, {item.setup, {}});
-    if (std::ranges::count(group->loads, item.load) == 0)
-        group->loads.push_back(item.load);
+Words read_words(const TomlValue &values) {
+    Words words;
+    for (const TomlValue &value : values.list())
+        words.push_back(value.text());
+    return words;
 }
 
-void read_matrix(const TomlValue &matrix, Plan &plan) {
-    matrix.allow_only(kFactors);
-    static_cast<void>(matrix.require("target"));
-
-    std::vector<Case> cases(1);
-    for (const std::string &key : kFactors) {
-        const auto factor = matrix.find(key);
-        if (!factor)
-            continue;
-        const std::vector<TomlValue> values = factor->list();
-        if (values.empty())
-            throw Error("{}: {} is an empty list", factor->where(), key);
-        if (plan.cases() + cases.size() * values.size() > kMostCases)
-            throw Error("{}: a plan can have at most {} cases", factor->where(), kMostCases);
-        std::vector<Case> product;
-        for (const Case &item : cases)
-            for (const TomlValue &value : values)
-                read_factor(value, plan, product.emplace_back(item));
-        cases = std::move(product);
+// It is put to made-up results, so that a slip does not show only after hours of boots.
+void read_question(const TomlValue &table, Plan &plan) {
+    table.allow_only({"a", "b", "metric", "smallest_change"});
+    Question question{read_words(table.require("a")), read_words(table.require("b"))};
+    if (const auto names = table.find("metric"))
+        question.metrics = read_words(*names);
+    if (const auto smallest = table.find("smallest_change")) {
+        question.smallest_change = smallest->node().value<double>().value_or(0);
+        if (std::isnan(question.smallest_change) || question.smallest_change < 0.1 ||
+            question.smallest_change > 1000)
+            smallest->refuse("a percentage from 0.1 to 1000");
     }
-    for (const Case &item : cases)
-        add_case(item, matrix, plan);
+    try {
+        const Results outline = plan.outline();
+        if (answer(question, outline, outline).rows.empty())
+            throw Error("a and b have no case in common");
+    } catch (const Error &error) {
+        throw Error("{}: {}", table.where(), error.what());
+    }
+    plan.questions.push_back(std::move(question));
 }
 
 void read_run(const TomlValue &table, Plan &plan) {
-    table.allow_only({"boots", "repeats", "seconds", "ios", "warm_up_seconds", "warm_up_ios",
-                      "steady_seconds", "engine", "profile", "link", "timeout", "boot_timeout",
-                      "first_port"});
+    table.allow_only({"boots", "most_boots", "fio", "repeats", "seconds", "ios", "warm_up_seconds",
+                      "warm_up_ios", "steady_seconds", "engine", "profile", "link", "timeout",
+                      "boot_timeout", "first_port"});
     const auto count = [&](const char *key, unsigned &into, unsigned lowest, unsigned highest) {
         if (const auto value = table.find(key))
             into = read_count(*value, lowest, highest);
     };
     count("boots", plan.boots, 1, 1000);
+    count("most_boots", plan.most_boots, plan.boots, 1000);
     count("repeats", plan.repeats, 1, 1000);
     count("seconds", plan.length.seconds, 1, kDay);
     count("ios", plan.length.ios, 1, INT32_MAX);
@@ -255,6 +197,9 @@ void read_run(const TomlValue &table, Plan &plan) {
 
     if (const auto engine = table.find("engine"))
         plan.engine = read_choice(*engine, {"libaio", "io_uring"});
+    if (const auto options = table.find("fio"))
+        for (const TomlValue &option : options->entries())
+            read_fio_option(option, plan.fio);
     if (const auto profile = table.find("profile"))
         plan.profile = profile->flag();
     if (const auto link = table.find("link"))
@@ -263,44 +208,23 @@ void read_run(const TomlValue &table, Plan &plan) {
 
 } // namespace
 
-const TargetKind &find_target(std::string_view name) {
-    const auto found = std::ranges::find(kTargets, name, &TargetKind::name);
-    if (found == kTargets.end())
-        throw Error("there is no target '{}'", printable(name));
-    return *found;
+const Backstore &Plan::disk_of(const Setup &setup) const {
+    return setup.kind().fabric == Fabric::Existing ? existing.at(setup.target)
+                                                   : backstores.at(setup.backstore);
 }
 
-Facts case_factors(const Setup &setup, const Load &load) {
-    Facts factors{{"target", setup.target},
-                  {"backstore", setup.backstore},
-                  {"sessions", std::to_string(setup.sessions)},
-                  {"pattern", load.pattern},
-                  {"block_size", format_size(load.block_size)},
-                  {"depth", std::to_string(load.depth)},
-                  {"jobs", std::to_string(load.jobs)}};
-    if (!setup.port.empty())
-        factors["port"] = setup.port;
-    if (setup.channels != 0)
-        factors["channels"] = std::to_string(setup.channels);
-    if (find_target(setup.target).is_strait()) {
-        factors["preset"] = setup.preset;
-        factors["express"] = setup.express ? "true" : "false";
+Results Plan::outline() const {
+    Results results{title, text, {{}}, questions, "the plan"};
+    for (const Group &group : groups) {
+        for (const Load &load : group.loads) {
+            Run &run = results.boots[0].runs.emplace_back();
+            run.name = case_name(group.setup, load);
+            run.factors = case_factors(group.setup, load);
+            for (const Metric &metric : metrics())
+                metric.set(run, 1);
+        }
     }
-    return factors;
-}
-
-std::string case_name(const Setup &setup, const Load &load) {
-    std::string name = fmt::format("{} {} {} depth={}", setup.target, load.pattern,
-                                   format_size(load.block_size), load.depth);
-    Setup plain_setup;
-    plain_setup.target = setup.target;
-    Load plain_load = load;
-    plain_load.jobs = 1;
-    Facts plain = case_factors(plain_setup, plain_load);
-    for (const auto &[key, value] : case_factors(setup, load))
-        if (plain[key] != value)
-            name += fmt::format(" {}={}", key, value);
-    return name;
+    return results;
 }
 
 std::size_t Plan::cases() const {
@@ -316,8 +240,8 @@ Plan parse_plan(const std::string &text, const std::string &file) {
     if (const TomlValue version = root.require("version");
         version.node().value_exact<std::int64_t>() != kPlanVersion)
         version.refuse(fmt::format("{} for this strait-bench", kPlanVersion));
-    root.allow_only(
-        {"version", "title", "target", "initiator", "disk", "matrix", "run", "commands"});
+    root.allow_only({"version", "title", "target", "initiator", "disk", "existing", "matrix",
+                     "compare", "run", "commands"});
 
     Plan plan;
     plan.text = text;
@@ -332,15 +256,22 @@ Plan parse_plan(const std::string &text, const std::string &file) {
     if (const auto disks = root.find("disk"))
         for (const TomlValue &disk : disks->entries())
             read_disk(disk, plan);
+    if (const auto targets = root.find("existing"))
+        for (const TomlValue &target : targets->entries())
+            read_existing(target, plan);
     for (const TomlValue &matrix : root.require("matrix").list())
         read_matrix(matrix, plan);
     if (plan.groups.empty())
         root.require("matrix").refuse("a table, or several");
 
+    if (const auto questions = root.find("compare"))
+        for (const TomlValue &question : questions->list())
+            read_question(question, plan);
     if (const auto run = root.find("run"))
         read_run(*run, plan);
     if (const auto commands = root.find("commands")) {
-        commands->allow_only({"build", "install", "reboot", "recover", "log"});
+        commands->allow_only(
+            {"build", "install", "reboot", "identify", "before", "recover", "log"});
         for (const TomlValue &command : commands->entries())
             plan.commands[command.name()] = command.text("a shell command in quotes");
     }

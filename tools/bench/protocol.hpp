@@ -16,10 +16,10 @@ namespace strait::bench {
 constexpr std::string_view kGreeting = "strait-bench agent ";
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, target, port, backstore, sessions, channels, preset,
-                                   express)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Backstore, name, kind, path, size, writable)
+                                   express, initiators, parameters, initiator_parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Backstore, name, kind, path, size, writable, serial, device)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Export, setup, backstore, token, address, first_port,
-                                   initiator_guids, service_guid)
+                                   initiator_guids, service_guid, commands)
 
 // Before 3.12, those macros serve only the library's plain type.
 inline Json encode(const Export &shared) {

@@ -21,12 +21,16 @@ struct HostFacts {
     Facts system;
     // By port, such as "mlx5_0/1": "type", "firmware", "rate", "link_layer", "numa_node".
     std::map<std::string, Facts> ports;
+    Facts builds; // the build IDs of "vmlinux", and of each module that was loaded during a case
 };
 
+// That a run keeps of a host, unless it has more CPUs.
+constexpr std::size_t kMostThreads = 24;
+
 struct ThreadUsage {
-    std::string name;   // a kworker's has its workqueue: "kworker/3:1H-ib-comp-wq"
-    unsigned cpu = 0;   // where it last ran
-    double percent = 0; // of one CPU
+    std::string name;            // a kworker's has its workqueue: "kworker/3:1H-ib-comp-wq"
+    std::optional<unsigned> cpu; // where it last ran; fio does not say
+    double percent = 0;          // of one CPU
 };
 
 struct Vector {
@@ -41,6 +45,7 @@ struct Usage {
     std::vector<ThreadUsage> threads; // the busiest first
     std::vector<Vector> interrupts;   // the adapters' vectors, idle ones too
     double cpu_us_per_io = 0;
+    std::optional<double> interrupts_per_io; // if the adapters' vectors are known
     double context_switches_per_second = 0;
     Figures counters; // how much the adapters' counters rose, such as "mlx5_0/1/out_of_buffer"
     Figures profile;  // perf's samples by stack, which is written "thread;outer;inner"
@@ -60,9 +65,11 @@ struct Run {
     // Runs of one name are repeats of one case: "strait-srp randread 4k depth=32". It tells the
     // case's factors, but for those that have their default.
     std::string name;
-    // Of kFactors, those that mean something to this target.
+    // Those that mean something to this target. An imported run has a "path".
     Facts factors;
     std::string disk; // as the first initiator calls it, such as "sdb"
+    std::string port; // the target's, such as "mlx5_0/1"
+    double ios = 0;
     double iops = 0;
     double kib_per_second = 0;
     double milliseconds = 0;
@@ -70,12 +77,17 @@ struct Run {
     std::optional<bool> steady; // whether the warm-up ended in a steady state, if fio looked
     std::map<std::string, Usage> hosts; // by role: "target", "initiator", "initiator2" and so on
     std::optional<Instructions> instructions;
+    Figures served; // what the target itself has counted: "commands", and perhaps "bytes"
+    std::optional<unsigned> queue_depth; // the commands that the queues let be under way on a disk
+    Words notes;                         // what has gone amiss beside the figures
 };
 
 // A run that gave no figures.
 struct Failure {
     std::string name;
     std::string error;
+    Facts factors{};
+    bool retried = false; // a later run, or a later failure, stands for it
 };
 
 // The runs between two reboots. They share luck, so this is the unit of repetition.
@@ -89,29 +101,33 @@ struct Boot {
     std::vector<Run> runs;
     std::vector<Failure> failures;
     bool complete = true; // every run of the plan was tried
+    bool retry = false;   // it has only cases that failed earlier, and is none of the plan's boots
+};
+
+constexpr double kSmallestChange = 5; // percent
+
+// Whether B differs from A. Each side is chosen by words of KEY=VALUE.
+struct Question {
+    Words a;
+    Words b;
+    Words metrics{};                          // none for the leading ones
+    double smallest_change = kSmallestChange; // that matters, in percent
 };
 
 struct Results {
     std::string title;
     std::string plan; // its text
     std::vector<Boot> boots;
+    std::vector<Question> questions{}; // the plan's
+    std::string file{};                // for messages; it is not saved
 };
 
-// A number that a run may have.
-struct Metric {
-    std::string name;  // as on the command line
-    std::string title; // for people, with its unit
-    bool more_is_better;
-    std::optional<double> (*of)(const Run &run);
-};
-
-// "iops", "bandwidth", "latency", "latency-p99", "target-cpu", "initiator-cpu", "instructions".
-const std::vector<Metric> &metrics();
-const Metric &find_metric(std::string_view name);
-
-// strait-bench's JSON, or semicolon rows.
+// strait-bench's JSON or CSV, fio's JSON or terse lines, or rows.
 Results parse_results(const std::string &text, const std::string &file);
+// A folder stands for all of its files.
 Results load_results(const fs::path &path);
+// Two files with one label are two experiments, and not repeats, so each gets its file's name too.
+Results load_all(const Words &files);
 // Replaces the file in one step.
 void save_results(const Results &results, const fs::path &path);
 

@@ -10,7 +10,9 @@ struct RunOptions {
     std::string plan;
     std::string output;
     std::string label;
-    unsigned boots = 0; // the plan's
+    std::string against;     // results to compare with, in place of the plan's questions
+    unsigned boots = 0;      // the plan's
+    unsigned most_boots = 0; // likewise
     bool resume = false;
     bool dry_run = false;
 };

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "bench/protocol.hpp"
+#include "bench/served.hpp"
 
 namespace strait::bench {
 namespace {
@@ -13,10 +14,19 @@ namespace {
 constexpr Seconds kPatienceAfterLoss{20};
 // How long a job may take beyond its time before the target is asked whether it has had an oops.
 constexpr Seconds kOopsInterval{30};
+// A protocol may keep a command or two for itself.
+constexpr double kNearlyAsDeep = 0.95;
 
 std::string random_token() {
     std::random_device random;
     return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+void add_threads(const std::vector<ThreadUsage> &more, Usage &usage) {
+    const std::size_t most = std::max(kMostThreads, usage.core_percent.size());
+    std::ranges::copy(more, std::back_inserter(usage.threads));
+    std::ranges::stable_sort(usage.threads, std::greater(), &ThreadUsage::percent);
+    usage.threads.resize(std::min(usage.threads.size(), most));
 }
 
 } // namespace
@@ -41,6 +51,8 @@ std::map<std::string, HostFacts> Testbed::facts() const {
     std::map<std::string, HostFacts> all;
     for (const Host &host : hosts_)
         all[host.plan().role] = host.facts();
+    for (const auto &[role, builds] : builds_)
+        all[role].builds = builds;
     return all;
 }
 
@@ -68,92 +80,165 @@ Json Testbed::call(Host &host, const char *operation, Json arguments, unsigned m
 }
 
 std::map<std::string, Json> Testbed::call_all(const char *operation, const Json &arguments) {
-    for (Host &host : hosts_)
-        host.send(operation, arguments);
+    for (Host *host : at_work_)
+        host->send(operation, arguments);
     std::map<std::string, Json> results;
-    for (Host &host : hosts_)
-        results[host.plan().role] = host.receive(Seconds(plan_->timeout), [this] { watch(); });
+    for (Host *host : at_work_)
+        results[host->plan().role] = host->receive(Seconds(plan_->timeout), [this] { watch(); });
     return results;
 }
 
-void Testbed::attach(std::size_t number, const std::string &address) {
-    disks_.push_back(
-        call(initiator(number), "attach", {{"export", encode(export_)}, {"initiator", number}}));
-    if (plan_->initiators.size() > 1)
-        fio_servers_.push_back(
-            call(initiator(number), "fio server",
-                 {{"address", address}, {"port", plan_->first_port + kFioPorts + number}}));
+Host &Testbed::host_of(const Worker &worker) {
+    return *std::ranges::find(hosts_, worker.role,
+                              [](const Host &host) { return host.plan().role; });
 }
 
-void Testbed::set_up(const Setup &setup) {
+// fio needs a server, at `address`, if there are several initiators.
+void Testbed::attach(Host &host, std::size_t number, const std::string &address) {
+    const Json found = call(host, "attach", {{"export", encode(export_)}, {"initiator", number}});
+    workers_.push_back({host.plan().role, found.at("disks"), found.at("bytes"),
+                        &host == &target() && export_.backstore.kind == "file"});
+    if (at_work_.size() > 2)
+        workers_.back().server =
+            call(host, "fio server",
+                 {{"address", address}, {"port", plan_->first_port + kFioPorts + number}});
+}
+
+// While the set-up's modules are loaded.
+void Testbed::note_builds() {
+    for (const auto &[role, builds] : call_all("builds", {}))
+        builds_[role].merge(builds.get<Facts>());
+}
+
+void Testbed::set_up(const Group &group) {
+    const Setup &setup = group.setup;
+    const bool local = setup.kind().fabric == Fabric::Local;
     is_set_up_ = true;
     watch_for_oops();
     export_ = {setup,
-               plan_->backstores.at(setup.backstore),
+               plan_->disk_of(setup),
                random_token(),
-               call(target(), "port", {{"port", setup.port}}).at("address"),
+               "",
                plan_->first_port,
                {},
-               {}};
-    Words addresses;
-    for (std::size_t i = 0; i < plan_->initiators.size(); i++) {
-        const Json route = call(initiator(i), "route", {{"address", export_.address}});
-        export_.initiator_guids.push_back(route.at("guid"));
-        addresses.push_back(route.at("address"));
+               {},
+               std::ranges::max(group.loads, {}, &Load::commands).commands()};
+    at_work_ = {&target()};
+    for (std::size_t i = 0;
+         !local && i < (setup.initiators != 0 ? setup.initiators : plan_->initiators.size()); i++)
+        at_work_.push_back(&initiator(i));
+
+    Words addresses(at_work_.size() - 1);
+    if (setup.kind().logs_in() || addresses.size() > 1) {
+        const Json port = call(target(), "port", {{"port", setup.port}});
+        port_ = setup.kind().logs_in() ? port.at("name").get<std::string>() : "";
+        export_.address = port.at("address");
+        for (std::size_t i = 0; i < addresses.size(); i++) {
+            const Json route = call(initiator(i), "route", {{"address", export_.address}});
+            export_.initiator_guids.push_back(route.at("guid"));
+            addresses[i] = route.at("address");
+        }
     }
 
     export_.service_guid = call(target(), "serve", {{"export", encode(export_)}});
+    if (local)
+        attach(target(), 0, "");
     for (std::size_t i = 0; i < addresses.size(); i++)
-        attach(i, addresses[i]);
-    if (!plan_->counter.empty())
-        counter_.emplace(plan_->counter, call(target(), "functions",
-                                              {{"daemon", find_target(setup.target).is_daemon()}}));
+        attach(initiator(i), i, addresses[i]);
+    note_builds();
+    // It tells the target's work from all else by where that starts, and fio's starts elsewhere.
+    if (!plan_->counter.empty() && !local)
+        counter_.emplace(plan_->counter,
+                         call(target(), "functions", {{"daemon", setup.kind().is_daemon()}}));
+}
+
+unsigned Testbed::prepare_disks(const Load &load) {
+    unsigned depth = load.commands();
+    if (export_.setup.kind().fabric == Fabric::Iser)
+        depth = std::min(depth, export_.window());
+    for (const Worker &worker : workers_)
+        if (const unsigned limit = call(host_of(worker), "prepare disks",
+                                        {{"writes", load.writes()}, {"jobs", load.jobs}});
+            limit != 0)
+            depth = std::min(depth, limit);
+    return depth;
+}
+
+Figures Testbed::served() {
+    return call(target(), "served", {});
 }
 
 FioReport Testbed::run_fio(const Load &load, Phase phase) {
     Json jobs = Json::array();
-    for (std::size_t i = 0; i < disks_.size(); i++) {
-        jobs.push_back({{"text", fio_job(*plan_, load, phase, disks_[i])}});
-        if (!fio_servers_.empty())
-            jobs.back()["server"] = fio_servers_[i];
+    for (std::size_t i = 0; i < workers_.size(); i++) {
+        jobs.push_back({{"text", fio_job(*plan_, load, phase, workers_, i)}});
+        if (!workers_[i].server.empty())
+            jobs.back()["server"] = workers_[i].server;
     }
     const Length &length = phase == Phase::WarmUp ? plan_->warm_up : plan_->length;
     const unsigned seconds = length.ios != 0 ? 0 : length.seconds;
     next_oops_check_ = Clock::now() + Seconds(seconds) + kOopsInterval;
-    return read_fio_report(
-        call(initiator(0), "fio", {{"jobs", jobs}, {"read_only", !load.writes()}}, seconds));
+    return read_fio_report(call(host_of(workers_.front()), "fio",
+                                {{"jobs", jobs}, {"read_only", !load.writes()}}, seconds));
 }
 
 // The warm-up is a run of its own, so that the window holds exactly the I/Os that are counted.
-// So is the profile, which would disturb the figures.
-Run Testbed::measure(const Load &load, bool with_profile) {
-    call_all("check disks", {});
+Run Testbed::measure(const Load &load) {
     std::optional<bool> steady;
-    if (plan_->warm_up.seconds != 0 || plan_->warm_up.ios != 0)
+    if (plan_->warm_up.seconds != 0 || plan_->warm_up.ios != 0) {
+        prepare_disks(load);
         steady = run_fio(load, Phase::WarmUp).run.steady;
+    }
 
-    call_all("check disks", {});
+    const unsigned depth = prepare_disks(load);
+    Figures before = served();
     call_all("open window", {});
     if (counter_)
         counter_->start();
-    auto [run, ios] = run_fio(load, Phase::Measurement);
+    auto [run, threads] = run_fio(load, Phase::Measurement);
     if (counter_)
-        run.instructions = counter_->stop(ios);
-    for (const auto &[role, usage] : call_all("close window", {{"ios", ios}}))
-        usage.get_to(run.hosts[role]);
+        run.instructions = counter_->stop(run.ios);
+    for (const auto &[role, usage] : call_all("close window", {{"ios", run.ios}}))
+        add_threads(threads[role], usage.get_to(run.hosts[role]));
+    for (const auto &[unit, total] : served())
+        run.served[unit] = total - before[unit];
+    check_served(run, load, workers_.size() * workers_.front().disks.size());
 
-    if (with_profile) {
-        call_all("start profile", {});
-        call_all("check disks", {});
-        run_fio(load, Phase::Measurement);
-        for (const auto &[role, stacks] : call_all("end profile", {}))
-            stacks.get_to(run.hosts[role].profile);
-    }
     run.name = case_name(export_.setup, load);
     run.factors = case_factors(export_.setup, load);
-    run.disk = disks_.front().front();
+    run.disk = fs::path(workers_.front().disks.front()).filename();
+    run.port = port_;
     run.steady = steady;
+    run.queue_depth = depth;
+    if (depth < kNearlyAsDeep * load.commands())
+        run.notes.push_back(fmt::format("the queues let only {} of {} commands be under way", depth,
+                                        load.commands()));
+    if (run.served.empty())
+        run.notes.emplace_back("the target has no counter to check the figures against");
     return run;
+}
+
+// In a run of its own, since perf would disturb the figures.
+void Testbed::add_profiles(const Load &load, Run &run) {
+    const auto noting = [&](const std::function<void()> &action) {
+        const auto failure = failure_of(action);
+        if (failure)
+            run.notes.push_back("no profile: " + *failure);
+        return !failure;
+    };
+    std::vector<Host *> recording;
+    for (Host *host : at_work_)
+        if (noting([&] { call(*host, "start profile", {}); }))
+            recording.push_back(host);
+    const bool loaded = !recording.empty() && noting([&] {
+        prepare_disks(load);
+        run_fio(load, Phase::Measurement);
+    });
+    for (Host *host : recording)
+        noting([&] {
+            const Figures stacks = call(*host, "end profile", {});
+            run.hosts[host->plan().role].profile = loaded ? stacks : Figures();
+        });
 }
 
 std::pair<std::string, Figures> Testbed::measure_link(const std::string &port) {
@@ -179,8 +264,8 @@ std::pair<std::string, Figures> Testbed::measure_link(const std::string &port) {
 void Testbed::tear_down() {
     is_set_up_ = false;
     counter_.reset();
-    disks_.clear();
-    fio_servers_.clear();
+    port_.clear();
+    workers_.clear();
 
     std::exception_ptr first_failure;
     for (Host &host : hosts_ | std::views::reverse) {

@@ -28,10 +28,11 @@ struct Destination {
 struct SrpLogin {
     Port from;
     Destination to;
-    std::string guid;       // the target's service GUID, as 16 hex digits
-    unsigned channels = 0;  // 0 for the initiator's choice
-    unsigned timeout = 0;   // seconds; 0 for as long as the connection manager tries
-    std::uint16_t pkey = 0; // only on an InfiniBand path
+    std::string guid;        // the target's service GUID, as 16 hex digits
+    unsigned channels = 0;   // 0 for the initiator's choice
+    unsigned timeout = 0;    // seconds; 0 for as long as the connection manager tries
+    std::uint16_t pkey = 0;  // only on an InfiniBand path
+    unsigned queue_size = 0; // commands under way, as far as the target grants; 0 for ib_srp's 62
 
     // Returns the SCSI hosts of that target that have appeared, such as "host3".
     [[nodiscard]] Words add_session(const Machine &machine, std::uint64_t initiator_ext) const;

@@ -76,9 +76,10 @@ Words SrpLogin::add_session(const Machine &machine, std::uint64_t initiator_ext)
     const Words before = list_names(machine.classes() / "srp_host");
     add_target(machine.classes() / "infiniband_srp" /
                    fmt::format("srp-{}-{}", from.adapter, from.number) / "add_target",
-               fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x},{3}{4}", guid, path,
+               fmt::format("id_ext={0},ioc_guid={0},{1},initiator_ext={2:x},{3}{4}{5}", guid, path,
                            initiator_ext, kSegments,
-                           channels != 0 ? fmt::format(",ch_count={}", channels) : ""),
+                           channels != 0 ? fmt::format(",ch_count={}", channels) : "",
+                           queue_size != 0 ? fmt::format(",queue_size={}", queue_size) : ""),
                {initiator_ext, from.gid.low}, *this);
 
     Words hosts = list_names(machine.classes() / "srp_host");

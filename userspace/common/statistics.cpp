@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
 namespace strait {
@@ -13,11 +14,11 @@ namespace {
 namespace policies = boost::math::policies;
 
 // Where there is no quantile, the answer is NaN or infinity, and so no difference is significant.
-using StudentsT = boost::math::students_t_distribution<
-    double, policies::policy<policies::domain_error<policies::ignore_error>,
-                             policies::overflow_error<policies::ignore_error>,
-                             policies::evaluation_error<policies::ignore_error>,
-                             policies::promote_double<false>>>;
+using Policy = policies::policy<policies::domain_error<policies::ignore_error>,
+                                policies::overflow_error<policies::ignore_error>,
+                                policies::evaluation_error<policies::ignore_error>,
+                                policies::promote_double<false>>;
+using StudentsT = boost::math::students_t_distribution<double, Policy>;
 
 } // namespace
 
@@ -36,6 +37,11 @@ double variance(std::span<const double> values) {
 double median(std::vector<double> values) {
     std::ranges::sort(values);
     return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
+}
+
+double chance_of_at_most(double heads, double tosses) {
+    return cdf(boost::math::binomial_distribution<double, Policy>(tosses, 0.5),
+               std::min(heads, tosses));
 }
 
 double Difference::margin(double risk) const {

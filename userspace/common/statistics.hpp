@@ -12,6 +12,9 @@ double mean(std::span<const double> values);
 double variance(std::span<const double> values);
 double median(std::vector<double> values);
 
+// The chance that a fair coin shows heads no more often than that.
+double chance_of_at_most(double heads, double tosses);
+
 struct Ratio {
     double value = 1;
     double low = 1;

@@ -16,7 +16,7 @@ in_tree() {
 
 # plant STATEMENT: on the path of every command.
 plant() {
-	sed -i "s/^\tverdict = check_request(task, &rw);/\t$1\n&/" "$TREE/$LANE"
+	sed -i "s/^\t\trefusal = check_request(io->task, &rw);/\t\t$1\n&/" "$TREE/$LANE"
 	says "$1" in_tree diff
 }
 
@@ -31,11 +31,12 @@ write_history() {
 	for ((i = 0; i <= 16; i++)); do
 		case $i in
 		8) plant 'this does not build;' ;;
-		9) sed -i '/this does not build/d' "$TREE/$LANE" && plant 'BUG_ON(task);' ;;
-		10) sed -i '/BUG_ON(task)/d' "$TREE/$LANE" ;;
+		9) sed -i '/this does not build/d' "$TREE/$LANE" && plant 'BUG_ON(io);' ;;
+		10) sed -i '/BUG_ON(io)/d' "$TREE/$LANE" ;;
 		12) plant 'asm volatile(".rept 525; nop; .endr");' ;;
 		esac
 		echo "$i" >"$TREE/number"
+		((i == 2)) || echo "MODULE_INFO(commit_$i, \"\");" >>"$TREE/drivers/strait/core/main.c"
 		in_tree add .
 		in_tree commit -qm "Commit $i"
 		in_tree tag "c$i"
@@ -96,6 +97,12 @@ finds_nothing() {
 		-a "label=$(in_tree rev-parse c0)" -b "label=$(in_tree rev-parse c1)"
 }
 
+# Commit 2 changes no code.
+same_modules() {
+	complains 'have run the very same kernel and modules' eval '(bisect c1 c2)'
+}
+
 add_case "a slowdown is found among 16 commits, past two broken ones and an interruption" finds_the_culprit
 add_case "two builds of the same code do not differ" finds_nothing
+add_case "ends that run the same modules are refused" same_modules
 run_cases make_history

@@ -39,6 +39,42 @@ two_initiators() {
 	nothing_is_left
 }
 
+# sample PLAN: one of tests/samples/bench.
+sample() {
+	initiator rm -f /tmp/results.json
+	leaves_settings initiator strait-bench run "/src/tests/samples/bench/$1.toml" --output /tmp/results.json
+	initiator cat /tmp/results.json >"$WORK/results.json"
+}
+
+every_session_counts() {
+	sample two-initiators-two-sessions
+	holds "$WORK/results.json" "[r['ios'] for r in runs] == [600, 1200] and
+		all(r['ios'] <= r['served']['commands'] < r['ios'] + 20 for r in runs)"
+}
+
+driver_was_loaded() {
+	target load_module strait_srp
+	trap 'target rmdir "$LIO/srpt"; target rmmod strait_srp strait' EXIT
+	target mkdir "$LIO/srpt"
+	sample srp-already-loaded
+	holds "$WORK/results.json" 'len(runs) == 2'
+}
+
+deep_queues() {
+	sample deep-queue
+	holds "$WORK/results.json" "len(runs) == 3 and all(r['queue_depth'] >= 127 and
+		(r['queue_depth'] >= 250 or f'only {r[\"queue_depth\"]} of 256' in r['notes'][0]) for r in runs)"
+}
+
+nothing_merges() {
+	sample sequential
+	holds "$WORK/results.json" "len(runs) == 4 and all(2000 <= r['served']['commands'] < 2020 for r in runs)"
+}
+
 add_case "a host that is down, or lacks the program, is named" bad_hosts
 add_case "two local initiators, and a target over ssh" two_initiators
+add_case "every session of every initiator is counted" every_session_counts
+add_case "a driver that was loaded is left as it was" driver_was_loaded
+add_case "a queue is as deep as the plan says, or the run says how deep" deep_queues
+add_case "sequential I/O is not merged" nothing_merges
 run_cases start_ssh

@@ -25,6 +25,22 @@ runs = [run for boot in j['boots'] for run in boot['runs']]
 sys.exit(not ($2))" "$1" || fail "not true of $1: $2"
 }
 
+# All of configfs, the storage modules' parameters, and the initiator's queues.
+settings() {
+	local queues='/sys/block/*/queue/{scheduler,nomerges,nr_requests}'
+	local parameters='/sys/module/{strait*,ib_srpt,ib_isert,nvmet*,target_core_mod}/parameters'
+	target find /sys/kernel/config -mindepth 1 | sort
+	target eval "grep -rs '' $LIO/srpt/discovery_auth $parameters $queues /dev/null || true" | sort
+	initiator eval "grep -s '' $queues /dev/null || true"
+}
+
+# leaves_settings COMMAND...
+leaves_settings() {
+	settings >"$WORK/settings"
+	"$@"
+	settings | diff "$WORK/settings" - || fail "the hosts are not as they were"
+}
+
 nothing_is_left() {
 	target eval "none '$LIO/*/*/strait-bench-*' && none '/sys/kernel/config/n*/*strait-bench*'"
 	target eval "none '/sys/kernel/config/nvmet/*/*' && none '/run/strait-bench/*/undo'"

@@ -29,7 +29,9 @@ every_target() {
 		target = ["strait-srp", "ib_srpt", "strait-iser", "ib_isert", "nvmet-rdma", "tgt-iser"]
 		pattern = "randrw"
 		sessions = 2'
-	says '6 runs are in' bench
+	leaves_settings says '6 runs are in' bench
+	holds "$RESULTS" "all(r['ios'] == 200 <= r['served']['commands'] and not r['notes'] and
+		any(t['name'].startswith('fio on ') for t in r['hosts']['initiator']['threads']) for r in runs)"
 	holds "$RESULTS" "len({r['factors']['target'] for r in runs}) == 6 and all(
 		r['iops'] > 0 and r['latency_us']['p99'] >= r['latency_us']['p50'] > 0 and
 		len(h['core_percent']) == 2 and h['counters']['$TARGET_DEVICE/$TARGET_PORT/rcvd_pkts'] >= 200 and
@@ -114,11 +116,18 @@ resumes() {
 	nothing_is_left
 }
 
-interrupted() {
+interrupt() {
 	start_two_runs
 	kill -TERM "$RUNNING"
 	kill -CONT "$RUNNING"
 	! wait "$RUNNING" || fail "the run has succeeded"
+}
+
+# The driver that had to make way comes back as it was loaded.
+interrupted() {
+	target modprobe ib_srpt srpt_srq_size=512
+	trap 'target rmmod ib_srpt' EXIT
+	leaves_settings interrupt
 	nothing_is_left
 	resumes
 }
@@ -135,6 +144,66 @@ lost_host() {
 	resumes
 }
 
+parameters() {
+	target load_module strait_srp
+	trap 'target rmmod strait_srp strait' EXIT
+	target put /sys/module/strait/parameters/moderation_us 7
+	initiator modprobe ib_srp
+	echo ". tools/lab/remote.sh; target get /sys/module/strait_srp/parameters/srp_max_req_size >>$WORK/seen" >"$WORK/before"
+	plan "$ONCE" "commands.before = 'bash $WORK/before'
+		[matrix]
+		target = 'strait-srp'
+		preset = 'latency'
+		parameter.strait_srp.srp_max_req_size = [8400, 9000]
+		parameter.strait.moderation_count = 3
+		initiator_parameter.ib_srp.register_always = false"
+	leaves_settings says '2 runs are in' bench
+	expect '8400 9000' xargs <"$WORK/seen"
+	expect Y initiator get /sys/module/ib_srp/parameters/register_always
+
+	plan "$ONCE" "matrix = { target = 'strait-srp', parameter.strait.no_such = 1 }"
+	leaves_settings complains 'strait shows no parameter no_such' bench
+}
+
+local_baseline() {
+	plan "$ONCE" "disk.file = { folder = '/dev/shm', size = '16M' }
+		disk.kept.device = '$DISK_512'
+		matrix = { target = 'local', backstore = ['null', 'kept', 'file'], pattern = 'read', jobs = 2 }"
+	leaves_settings says '3 runs are in' bench
+	holds "$RESULTS" "[r['served'].get('commands') for r in runs] == [200, 200, None] and
+		all(set(r['hosts']) == {'target'} for r in runs) and 'no counter' in runs[2]['notes'][0]"
+	nothing_is_left
+}
+
+# It stays, so this case comes last.
+existing_target() {
+	local device given
+	target load_module "$MODULE"
+	target iblock mine "$DISK_SPARE"
+	serve mine
+	connect 1
+	device=$(disk 1) given=$(digest "$DISK_SPARE")
+	initiator put "/sys/block/${device#/dev/}/queue/scheduler" mq-deadline
+	initiator put "/sys/block/${device#/dev/}/queue/nr_requests" 77
+	plan "$ONCE" "existing.own = { serial = 'mine', overwrite = true }
+		matrix = { target = 'own', pattern = 'write' }"
+
+	initiator job_start holder python3 -c "import os, time
+os.open('$device', os.O_EXCL); print('held', flush=True); time.sleep(600)"
+	initiator await job_printed holder held
+	leaves_settings complains "$device is mounted or in use" bench
+	initiator job_stop holder >/dev/null
+	expect "$given" digest "$DISK_SPARE"
+
+	leaves_settings says '1 runs are in' bench --resume
+	holds "$RESULTS" "100 <= runs[0]['served']['commands'] < 110"
+	[ "$given" != "$(digest "$DISK_SPARE")" ]
+
+	plan "$ONCE" "existing.own.serial = 'min'
+		matrix.target = 'own'"
+	complains 'no disk has the serial number min;' bench
+}
+
 no_fio() {
 	plan "$ONCE" 'matrix.target = "strait-srp"'
 	initiator mv /usr/bin/fio{,.away}
@@ -148,5 +217,8 @@ add_long_case "ramdisks and volumes are made and removed" stores
 add_long_case "steady state, a profile and the link's ceiling" extras
 add_case "an interrupted run clears up, and can be resumed" interrupted
 add_long_case "so can one that has lost a host" lost_host
+add_long_case "module parameters are factors, and are put back" parameters
+add_long_case "a local baseline needs no network" local_baseline
 add_case "a missing fio is named" no_fio
+add_long_case "a target that is set up already is measured, and left as it was" existing_target
 run_cases

@@ -5,10 +5,12 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "bench/agent/counters.hpp"
 #include "bench/agent/functions.hpp"
 #include "bench/agent/initiators.hpp"
 #include "bench/agent/ports.hpp"
 #include "bench/agent/profile.hpp"
+#include "bench/agent/queues.hpp"
 #include "bench/agent/targets.hpp"
 #include "bench/agent/usage.hpp"
 #include "bench/protocol.hpp"
@@ -17,6 +19,8 @@ namespace strait::bench {
 namespace {
 
 constexpr std::uint64_t kTaintedByOops = 1U << 7U;
+// As text in JSON, it must still fit a line.
+constexpr std::size_t kLongestReport = std::size_t{48} << 20U;
 const fs::path kNotes = "/run/strait-bench";
 
 std::string fio_address(const std::string &address, unsigned port) {
@@ -70,7 +74,9 @@ class Agent {
             {"attach", &Agent::attach_disks},
             {"fio server", &Agent::start_fio_server},
             {"fio", &Agent::run_fio},
-            {"check disks", &Agent::check_disks},
+            {"prepare disks", &Agent::prepare_disks},
+            {"served", &Agent::served},
+            {"builds", &Agent::builds},
             {"open window", &Agent::open_window},
             {"close window", &Agent::close_window},
             {"start profile", &Agent::start_profile},
@@ -120,6 +126,8 @@ class Agent {
     Json port(const Json &request) { return describe(find_port(request.at("port"))); }
     Json route(const Json &request) { return describe(find_port_towards(request.at("address"))); }
 
+    Json builds(const Json & /*request*/) { return build_ids(kMachine); }
+
     // The kernel's log if it has had one, or else "".
     Json oops(const Json & /*request*/) {
         return (read_number("/proc/sys/kernel/tainted") & kTaintedByOops) != 0 ? kernel_log() + "\n"
@@ -128,10 +136,16 @@ class Agent {
     // NOLINTEND(readability-convert-member-functions-to-static)
 
     Json serve_disk(const Json &request) {
-        const Export shared = decode_export(request.at("export"));
-        Machine().mount_configfs();
-        storage_.emplace(make_storage(shared, undo_.value(), watch_));
-        return serve(shared, *storage_, *undo_, watch_);
+        served_ = decode_export(request.at("export"));
+        if (served_.setup.kind().fabric != Fabric::Existing)
+            kMachine.mount_configfs();
+        load_driver(served_.setup, undo_.value());
+        storage_.emplace(make_storage(served_, *undo_, watch_));
+        return serve(served_, *storage_, *undo_, watch_);
+    }
+
+    Json served(const Json & /*request*/) {
+        return count_served(served_, storage_.value(), watch_);
     }
 
     Json functions(const Json &request) {
@@ -143,10 +157,22 @@ class Agent {
         return functions;
     }
 
+    [[nodiscard]] bool is_local() const { return attached_.setup.kind().fabric == Fabric::Local; }
+
     Json attach_disks(const Json &request) {
         attached_ = decode_export(request.at("export"));
-        disks_ = attach(attached_, request.at("initiator"), undo_.value(), watch_);
-        return disks_;
+        Words paths;
+        if (is_local())
+            paths = {storage_.value().path};
+        else
+            disks_ = attach(attached_, request.at("initiator"), undo_.value(), watch_);
+        for (const std::string &disk : disks_)
+            paths.push_back("/dev/" + disk);
+        const Descriptor first(open(paths.at(0).c_str(), O_RDONLY | O_CLOEXEC));
+        const off_t bytes = first ? lseek(first.get(), 0, SEEK_END) : -1;
+        if (bytes < 0)
+            throw SystemError("open " + paths[0], errno);
+        return {{"disks", paths}, {"bytes", bytes}};
     }
 
     Json start_fio_server(const Json &request) {
@@ -163,7 +189,7 @@ class Agent {
     // Each job has a "text", and a "server" unless it is the only one.
     Json run_fio(const Json &request) {
         const fs::path output = folder_ / "fio.json";
-        Words command{"fio", "--output-format=json", "--eta=never", "--output=" + output.string()};
+        Words command{"fio", "--output-format=json+", "--eta=never", "--output=" + output.string()};
         if (request.at("read_only"))
             command.emplace_back("--readonly");
         for (const Json &job : request.at("jobs")) {
@@ -174,16 +200,23 @@ class Agent {
             command.push_back(file);
         }
         output_of(command, watch_);
-        return read_file(output);
+        return read_file(output, kLongestReport);
     }
 
-    // The name of a disk that has gone may be another's by now.
-    Json check_disks(const Json & /*request*/) {
-        const Words ours = disks_.empty() ? Words() : disks_of(attached_);
+    // Before each run of fio, since the name of a disk that has gone may be another's by now, and
+    // udev sets the scheduler again whenever a writer closes one. Returns queue_depth().
+    Json prepare_disks(const Json &request) {
+        const Words ours = is_local() ? Words() : disks_of(attached_);
         for (const std::string &disk : disks_)
             if (std::ranges::count(ours, disk) == 0)
                 throw Error("the disk {} has gone", disk);
-        return nullptr;
+        if (request.at("writes") && attached_.setup.kind().fabric == Fabric::Existing)
+            check_unused(ours);
+
+        const Words queues =
+            is_local() ? Words{disk_name(storage_.value().path)} : queues_of(attached_);
+        stop_merging(queues, undo_.value());
+        return queue_depth(queues, request.at("jobs"));
     }
 
     Json open_window(const Json & /*request*/) {
@@ -240,6 +273,7 @@ class Agent {
     std::optional<Descriptor> lock_;
     std::optional<Undo> undo_;
     std::optional<Storage> storage_;
+    Export served_;
     Export attached_;
     Words disks_;
     Sample opening_;

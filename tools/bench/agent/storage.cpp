@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <random>
 
-#include "common/machine.hpp"
+#include "bench/agent/queues.hpp"
 
 namespace strait::bench {
 namespace {
@@ -78,7 +78,7 @@ Storage make_volume(const Export &shared, Undo &undo, const Watch &watch) {
 Storage make_ramdisk(const Export &shared, Undo &undo, const Watch &watch) {
     const Backstore &store = shared.backstore;
     check_memory(store);
-    if (find_target(shared.setup.target).uses_lio())
+    if (shared.setup.kind().uses_lio())
         return {};
 
     // Its disks can be made only as it loads, and those that are there may hold somebody's data.
@@ -105,6 +105,11 @@ Storage make_file(const Backstore &store, const Watch &watch) {
 
 Storage make_storage(const Export &shared, Undo &undo, const Watch &watch) {
     const Backstore &store = shared.backstore;
+    if (store.kind == "existing") {
+        if (!store.path.empty() && disk_name(store.path).empty())
+            throw Error("{} is no block device", store.path);
+        return {store.path, std::nullopt};
+    }
     if (store.kind == "file")
         return make_file(store, watch);
     if (store.kind == "ramdisk")

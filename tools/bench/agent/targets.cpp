@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "bench/agent/parameters.hpp"
 #include "bench/agent/ports.hpp"
 #include "common/process.hpp"
 
@@ -16,27 +17,24 @@ void tune_strait(const Setup &setup, Undo &undo) {
     if (!list_names(kMachine.strait() / "sessions").empty())
         throw Error("Strait has sessions, which a benchmark would disturb");
     const fs::path parameters = kMachine.modules() / "strait/parameters";
-    Facts before;
-    for (const std::string &name : list_names(parameters))
-        before[name] = read_value(parameters / name).value_or("");
-
-    write_value(parameters / "preset", setup.preset);
-    for (const auto &[name, value] : before)
-        if (name != "preset" && read_value(parameters / name).value_or("") != value)
-            undo.write_later(parameters / name, value);
+    if (read_value(parameters / "preset") != setup.preset) {
+        for (const auto &[name, value] : parameters_of("strait"))
+            if (name != "preset" && is_writable_parameter(parameters / name))
+                undo.write_later(parameters / name, value);
+        write_value(parameters / "preset", setup.preset);
+    }
     undo.set(parameters / "express", setup.express ? "Y" : "N");
 }
 
-void load_driver(const TargetKind &kind, const Setup &setup, Undo &undo) {
-    kMachine.load_module("target_core_mod");
-    const Words drivers = kind.fabric == Fabric::Srp ? Words{"ib_srpt", "strait_srp"}
-                                                     : Words{"ib_isert", "strait_iser"};
-    undo.unload_module(drivers[drivers[0] == kind.module ? 1 : 0]);
-    if (kind.is_strait()) {
-        undo.load_module("strait");
-        tune_strait(setup, undo);
-    }
-    undo.load_module(kind.module);
+// LIO asks for all of its backends once, with its first disk. They can go only if it does too.
+void load_lio(Undo &undo) {
+    if (kMachine.has_module("target_core_mod"))
+        return;
+    undo.load_module("target_core_mod");
+    for (const char *backend :
+         {"target_core_iblock", "target_core_file", "target_core_pscsi", "target_core_user"})
+        if (kMachine.is_installed(backend))
+            undo.load_module(backend);
 }
 
 struct Backend {
@@ -111,6 +109,9 @@ void serve_iser(const Export &shared, const fs::path &store, Undo &undo) {
     const fs::path tpg = kMachine.lio() / "iscsi" / shared.target_iqn() / "tpgt_1";
     map_backstore(shared, store, tpg, initiators, undo);
 
+    for (const std::string &name : initiators)
+        write_value(tpg / "acls" / name / "cmdsn_depth", std::to_string(shared.window()));
+
     const fs::path portal = tpg / "np" / shared.endpoint().name();
     undo.make_folders(portal);
     write_value(portal / "iser", "1");
@@ -135,7 +136,6 @@ fs::path make_subsystem(const Export &shared, const Storage &storage, std::size_
 }
 
 void serve_nvme(const Export &shared, const Storage &storage, Undo &undo) {
-    kMachine.load_module("nvmet_rdma");
     std::vector<fs::path> subsystems;
     for (std::size_t i = 0; i < shared.initiator_guids.size(); i++)
         for (unsigned session = 0; session < shared.setup.sessions; session++)
@@ -156,7 +156,7 @@ void serve_nvme(const Export &shared, const Storage &storage, Undo &undo) {
 
 // A daemon of our own, whose plain iSCSI side stays on the loopback address.
 void serve_tgt(const Export &shared, const Storage &storage, Undo &undo, const Watch &watch) {
-    const std::string control = std::to_string(shared.first_port % 32768);
+    const std::string control = shared.tgt_control();
     undo.start({"tgtd", "--foreground", "--control-port", control, "--iser", "pool_sz_mb=256",
                 "--iscsi", fmt::format("portal=127.0.0.1:{}", shared.first_port + kSparePort)})
         .await_ready([&] {
@@ -184,17 +184,35 @@ void serve_tgt(const Export &shared, const Storage &storage, Undo &undo, const W
 
 } // namespace
 
-std::string serve(const Export &shared, const Storage &storage, Undo &undo, const Watch &watch) {
-    const TargetKind &kind = find_target(shared.setup.target);
+void load_driver(const Setup &setup, Undo &undo) {
+    const TargetKind &kind = setup.kind();
     if (kind.uses_lio()) {
-        load_driver(kind, shared.setup, undo);
+        load_lio(undo);
+        const Words drivers = kind.fabric == Fabric::Srp ? Words{"ib_srpt", "strait_srp"}
+                                                         : Words{"ib_isert", "strait_iser"};
+        undo.unload_module(drivers[drivers[0] == kind.module ? 1 : 0]);
+    }
+    set_parameters(setup.parameters, undo);
+    if (kind.is_strait()) {
+        undo.load_module("strait");
+        tune_strait(setup, undo);
+        // The preset must not override them.
+        set_parameters(setup.parameters, undo);
+    }
+    if (!kind.module.empty())
+        undo.load_module(kind.module);
+}
+
+std::string serve(const Export &shared, const Storage &storage, Undo &undo, const Watch &watch) {
+    const TargetKind &kind = shared.setup.kind();
+    if (kind.uses_lio()) {
         const fs::path store = make_backstore(shared, storage, undo);
         if (kind.fabric == Fabric::Srp)
             return serve_srp(shared, kind.module, store, undo);
         serve_iser(shared, store, undo);
     } else if (kind.fabric == Fabric::Nvme) {
         serve_nvme(shared, storage, undo);
-    } else {
+    } else if (kind.is_daemon()) {
         serve_tgt(shared, storage, undo, watch);
     }
     return "";

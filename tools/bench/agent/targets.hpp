@@ -6,6 +6,8 @@
 
 namespace strait::bench {
 
+// With the case's module parameters.
+void load_driver(const Setup &setup, Undo &undo);
 // Returns SRP's service GUID, or "".
 std::string serve(const Export &shared, const Storage &storage, Undo &undo, const Watch &watch);
 

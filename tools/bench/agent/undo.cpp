@@ -4,6 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <span>
+
 #include "common/output.hpp"
 
 namespace strait::bench {
@@ -16,6 +19,21 @@ constexpr Seconds kPatience{20};
 std::string inode_of(const fs::path &file) {
     struct stat status{};
     return stat(file.c_str(), &status) == 0 ? std::to_string(status.st_ino) : "";
+}
+
+// A file of configfs gets a new inode whenever it is looked up. There, users choose the names.
+bool is_same_file(const std::string &file, const std::string &inode) {
+    if (file.starts_with(kMachine.configfs().string()))
+        return present(file);
+    return !inode.empty() && inode_of(file) == inode;
+}
+
+// From words of NAME=VALUE.
+Facts noted_parameters(std::span<const std::string> words) {
+    Facts parameters;
+    for (const std::string &word : words)
+        parameters[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+    return parameters;
 }
 
 } // namespace
@@ -67,9 +85,22 @@ void Undo::set(const fs::path &file, const std::string &value) {
     write_value(file, value);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): modules cannot depend on each other in a circle
+void Undo::note_dependencies(const std::string &module) {
+    for (std::string needed : split(module_info(module, "depends"), ',')) {
+        std::ranges::replace(needed, '-', '_');
+        if (needed.empty() || kMachine.has_module(needed) ||
+            std::ranges::count(steps_, Words{"release", needed}) != 0)
+            continue;
+        note_dependencies(needed);
+        note({"release", needed});
+    }
+}
+
 void Undo::load_module(const std::string &name, const std::string &options) {
     if (kMachine.has_module(name))
         return;
+    note_dependencies(name);
     note({"unload", name});
     kMachine.load_module(name, options);
 }
@@ -77,7 +108,10 @@ void Undo::load_module(const std::string &name, const std::string &options) {
 void Undo::unload_module(const std::string &name) {
     if (!kMachine.has_module(name))
         return;
-    note({"load", name});
+    Words step{"load", name};
+    for (const auto &[parameter, value] : parameters_of(name))
+        step.push_back(fmt::format("{}={}", parameter, value));
+    note(std::move(step));
     if (!kMachine.unload_module(name))
         throw Error("the module {} is in use; stop its targets first", name);
 }
@@ -107,13 +141,16 @@ void Undo::perform(const Words &step) {
         if (std::remove(step.at(1).c_str()) != 0 && errno != ENOENT)
             throw SystemError("remove " + step[1], errno);
     } else if (verb == "write") {
-        if (!step.at(3).empty() && inode_of(step[1]) == step[3])
+        if (is_same_file(step.at(1), step.at(3)) && read_value(step[1]) != step[2])
             write_value(step[1], step[2]);
     } else if (verb == "await") {
         wait_until([&] { return !present(step.at(1)) || inode_of(step[1]) != step.at(2); },
                    kPatience);
     } else if (verb == "load") {
         kMachine.load_module(step.at(1));
+        restore_parameters(step[1], noted_parameters(std::span(step).subspan(2)));
+    } else if (verb == "release") {
+        static_cast<void>(kMachine.unload_module(step.at(1)));
     } else if (verb == "unload") {
         // If somebody else has taken to using it, it is theirs.
         wait_until([&] { return kMachine.unload_module(step.at(1)); }, kPatience);

@@ -5,13 +5,10 @@
 
 #include <list>
 
-#include "common/machine.hpp"
+#include "bench/agent/modules.hpp"
 #include "common/process.hpp"
 
 namespace strait::bench {
-
-// The host that the agent runs on.
-inline const Machine kMachine;
 
 class Undo {
   public:
@@ -22,13 +19,14 @@ class Undo {
     void make_folders(const fs::path &path);
     void make_link(const fs::path &target, const fs::path &link);
     void set(const fs::path &file, const std::string &value);
+    // What it depends on is unloaded afterwards too, unless that was there before.
     void load_module(const std::string &name, const std::string &options = "");
-    // Throws if it is in use.
+    // It comes back with its parameters. Throws if it is in use.
     void unload_module(const std::string &name);
     Child &start(const Words &command);
     [[nodiscard]] const Child &last_started() const { return children_.back(); }
 
-    // Only if it is still the same file by then: the kernel gives names out again.
+    // Only if it is still the same file by then: the kernel gives names in sysfs out again.
     void write_later(const fs::path &file, const std::string &value);
     // For what the kernel removes in the background, after a step that is noted next.
     void await_removal_later(const fs::path &file);
@@ -40,6 +38,7 @@ class Undo {
 
   private:
     void note(Words step);
+    void note_dependencies(const std::string &module);
     void save() const;
     void perform(const Words &step);
 

@@ -13,8 +13,6 @@
 namespace strait::bench {
 namespace {
 
-constexpr std::size_t kMostThreads = 24;
-
 Words fields_of(const std::string &line) {
     Words fields;
     std::istringstream stream(line);
@@ -111,11 +109,7 @@ void read_interrupts(const Machine &machine, Sample &sample) {
 }
 
 void read_counters(const Machine &machine, Sample &sample) {
-    for (const Port &port : list_ports(machine.adapters()))
-        for (const char *group : {"counters", "hw_counters"})
-            for (const std::string &name : list_names(port.folder / group))
-                sample.counters[port.name() + "/" + name] =
-                    static_cast<double>(read_number(port.folder / group / name));
+    sample.counters = read_port_counters(machine.adapters());
 }
 
 // Leaves out what has not risen.
@@ -185,6 +179,11 @@ Usage usage_between(const Sample &first, const Sample &last, double ios) {
             usage.interrupts.push_back(
                 {vector.name, vector.affinity,
                  rises(before->second.per_second, vector.per_second, seconds)});
+    for (const Vector &vector : usage.interrupts) {
+        usage.interrupts_per_io = usage.interrupts_per_io.value_or(0);
+        for (const auto &[cpu, rate] : vector.per_second)
+            *usage.interrupts_per_io += rate * seconds / ios;
+    }
     usage.threads = busiest_threads(first, last, seconds);
     usage.context_switches_per_second = (last.context_switches - first.context_switches) / seconds;
     usage.counters = rises(first.counters, last.counters, 1);

@@ -14,12 +14,25 @@ namespace {
 constexpr double kWidth = 860;
 constexpr double kTop = 36;
 constexpr double kLetter = 6.8; // a letter's width, roughly
+constexpr double kLongestColumn = 280;
 // Okabe and Ito's, which colour-blind readers can tell apart.
 constexpr std::array kColours{"#0072b2", "#999999", "#d55e00", "#009e73",
                               "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
 
 const char *colour(std::size_t index) {
     return kColours.at(index % kColours.size());
+}
+
+// Grey is for bars that stand back. Beyond the others, each hue is the golden angle further on.
+std::string line_colour(std::size_t index) {
+    if (index + 1 < kColours.size())
+        return colour(index == 0 ? 0 : index + 1);
+    return fmt::format("hsl({:.2f},70%,{}%)", std::fmod(static_cast<double>(index) * 137.508, 360),
+                       index % 2 == 0 ? 30 : 50);
+}
+
+double width_of(const std::string &text) {
+    return kLetter * static_cast<double>(text.size());
 }
 
 // Never within a character.
@@ -75,8 +88,8 @@ double grid_step(double highest) {
 }
 
 struct Plot {
-    static constexpr double kLeft = 110;
-    static constexpr double kRight = kWidth - 200;
+    static constexpr double kLeft = 130;
+    static constexpr double kRight = kWidth - 20;
     static constexpr double kBottom = kTop + 300;
     std::size_t columns;
     double highest;
@@ -99,13 +112,13 @@ std::string draw_axes(const Plot &plot, const Words &columns) {
                         line == 0 ? "0" : format_figure(line * step), R"(text-anchor="end")");
     for (std::size_t i = 0; i < columns.size(); i += 1 + columns.size() / 32)
         body += text_at(
-            0, 0, shortened(columns[i], 180),
-            fmt::format(R"svg(text-anchor="end" transform="translate({:.1f} {}) rotate(-40)")svg",
+            0, 0, shortened(columns[i], kLongestColumn),
+            fmt::format(R"svg(text-anchor="end" transform="translate({:.1f} {}) rotate(-60)")svg",
                         plot.x(i), Plot::kBottom + 14));
     return body;
 }
 
-std::string draw_track(const Plot &plot, const Track &track, const char *stroke) {
+std::string draw_track(const Plot &plot, const Track &track, const std::string &stroke) {
     std::string path;
     std::string dots;
     for (const auto &[column, value] : track.values) {
@@ -119,20 +132,81 @@ std::string draw_track(const Plot &plot, const Track &track, const char *stroke)
                        path, stroke, dots);
 }
 
-// A frame that is open at some depth, since `start` samples.
+// Below the plot, where a name has the whole width. Returns the height that it ends at.
+double draw_legend(const std::vector<Track> &tracks, double y, std::string &body) {
+    double x = 8;
+    for (std::size_t i = 0; i < tracks.size(); i++) {
+        const double width = 36 + width_of(tracks[i].name);
+        if (x > 8 && x + width > kWidth) {
+            x = 8;
+            y += 20;
+        }
+        // A name that is wider than the chart is set narrower.
+        const std::string fit =
+            width > kWidth
+                ? fmt::format(R"(textLength="{}" lengthAdjust="spacingAndGlyphs")", kWidth - 36)
+                : "";
+        body += box(x, y, 12, 12, line_colour(i), tracks[i].name) +
+                text_at(x + 18, y + 11, tracks[i].name, fit);
+        x += width;
+    }
+    return y + 24;
+}
+
+// A frame covers the samples from `start` to `end`.
 struct Frame {
     std::string name;
+    std::size_t depth;
     double start;
+    double end;
 };
 
-std::string draw_frame(const Frame &frame, double end, double total, double y) {
+// An interrupt that comes to an idle CPU is work, and stays without the idle loop below it.
+Words busy_frames(const std::string &stack) {
+    constexpr std::size_t kDeepest = 64;
+    Words frames = split(stack, ';');
+    if (!frames.empty() && frames[0].starts_with("swapper")) {
+        const auto work =
+            std::find_if(frames.begin() + 1, frames.end(), [](const std::string &name) {
+                return std::ranges::any_of(
+                    std::array{"asm_", "_interrupt", "softirq", "el1h_64_irq", "handle_irq",
+                               "do_IRQ", "ret_from_intr", "flush_smp_call", "schedule_idle",
+                               "[rare stacks]"},
+                    [&](const char *sign) { return name.find(sign) != std::string::npos; });
+            });
+        frames.erase(work == frames.end() ? frames.begin() : frames.begin() + 1, work);
+    }
+    frames.resize(std::min(frames.size(), kDeepest));
+    return frames;
+}
+
+// Sorted stacks that share their outer frames are neighbours, so one pass will do.
+std::vector<Frame> lay_out(const std::map<Words, double> &stacks) {
+    std::vector<Frame> closed;
+    std::vector<Frame> open;
+    double done = 0;
+    const auto close_down_to = [&](std::size_t kept) {
+        for (; open.size() > kept; open.pop_back())
+            closed.emplace_back(open.back()).end = done;
+    };
+    for (const auto &[frames, samples] : stacks) {
+        close_down_to(static_cast<std::size_t>(
+            std::ranges::mismatch(open, frames, {}, &Frame::name).in1 - open.begin()));
+        while (open.size() < frames.size())
+            open.push_back({frames[open.size()], open.size(), done, done});
+        done += samples;
+    }
+    close_down_to(0);
+    return closed;
+}
+
+std::string draw_frame(const Frame &frame, double total) {
     const double scale = (kWidth - 16) / total;
-    const double width = (end - frame.start) * scale;
-    if (width < 1)
-        return "";
+    const double width = (frame.end - frame.start) * scale;
+    const double y = kTop + 16 * static_cast<double>(frame.depth);
     const std::size_t hue = std::hash<std::string>()(frame.name) % 45;
     return box(8 + frame.start * scale, y, width - 0.5, 15, fmt::format("hsl({},90%,68%)", hue + 5),
-               fmt::format("{}: {:.1f}%", frame.name, 100 * (end - frame.start) / total)) +
+               fmt::format("{}: {:.1f}%", frame.name, 100 * (frame.end - frame.start) / total)) +
            text_at(11 + frame.start * scale, y + 11.5, shortened(frame.name, width - 4),
                    R"(pointer-events="none")");
 }
@@ -153,7 +227,7 @@ std::string bar_chart(const std::string &title, const std::vector<Bar> &bars, do
     double left = 0;
     for (const Bar &bar : bars) {
         full = std::max(full, std::ranges::max(bar.values));
-        left = std::max(left, std::min(380.0, 28 + kLetter * static_cast<double>(bar.name.size())));
+        left = std::max(left, std::min(560.0, 28 + width_of(bar.name)));
     }
     if (full <= 0 || bars.empty())
         return "";
@@ -181,67 +255,42 @@ std::string bar_chart(const std::string &title, const std::vector<Bar> &bars, do
 std::string line_chart(const std::string &title, const Words &columns,
                        const std::vector<Track> &tracks) {
     Plot plot{columns.size(), 0};
-    Words families;
-    for (const Track &track : tracks) {
+    for (const Track &track : tracks)
         for (const auto &[column, value] : track.values)
             plot.highest = std::max(plot.highest, value);
-        if (std::ranges::count(families, track.family) == 0)
-            families.push_back(track.family);
-    }
     if (plot.highest <= 0)
         return "";
 
-    // Grey is for bars that stand back.
-    const auto stroke = [&](const std::string &family) {
-        const auto index =
-            static_cast<std::size_t>(std::ranges::find(families, family) - families.begin());
-        return colour(index == 0 ? 0 : index + 1);
-    };
     std::string body = draw_axes(plot, columns);
-    for (const Track &track : tracks)
-        body += draw_track(plot, track, stroke(track.family));
-    double y = kTop;
-    for (const std::string &family : families) {
-        body += box(Plot::kRight + 14, y, 12, 12, stroke(family), family) +
-                text_at(Plot::kRight + 32, y + 11, shortened(family, 165));
-        y += 20;
-    }
-    return canvas(title, std::max(Plot::kBottom + 135, y), body);
+    for (std::size_t i = 0; i < tracks.size(); i++)
+        body += draw_track(plot, tracks[i], line_colour(i));
+    const double names =
+        std::min(width_of(std::ranges::max(columns, {}, width_of)), kLongestColumn);
+    const double height = draw_legend(tracks, Plot::kBottom + 30 + 0.9 * names, body);
+    return canvas(title, height, body);
 }
 
-// Sorted stacks that share their outer frames are neighbours, so one pass will do.
+// It hangs from the top, and is only as deep as frames of a percent or more reach.
 std::string flame_graph(const std::string &title, const Figures &stacks) {
-    constexpr std::size_t kDeepest = 64;
-    std::map<Words, double> sorted;
+    std::map<Words, double> busy;
     double total = 0;
-    std::size_t depth = 0;
     for (const auto &[stack, samples] : stacks) {
-        Words frames = split(stack, ';');
-        frames.resize(std::min(frames.size(), kDeepest));
-        depth = std::max(depth, frames.size());
-        sorted[frames] += samples;
-        total += samples;
+        if (const Words frames = busy_frames(stack); !frames.empty() && samples > 0) {
+            busy[frames] += samples;
+            total += samples;
+        }
     }
-    if (total <= 0)
-        return "";
+    const std::vector<Frame> frames = lay_out(busy);
+    std::size_t rows = 0;
+    for (const Frame &frame : frames)
+        if (frame.depth == 0 || frame.end - frame.start >= total / 100)
+            rows = std::max(rows, frame.depth + 1);
 
     std::string body;
-    std::vector<Frame> open;
-    double done = 0;
-    const auto close_down_to = [&](std::size_t kept) {
-        for (; open.size() > kept; open.pop_back())
-            body += draw_frame(open.back(), done, total,
-                               kTop + 16 * static_cast<double>(depth - open.size()));
-    };
-    for (const auto &[frames, samples] : sorted) {
-        close_down_to(static_cast<std::size_t>(
-            std::ranges::mismatch(open, frames, {}, &Frame::name).in1 - open.begin()));
-        while (open.size() < frames.size())
-            open.push_back({frames[open.size()], done});
-        done += samples;
-    }
-    close_down_to(0);
-    return canvas(title, kTop + 8 + 16 * static_cast<double>(depth), body);
+    for (const Frame &frame : frames)
+        if (frame.depth < rows && frame.end - frame.start >= total / kWidth)
+            body += draw_frame(frame, total);
+    return rows == 0 ? "" : canvas(title, kTop + 8 + 16 * static_cast<double>(rows), body);
 }
 
 } // namespace strait::bench

@@ -17,16 +17,15 @@ struct Bar {
 // `full` is the value of a bar across the chart, or 0 for the largest.
 std::string bar_chart(const std::string &title, const std::vector<Bar> &bars, double full = 0);
 
-// A value in each column where it has one. Those of a family have one colour.
+// A value in each column where it has one.
 struct Track {
     std::string name;
-    std::string family;
     std::map<std::size_t, double> values;
 };
 std::string line_chart(const std::string &title, const Words &columns,
                        const std::vector<Track> &tracks);
 
-// Of Usage::profile.
+// Of Usage::profile, without the time that CPUs were idle.
 std::string flame_graph(const std::string &title, const Figures &stacks);
 
 } // namespace strait::bench

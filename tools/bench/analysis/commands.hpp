@@ -1,20 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-// strait-bench compare, and strait-bench report.
+// strait-bench compare, trend and report.
 #pragma once
 
-#include "common/text.hpp"
+#include "bench/analysis/trend.hpp"
 
 namespace strait::bench {
 
 struct CompareOptions {
     std::string file_a;
     std::string file_b; // "" for the same
-    Words choice_a;     // KEY=VALUE
-    Words choice_b;
-    Words metrics;
+    Question question;
     bool json = false;
 };
 int run_compare(const CompareOptions &options);
+
+struct TrendOptions {
+    Words files;
+    std::string metric; // "" for the leading one
+    double smallest_move = kSmallestMove;
+    bool json = false;
+};
+int run_trend(const TrendOptions &options);
 
 struct ReportOptions {
     Words files;

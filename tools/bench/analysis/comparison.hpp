@@ -1,28 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-// Whether two sides differ. Runs of one boot share their luck, so a boot counts once, however
-// many runs it has.
+// Whether two sides differ, case by case. Runs of one boot share their luck, so a boot counts
+// once, however many runs it has.
 #pragma once
 
+#include "bench/analysis/evidence.hpp"
 #include "bench/analysis/series.hpp"
-#include "common/statistics.hpp"
 
 namespace strait::bench {
 
-enum class Change : std::uint8_t { Unknown, None, Better, Worse };
+enum class Change : std::uint8_t { Unknown, None, Better, Worse, Failed };
+
+// "cannot tell", "no difference" and so on.
+const char *name_of(Change change);
 
 struct Comparison {
+    struct Side {
+        std::size_t boots = 0;  // that count
+        double figure = 0;      // their geometric mean
+        std::size_t tries = 0;  // runs and failures
+        std::size_t failed = 0; // of those, and runs without any I/O
+    };
+
     std::string name;
     const Metric *metric = nullptr;
-    std::size_t boots_a = 0;
-    std::size_t boots_b = 0;
-    double a = 0; // geometric means over the boots
-    double b = 0;
-    Ratio ratio{};                   // of b to a
-    Change change = Change::Unknown; // with one boot a side, and then there is no interval
+    Side a{};
+    Side b{};
+    Judgement judgement{}; // of the runs that have figures, if both sides have some
+    Change change = Change::Unknown;
+
+    [[nodiscard]] bool has_ratio() const { return a.boots != 0 && b.boots != 0; }
 };
 
-// For each case that both have. The intervals hold all at once, with 95% confidence.
+// For each case that both have. All rows together have a risk of 5% of a false alarm.
 std::vector<Comparison> compare_cases(const Cases &a, const Cases &b,
-                                      const std::vector<const Metric *> &chosen);
+                                      const std::vector<const Metric *> &chosen,
+                                      double smallest_change = kSmallestChange);
 
 } // namespace strait::bench

@@ -5,6 +5,8 @@
 #include <set>
 #include <span>
 
+#include "common/rdma.hpp"
+
 namespace strait::bench {
 namespace {
 
@@ -85,19 +87,27 @@ void check_interrupts(const std::string &role, const Run &run, const Usage &usag
 void check_counters(const std::string &role, const Run &run, const Usage &usage,
                     Findings &findings) {
     for (const auto &[name, rise] : usage.counters)
-        for (const char *sign :
-             {"_err", "discard", "out_of_", "retry", "rnr", "duplicate", "link_downed"})
-            if (name.find(sign) != std::string::npos && rise > 0)
-                findings.add("counter " + role, run.name, rise,
-                             fmt::format("the {}'s {} rose by {:.0f}", role, name, rise));
+        if (counts_trouble(name) && rise > 0)
+            findings.add("counter " + role, run.name, rise,
+                         fmt::format("the {}'s {} rose by {:.0f}", role, name, rise));
+}
+
+// The initiator's READ moves data the way that a storage read does. A mixed load uses both ways.
+double ceiling_for(const Boot &boot, const Run &run) {
+    Facts factors = run.factors;
+    auto port = boot.ceilings.find(run.port.empty() ? factors["port"] : run.port);
+    if (port == boot.ceilings.end() && run.port.empty() && boot.ceilings.size() == 1)
+        port = boot.ceilings.begin();
+    if (port == boot.ceilings.end())
+        return 0;
+    Figures figures = port->second;
+    const std::string &pattern = factors["pattern"];
+    return (pattern.ends_with("write") ? 0 : figures["read_mib_per_second"]) +
+           (pattern.ends_with("read") ? 0 : figures["write_mib_per_second"]);
 }
 
 void check_ceiling(const Boot &boot, const Run &run, Findings &findings) {
-    double ceiling = 0;
-    for (const auto &[port, figures] : boot.ceilings)
-        for (const auto &[name, figure] : figures)
-            if (name.ends_with("mib_per_second"))
-                ceiling = std::max(ceiling, figure);
+    const double ceiling = ceiling_for(boot, run);
     if (const double share = 100 * run.kib_per_second / 1024 / ceiling;
         ceiling > 0 && share >= kSaturated)
         findings.add("link", run.name, share,
@@ -187,6 +197,8 @@ Words diagnose(const Cases &cases) {
                     for (const auto check : {check_cpus, check_interrupts, check_counters})
                         check(role, *run, usage, findings);
                 check_ceiling(*boot, *run, findings);
+                for (const std::string &note : run->notes)
+                    findings.add("note " + note, run->name, 1, note);
                 if (!run->steady.value_or(true))
                     findings.add("steady", run->name, 1, "the warm-up reached no steady state");
             }

@@ -2,8 +2,8 @@
 // The report as one page, with no script and nothing to fetch.
 #include <algorithm>
 
+#include "bench/analysis/answers.hpp"
 #include "bench/analysis/charts.hpp"
-#include "bench/analysis/diagnosis.hpp"
 #include "bench/analysis/formats.hpp"
 
 namespace strait::bench {
@@ -21,6 +21,7 @@ body { font: 15px/1.45 sans-serif; max-width: 860px; margin: 2em auto; padding: 
 svg { display: block; max-width: 100%; height: auto; margin: 1em 0 }
 .table { overflow-x: auto } table { border-collapse: collapse; font-size: 13px; margin: 1em 0 }
 th, td { padding: 2px 8px; border-bottom: 1px solid #8884; text-align: left }
+li { overflow-wrap: anywhere }
 summary { cursor: pointer }
 </style>
 )";
@@ -42,8 +43,23 @@ std::string html_table(const Table &table) {
     return text + "</table></div>\n";
 }
 
-std::string section(const char *heading, const std::string &body) {
+std::string section(const std::string &heading, const std::string &body) {
     return body.empty() ? "" : element("h2", heading) + body;
+}
+
+std::string html_sections(const std::vector<Section> &sections) {
+    std::string text;
+    for (const Section &one : sections) {
+        std::string body;
+        for (const std::string &sentence : one.sentences)
+            body += element("li", sentence);
+        if (!body.empty())
+            body = fmt::format("<ul>\n{}</ul>\n", body);
+        for (const Table &table : one.tables)
+            body += html_table(table);
+        text += section(one.heading, body);
+    }
+    return text;
 }
 
 std::string folded(const std::string &summary, const std::string &body) {
@@ -54,24 +70,18 @@ std::string folded(const std::string &summary, const std::string &body) {
 // jobs=2".
 std::pair<std::string, std::string> load_and_path(const Series &series) {
     Words words = split(series.name, ' ');
-    if (series.runs().front()->factors.empty() || words.size() < 4)
+    if (words.size() < 4 || !words[3].starts_with("depth="))
         return {"", series.name};
     const std::string load = join({words.begin() + 1, words.begin() + 4}, " ");
     words.erase(words.begin() + 1, words.begin() + 4);
     return {load, join(words, " ")};
 }
 
-// Paths like "iser-net1-202" differ from their family only by a number.
-std::string family_of(const std::string &path) {
-    const std::size_t last = path.find_last_not_of("0123456789");
-    return last < path.size() - 1 && path[last] == '-' ? path.substr(0, last) : path;
-}
-
 std::string side_by_side(const Results &results, const Metric &metric) {
     const Words labels = labels_of(results);
     std::vector<Bar> bars;
     for (const std::string &label : labels) {
-        for (const Series &series : choose_cases(results, {{"label", label}})) {
+        for (const Series &series : choose_cases(results, {{"label", {label}}})) {
             const auto [load, path] = load_and_path(series);
             if (!series.figures(metric).empty())
                 bars.push_back({load, labels.size() > 1 ? fmt::format("{}, {}", path, label) : path,
@@ -94,9 +104,9 @@ Words boot_by_boot(const Results &results, const Metric &metric) {
         columns.push_back(one_label ? fmt::format("boot {}", columns.size() + 1) : boot.label);
 
     std::map<std::string, std::vector<Track>> loads;
-    for (const Series &series : choose_cases(results)) {
+    for (const Series &series : merge_families(choose_cases(results), metric)) {
         const auto [load, path] = load_and_path(series);
-        Track &track = loads[load].emplace_back(Track{path, family_of(path), {}});
+        Track &track = loads[load].emplace_back(Track{path, {}});
         for (const auto &[boot, value] : series.by_boot(metric))
             track.values[static_cast<std::size_t>(boot - results.boots.data())] = value;
     }
@@ -110,7 +120,7 @@ Words boot_by_boot(const Results &results, const Metric &metric) {
 
 // Many kernels are shown as a history, and a few side by side.
 bool is_history(const Results &results) {
-    return labels_of(results).size() > 3;
+    return labels_of(results).size() > kFewLabels;
 }
 
 std::string overview(const Results &results) {
@@ -152,7 +162,10 @@ std::string usage_details(const std::string &role, const Usage &usage) {
     threads.reserve(usage.threads.size());
     for (const ThreadUsage &thread : usage.threads)
         threads.push_back(
-            {"", fmt::format("{} (CPU {})", thread.name, thread.cpu), {thread.percent}, 3});
+            {"",
+             thread.cpu ? fmt::format("{} (CPU {})", thread.name, *thread.cpu) : thread.name,
+             {thread.percent},
+             3});
     threads.resize(std::min(threads.size(), kMostBars));
 
     Table interrupts{{"Vector", "Affinity", "CPU", "Interrupts a second"}};
@@ -187,7 +200,8 @@ std::string case_details(const Series &series, const Metric &metric) {
         for (const Run *other : series.runs()) {
             if (!other->hosts.contains(role) || other->hosts.at(role).profile.empty())
                 continue;
-            text += flame_graph("Where the CPUs were, by perf", other->hosts.at(role).profile);
+            text += flame_graph("Where the CPUs were when not idle, by perf",
+                                other->hosts.at(role).profile);
             break;
         }
     }
@@ -197,10 +211,10 @@ std::string case_details(const Series &series, const Metric &metric) {
 std::string details(const Results &results) {
     std::string text;
     for (const std::string &label : labels_of(results)) {
-        const Cases cases = choose_cases(results, {{"label", label}});
+        const Cases cases = choose_cases(results, {{"label", {label}}});
         const std::vector<const Metric *> leading = leading_metrics(cases);
         for (const Series &series : cases)
-            if (!leading.empty())
+            if (!leading.empty() && !series.boots.empty())
                 text += folded(fmt::format("{}, on {}", series.name, label),
                                case_details(series, *leading.front()));
     }
@@ -229,18 +243,12 @@ std::string hosts(const Results &results) {
 } // namespace
 
 std::string format_html(const Results &results) {
-    std::string findings;
-    for (const std::string &sentence : diagnose(choose_cases(results)))
-        findings += element("li", sentence);
     return kHead + element("title", results.title) + "</head><body>\n" +
            element("h1", results.title) +
-           (counts_instructions(results) ? element("p", kLabCaveat) : "") + overview(results) +
-           section("Diagnosis", findings.empty() ? "" : "<ul>\n" + findings + "</ul>\n") +
-           section("Failures", html_table(failure_table(results))) +
-           section("The link's ceiling", html_table(ceiling_table(results))) +
-           section("Medians over the boots", html_table(summary_table(results))) +
-           section("Each case", details(results)) + section("The hosts", hosts(results)) +
-           "</body></html>\n";
+           (counts_instructions(results) ? element("p", kLabCaveat) : "") +
+           html_sections(opening_sections(results)) + section("Charts", overview(results)) +
+           html_sections(figure_sections(results)) + section("Each case", details(results)) +
+           section("The hosts", hosts(results)) + "</body></html>\n";
 }
 
 std::string format_svg(const Results &results) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "bench/analysis/commands.hpp"
+#include "bench/analysis/csv.hpp"
 #include "bench/analysis/formats.hpp"
 #include "bench/analysis/rows.hpp"
 
@@ -31,24 +32,6 @@ const Format &choose_format(const ReportOptions &options) {
         known.push_back(fmt::format("{} ({})", format.name, format.ending));
     }
     throw Error("choose a --format, or an --output that ends like one: {}", join(known));
-}
-
-// Two files with one label are two experiments, and not repeats.
-Results load_all(const Words &files) {
-    Results all;
-    Words titles;
-    for (const std::string &file : files) {
-        Results one = load_results(file);
-        titles.push_back(one.title);
-        for (Boot &boot : one.boots) {
-            if (files.size() > 1)
-                boot.label = fmt::format("{} ({})", boot.label, file);
-            all.boots.push_back(std::move(boot));
-        }
-    }
-    titles.erase(std::ranges::unique(titles).begin(), titles.end());
-    all.title = join(titles, "; ");
-    return all;
 }
 
 } // namespace

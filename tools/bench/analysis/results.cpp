@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <set>
 
+#include "bench/analysis/csv.hpp"
+#include "bench/analysis/fio_output.hpp"
 #include "bench/analysis/rows.hpp"
 
 namespace strait::bench {
@@ -18,6 +21,7 @@ constexpr std::size_t kLargestResults = std::size_t{256} << 20U;
 void fields(auto &visit, std::type_identity<HostFacts> /*type*/, auto &facts) {
     visit("system", facts.system);
     visit("ports", facts.ports);
+    visit("builds", facts.builds);
 }
 
 void fields(auto &visit, std::type_identity<ThreadUsage> /*type*/, auto &thread) {
@@ -37,6 +41,7 @@ void fields(auto &visit, std::type_identity<Usage> /*type*/, auto &usage) {
     visit("threads", usage.threads);
     visit("interrupts", usage.interrupts);
     visit("cpu_us_per_io", usage.cpu_us_per_io);
+    visit("interrupts_per_io", usage.interrupts_per_io);
     visit("context_switches_per_second", usage.context_switches_per_second);
     visit("counters", usage.counters);
     visit("profile", usage.profile);
@@ -54,6 +59,8 @@ void fields(auto &visit, std::type_identity<Run> /*type*/, auto &run) {
     visit("name", run.name);
     visit("factors", run.factors);
     visit("disk", run.disk);
+    visit("port", run.port);
+    visit("ios", run.ios);
     visit("iops", run.iops);
     visit("kib_per_second", run.kib_per_second);
     visit("milliseconds", run.milliseconds);
@@ -61,26 +68,40 @@ void fields(auto &visit, std::type_identity<Run> /*type*/, auto &run) {
     visit("steady", run.steady);
     visit("hosts", run.hosts);
     visit("instructions", run.instructions);
+    visit("served", run.served);
+    visit("queue_depth", run.queue_depth);
+    visit("notes", run.notes);
 }
 
 void fields(auto &visit, std::type_identity<Failure> /*type*/, auto &failure) {
     visit("name", failure.name);
     visit("error", failure.error);
+    visit("factors", failure.factors);
+    visit("retried", failure.retried);
 }
 
 void fields(auto &visit, std::type_identity<Boot> /*type*/, auto &boot) {
     visit("label", boot.label);
     visit("started", boot.started);
     visit("complete", boot.complete);
+    visit("retry", boot.retry);
     visit("hosts", boot.hosts);
     visit("ceilings", boot.ceilings);
     visit("runs", boot.runs);
     visit("failures", boot.failures);
 }
 
+void fields(auto &visit, std::type_identity<Question> /*type*/, auto &question) {
+    visit("a", question.a);
+    visit("b", question.b);
+    visit("metrics", question.metrics);
+    visit("smallest_change", question.smallest_change);
+}
+
 void fields(auto &visit, std::type_identity<Results> /*type*/, auto &results) {
     visit("title", results.title);
     visit("plan", results.plan);
+    visit("questions", results.questions);
     visit("boots", results.boots);
 }
 
@@ -145,57 +166,22 @@ template <typename T> void decode(const Json &json, std::string_view name, T &va
     }
 }
 
-std::optional<double> positive(double value) {
-    return value > 0 ? std::optional(value) : std::nullopt;
+// The first release noted only a failure's name: "TARGET PATTERN SIZE KEY=VALUE...".
+Facts factors_in(const std::string &name) {
+    const Words words = split(name, ' ');
+    if (words.size() < 4)
+        return {};
+    Facts factors{{"target", words[0]},  {"pattern", words[1]}, {"block_size", words[2]},
+                  {"backstore", "null"}, {"sessions", "1"},     {"jobs", "1"}};
+    if (words[0].starts_with("strait"))
+        factors.insert({{"preset", "balanced"}, {"express", "true"}});
+    for (const std::string &word : words)
+        if (const auto value = between(word, "=", " "))
+            factors[word.substr(0, word.find('='))] = *value;
+    return factors;
 }
 
-std::optional<double> latency(const Run &run, const char *rank) {
-    const auto found = run.latency_us.find(rank);
-    return found != run.latency_us.end() ? positive(found->second) : std::nullopt;
-}
-
-std::optional<double> cpu_of(const Run &run, std::string_view role) {
-    double sum = 0;
-    for (const auto &[name, usage] : run.hosts)
-        sum += name.starts_with(role) ? usage.cpu_us_per_io : 0;
-    return positive(sum);
-}
-
-} // namespace
-
-const std::vector<Metric> &metrics() {
-    static const std::vector<Metric> all{
-        {"instructions", "Instructions for each I/O", false,
-         [](const Run &run) { return positive(run.instructions ? run.instructions->total : 0); }},
-        {"iops", "IOPS", true, [](const Run &run) { return positive(run.iops); }},
-        {"bandwidth", "MiB/s", true,
-         [](const Run &run) { return positive(run.kib_per_second / 1024); }},
-        {"latency", "Mean latency (us)", false,
-         [](const Run &run) { return latency(run, "mean"); }},
-        {"latency-p99", "99% latency (us)", false,
-         [](const Run &run) { return latency(run, "p99"); }},
-        {"target-cpu", "Target CPU for each I/O (us)", false,
-         [](const Run &run) { return cpu_of(run, "target"); }},
-        {"initiator-cpu", "Initiator CPU for each I/O (us)", false,
-         [](const Run &run) { return cpu_of(run, "initiator"); }}};
-    return all;
-}
-
-const Metric &find_metric(std::string_view name) {
-    Words names;
-    for (const Metric &metric : metrics()) {
-        if (metric.name == lower(name))
-            return metric;
-        names.push_back(metric.name);
-    }
-    throw Error("there is no metric '{}'; choose one of {}", printable(name), join(names));
-}
-
-Results parse_results(const std::string &text, const std::string &file) {
-    const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-    if (first == std::string::npos || text[first] != '{')
-        return parse_rows(text, file);
-
+Results parse_own(const std::string &text, const std::string &file) {
     const Json json = parse_json_file(text, file, kFormat, kVersion);
     Results results;
     try {
@@ -203,11 +189,80 @@ Results parse_results(const std::string &text, const std::string &file) {
     } catch (const Error &error) {
         throw Error("{}: {}", file, error.what());
     }
+    for (Boot &boot : results.boots)
+        for (Failure &failure : boot.failures)
+            if (failure.factors.empty())
+                failure.factors = factors_in(failure.name);
+    return results;
+}
+
+Results parse_any(const std::string &text, const std::string &file) {
+    if (text.find('\0') != std::string::npos)
+        throw Error("{} is not text in UTF-8", file);
+    if (is_fio_json(text))
+        return parse_fio_results(text, file);
+    if (const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+        first != std::string::npos && text[first] == '{')
+        return parse_own(text, file);
+    return is_own_csv(text) ? parse_csv(text, file) : parse_rows(text, file);
+}
+
+// Boots that have only their file's name for a label get the folder's.
+Results load_folder(const fs::path &folder) {
+    Results all{fs::canonical(folder).filename(), "", {}, {}, folder};
+    for (const std::string &name : list_names(folder)) {
+        if (name.starts_with('.') || fs::is_directory(folder / name))
+            continue;
+        for (Boot &boot :
+             parse_any(read_file(folder / name, kLargestResults), folder / name).boots) {
+            if (boot.label == fs::path(name).stem())
+                boot.label = all.title;
+            all.boots.push_back(std::move(boot));
+        }
+    }
+    if (all.boots.empty())
+        throw Error("the folder {} has no results", folder.string());
+    return all;
+}
+
+} // namespace
+
+Results parse_results(const std::string &text, const std::string &file) {
+    Results results = parse_any(text, file);
+    results.file = file;
     return results;
 }
 
 Results load_results(const fs::path &path) {
+    if (std::error_code ignored; fs::is_directory(path, ignored))
+        return load_folder(path);
     return parse_results(read_file(path, kLargestResults), path);
+}
+
+Results load_all(const Words &files) {
+    if (files.size() == 1)
+        return load_results(files.front());
+    std::vector<Results> each;
+    std::map<std::string, std::set<std::size_t>> owners;
+    for (const std::string &file : files) {
+        for (const Boot &boot : each.emplace_back(load_results(file)).boots)
+            owners[boot.label].insert(each.size());
+    }
+
+    Results all;
+    Words titles;
+    for (Results &one : each) {
+        titles.push_back(one.title);
+        for (Boot &boot : one.boots) {
+            if (owners[boot.label].size() > 1)
+                boot.label = fmt::format("{} ({})", boot.label, one.file);
+            all.boots.push_back(std::move(boot));
+        }
+    }
+    titles.erase(std::ranges::unique(titles).begin(), titles.end());
+    all.title = join(titles, "; ");
+    all.file = join(files);
+    return all;
 }
 
 void save_results(const Results &results, const fs::path &path) {

@@ -3,77 +3,139 @@
 
 #include <algorithm>
 
+#include "bench/analysis/fields.hpp"
+#include "bench/analysis/fio_output.hpp"
+#include "bench/analysis/row_layout.hpp"
+
 namespace strait::bench {
 namespace {
 
-constexpr const char *kDigits = "0123456789";
-constexpr const char *kColumns = "disk;path;KiB/s;IOPS;milliseconds";
-
-bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
-std::string trimmed(std::string_view text, const char *leading = " \t\"") {
-    text.remove_prefix(std::min(text.find_first_not_of(leading), text.size()));
-    return std::string(text.substr(0, text.find_last_not_of(" \t\r\"") + 1));
-}
-
-// In lower case, without the marks of quoting, and with plain spaces for a web page's.
-std::string plain_line(std::string line) {
-    for (const std::string_view odd : {"\xef\xbb\xbf", "\xc2\xa0"})
-        for (std::size_t at = 0; (at = line.find(odd, at)) != std::string::npos;)
-            line.replace(at, odd.size(), " ");
-    line = trimmed(line, " \t>\"");
-    // A spreadsheet pads every line.
-    return lower(trimmed(line.substr(0, line.find_last_not_of(';') + 1)));
+bool starts_with_digit(std::string_view text) {
+    return !text.empty() && text[0] >= '0' && text[0] <= '9';
 }
 
 // "4.4 (afd2ff9)", "v4.6.2" or "Linux 6.12".
 bool names_a_kernel(std::string_view line) {
     for (const std::string_view prefix : {"linux", "kernel", ":", " ", "v"})
         line.remove_prefix(line.starts_with(prefix) ? prefix.size() : 0);
-    const std::size_t dot = line.find_first_not_of(kDigits);
-    return dot > 0 && dot < line.size() - 1 && line[dot] == '.' && is_digit(line[dot + 1]);
+    const std::size_t dot = line.find_first_not_of("0123456789");
+    return dot > 0 && dot < line.size() && line[dot] == '.' &&
+           starts_with_digit(line.substr(dot + 1));
 }
 
-// Prose has semicolons too, but not behind a first word and before a number.
-bool looks_like_a_row(const Words &fields) {
-    const auto starts_with_digit = [](const std::string &field) {
-        return !field.empty() && is_digit(field[0]);
-    };
-    if (fields.size() < 2)
-        return false;
-    const auto numbers = std::count_if(fields.begin() + 1, fields.end(), starts_with_digit);
-    return numbers >= 2 || (numbers == 1 && fields[0].find(' ') == std::string::npos);
-}
+class RowReader {
+  public:
+    explicit RowReader(const std::string &file) : results_{fs::path(file).stem(), "", {}} {}
 
-// A note may follow the last, but not what could be more of the number.
-std::optional<double> number_in(const std::string &field, bool last) {
-    const std::size_t end = std::min(field.find_first_not_of(kDigits), field.size());
-    const bool goes_on = end + 1 < field.size() && is_digit(field[end + 1]);
-    const auto number = parse_unsigned(field.substr(0, end));
-    if (!number || goes_on || (!last && end < field.size()))
-        return std::nullopt;
-    return static_cast<double>(*number);
-}
-
-Run read_row(const Words &fields, const std::string &place) {
-    if (fields.size() < 5 || fields[1].empty())
-        throw Error("{}: a row needs {}", place, kColumns);
-    Run run;
-    run.disk = fields[0];
-    run.name = fields[1];
-    std::size_t column = 2;
-    for (double *figure : {&run.kib_per_second, &run.iops, &run.milliseconds}) {
-        const auto number = number_in(fields[column], column == 4);
-        if (!number)
-            throw Error("{}: '{}' is no whole number; write it with digits alone", place,
-                        printable(fields[column].substr(0, 40)));
-        *figure = *number;
-        column++;
+    void add_line(const std::string &line) {
+        if (auto job = parse_fio_terse(split_fields(line, ';')))
+            return add_job(std::move(*job));
+        end_jobs();
+        const bool comment = line.starts_with('#');
+        for (const char separator : kSeparators) {
+            const Words fields = split_fields(line.substr(comment ? 1 : 0), separator);
+            if (!comment && is_row(fields, separator))
+                return add_row(fields, separator);
+            if (auto layout = RowLayout::from_header(fields)) {
+                layout_ = std::move(*layout);
+                separator_ = separator;
+                return;
+            }
+        }
+        std::string unquoted = line;
+        if (std::erase(unquoted, '"') % 2 != 0 && !comment &&
+            is_row(split_fields(unquoted, separator_), separator_))
+            throw Error(
+                "a row has a quotation mark that does not close; a cell can have no line break");
+        add_text(comment ? "" : join(split_fields(line, '\n')));
     }
-    return run;
-}
+
+    Results finish() {
+        end_jobs();
+        return std::move(results_);
+    }
+
+  private:
+    // Prose has separators too, but not behind a first word and before a number. One that the file
+    // has not used yet takes a whole row to be believed.
+    [[nodiscard]] bool is_row(const Words &fields, char separator) const {
+        const auto numbers = std::count_if(fields.begin() + 1, fields.end(), starts_with_digit);
+        const bool one_word = fields[0].find(' ') == std::string::npos;
+        if (separator != separator_)
+            return one_word && numbers >= 3 && fields.size() >= layout_.size();
+        return numbers >= 2 || (numbers == 1 && (one_word || fields.size() == layout_.size()));
+    }
+
+    void add_text(const std::string &line) {
+        const std::string name = line.substr(0, line.find_last_not_of(':') + 1);
+        const bool follows_gap = std::exchange(after_gap_, name.empty());
+        if (name.empty())
+            gap_since_row_ = true;
+        else if (names_a_kernel(name) || (follows_gap && !names_a_kernel(heading_) &&
+                                          name.find_first_of(" ;") == std::string::npos))
+            heading_ = name;
+        else
+            prose_ = name;
+    }
+
+    // Prose between a kernel's rows is a remark, unless the same rows come again below it.
+    [[nodiscard]] bool prose_is_heading(const std::string &path, const std::string &disk) const {
+        const Boot &boot = results_.boots.back();
+        return (gap_since_row_ && !names_a_kernel(boot.label)) ||
+               std::ranges::any_of(
+                   boot.runs, [&](const Run &run) { return run.name == path && run.disk == disk; });
+    }
+
+    void choose_boot(const std::string &path, const std::string &disk) {
+        if (heading_.empty() && !prose_.empty() &&
+            (results_.boots.empty() || prose_is_heading(path, disk)))
+            heading_ = prose_;
+        if (!heading_.empty() || results_.boots.empty())
+            results_.boots.emplace_back().label = heading_.empty() ? results_.title : heading_;
+        heading_.clear();
+        prose_.clear();
+        after_gap_ = gap_since_row_ = false;
+    }
+
+    void add_row(const Words &fields, char separator) {
+        separator_ = separator;
+        std::string label;
+        Run run = layout_.read(fields, label);
+        if (!label.empty() && (results_.boots.empty() || results_.boots.back().label != label))
+            heading_ = label;
+        choose_boot(run.name, run.disk);
+        results_.boots.back().runs.push_back(std::move(run));
+    }
+
+    // Jobs of one run add up, and repeats must not.
+    void add_job(FioJob job) {
+        if (!jobs_.empty() && jobs_.back().disks != job.disks)
+            end_jobs();
+        if (job.disks.empty() && std::ranges::any_of(jobs_, [&](const FioJob &other) {
+                return other.name == job.name && other.group == job.group;
+            }))
+            throw Error("'{}' comes again, as another job of one run or as a repeat; run fio with "
+                        "--group_reporting or for JSON, and leave an empty line between repeats",
+                        printable(job.name));
+        if (jobs_.empty())
+            choose_boot(job.name, "");
+        jobs_.push_back(std::move(job));
+    }
+
+    void end_jobs() {
+        if (!jobs_.empty())
+            add_fio_jobs(std::exchange(jobs_, {}), results_.boots.back());
+    }
+
+    Results results_;
+    RowLayout layout_;
+    char separator_ = ';';
+    std::string heading_; // of the boot that the next row starts
+    std::string prose_;   // the last line since a row that is no sure heading
+    bool after_gap_ = true;
+    bool gap_since_row_ = false;
+    std::vector<FioJob> jobs_; // of the last boot, and not yet in it
+};
 
 // As one field, that neither a reader of rows nor a spreadsheet takes for anything else.
 std::string as_field(std::string_view text) {
@@ -87,45 +149,24 @@ std::string as_field(std::string_view text) {
 } // namespace
 
 Results parse_rows(std::string_view text, const std::string &file) {
-    if (text.find('\0') != std::string_view::npos)
-        throw Error("{} is not text in UTF-8", file);
-    Results results{fs::path(file).stem(), "", {}};
-    std::optional<std::string> heading = results.title; // of the next row, if that starts a boot
-    bool heading_is_kernel = false;
-    bool after_gap = true;
-    std::size_t number = 0;
-    for (const std::string &raw :
-         split(text, text.find('\n') != std::string_view::npos ? '\n' : '\r')) {
-        number++;
-        const std::string line = plain_line(raw);
-        Words fields = split(line, ';');
-        std::ranges::transform(fields, fields.begin(),
-                               [](const std::string &field) { return trimmed(field); });
-
-        if (line.empty() || line.starts_with('#')) {
-            after_gap = true;
-            continue;
+    RowReader reader(file);
+    const Words lines = table_lines(text);
+    for (const std::string &line : lines) {
+        try {
+            reader.add_line(lower(line));
+        } catch (const Error &error) {
+            throw Error("{}:{}: {}", file, &line - lines.data() + 1, error.what());
         }
-        if (looks_like_a_row(fields)) {
-            if (heading)
-                results.boots.emplace_back().label = *std::exchange(heading, std::nullopt);
-            heading_is_kernel = false;
-            results.boots.back().runs.push_back(
-                read_row(fields, fmt::format("{}:{}", file, number)));
-        } else if (names_a_kernel(line) || (!heading_is_kernel && after_gap &&
-                                            line.find_first_of(" ;") == std::string::npos)) {
-            heading = line.substr(0, line.find_last_not_of(':') + 1);
-            heading_is_kernel = names_a_kernel(line);
-        }
-        after_gap = false;
     }
+    Results results = reader.finish();
     if (results.boots.empty())
-        throw Error("{} has neither strait-bench's JSON nor rows of {}", file, kColumns);
+        throw Error("{} has no results: neither strait-bench's, nor fio's, nor rows of {}", file,
+                    kUsualColumns);
     return results;
 }
 
 std::string format_rows(const Results &results) {
-    std::string text = fmt::format("# {}\n", kColumns);
+    std::string text = fmt::format("# {}\n", kUsualColumns);
     for (const Boot &boot : results.boots) {
         std::string label = as_field(boot.label);
         if (!names_a_kernel(lower(label)))
@@ -134,6 +175,9 @@ std::string format_rows(const Results &results) {
         for (const Run &run : boot.runs)
             text += fmt::format("{};{};{:.0f};{:.0f};{:.0f}\n", as_field(run.disk),
                                 as_field(run.name), run.kib_per_second, run.iops, run.milliseconds);
+        for (const Failure &failure : boot.failures)
+            if (!failure.retried)
+                text += fmt::format("_;{};0;0;0\n", as_field(failure.name));
     }
     return text;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-// Results as people post them: a kernel's name, and rows of disk;path;KiB/s;IOPS;milliseconds.
+// Results as people post them: a kernel's name, and rows of disk;path;KiB/s;IOPS;milliseconds, of
+// what a header line says, or of fio's terse output.
 #pragma once
 
 #include "bench/results.hpp"

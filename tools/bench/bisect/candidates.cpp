@@ -6,11 +6,17 @@
 #include <algorithm>
 #include <cmath>
 
+#include "bench/bisect/identity.hpp"
+#include "bench/bisect/survey.hpp"
+
 namespace strait::bench {
 namespace {
 
 constexpr int kNotesVersion = 1;
 constexpr const char *kNotesFormat = "strait-bench bisect";
+constexpr const char *kDoubtful = "perhaps not ";
+constexpr const char *kAdvice = "see that the plan's commands install and boot each candidate, or "
+                                "add an 'identify' command that knows better";
 
 std::string file_name(std::string candidate) {
     std::ranges::replace(candidate, '/', '_');
@@ -74,16 +80,43 @@ void Candidates::save_notes() const {
     StagedFile(folder_ / "bisection.json", format_json(notes) + "\n", kReadable).commit();
 }
 
-// The mean over all cases, in which paths that swap places cancel out.
-double Candidates::score_of(const Boot &boot) const {
-    double sum = 0;
-    for (const Run &run : boot.runs) {
-        const auto value = metric_->of(run);
-        if (!value || *value <= 0)
-            throw Error("{} has no figure for the metric {}", run.name, metric_->name);
-        sum += std::log(*value);
+void Candidates::check_release(const Boot &boot) {
+    const std::string &kernel = boot.hosts.at("target").system.at("kernel");
+    const std::string name = history_->describe(boot.label);
+    if (plan_->commands.contains("identify")) {
+        try {
+            return commands_.run("identify", {}, {{"STRAIT_BENCH_KERNEL", kernel}});
+        } catch (const CommandFailed &error) {
+            throw Error("{} has not booted: {}", name, error.what());
+        }
     }
-    return sum / static_cast<double>(boot.runs.size());
+    if (git_ == nullptr ? names_a_release(boot.label) && !runs_series(boot, boot.label)
+                        : !built_release_.empty() && !runs_release(boot, built_release_))
+        throw Error("the target has booted {}, and not {}{}; {}", kernel, name,
+                    built_release_.empty() ? "" : ", which is " + built_release_, kAdvice);
+}
+
+// Commits may leave a module as it was, but no two builds of a whole kernel are alike.
+void Candidates::check_distinct(const Boot &boot) {
+    const auto good = std::ranges::find(results_.boots, history_->good_end, &Boot::label);
+    const auto bad = std::ranges::find(results_.boots, history_->bad_end, &Boot::label);
+    const bool both_ends = good != results_.boots.end() && bad != results_.boots.end();
+    const auto twin = std::ranges::find_if(results_.boots, [&](const Boot &other) {
+        return other.label != boot.label && !other.label.starts_with(kDoubtful) &&
+               same_software(boot, other);
+    });
+    if (plan_->commands.contains("identify") || twin == results_.boots.end() ||
+        (both_ends && same_kernel(*good, *bad)))
+        return;
+
+    // Either may be the wrong one, so both are booted again once the cause is mended.
+    const std::string other = twin->label;
+    for (Boot &earlier : results_.boots)
+        if (earlier.label == other && same_software(earlier, boot))
+            earlier.label = kDoubtful + other;
+    save_results(results_, folder_ / "results.json");
+    throw Error("{} and {} have run the very same kernel and modules; {}",
+                history_->describe(other), history_->describe(boot.label), kAdvice);
 }
 
 // Built again at each change, since installing may take what it finds in the work tree.
@@ -101,6 +134,8 @@ std::optional<std::string> Candidates::install(const std::string &candidate) {
     } catch (const CommandFailed &error) {
         return error.what();
     }
+    built_release_ =
+        git_ != nullptr ? read_value(tree / "include/config/kernel.release").value_or("") : "";
     commands_.run("install", tree);
     installed_ = candidate;
     return std::nullopt;
@@ -111,10 +146,14 @@ std::optional<std::string> Candidates::boot_once(const std::string &candidate, s
     try {
         const std::unique_ptr<Testbed> testbed = commands_.boot();
         Boot boot = begin_boot(*testbed, candidate);
-        fill_boot(*plan_, *testbed, number, boot, [](const std::string &) {});
+        check_release(boot);
+        fill_boot(*plan_, *testbed, commands_, boot, {number});
         if (boot.failures.empty()) {
+            check_distinct(boot);
+            Words cases;
+            std::ranges::transform(boot.runs, std::back_inserter(cases), &Run::name);
             remark(fmt::format("{}, boot {}: {} {:.5g}", history_->describe(candidate), number + 1,
-                               metric_->name, std::exp(score_of(boot))));
+                               metric_->name, std::exp(score_of(boot, *metric_, cases))));
             results_.boots.push_back(std::move(boot));
             save_results(results_, folder_ / "results.json");
             return std::nullopt;
@@ -150,22 +189,22 @@ void Candidates::skip(const std::string &candidate, const std::string &reason) {
     save_notes();
 }
 
-std::optional<double> Candidates::score(const std::string &candidate, std::size_t number) {
+const Boot *Candidates::boot(const std::string &candidate, std::size_t number) {
     check_signals();
     std::size_t seen = 0;
-    for (const Boot &boot : results_.boots)
-        if (boot.label == candidate && seen++ == number)
-            return score_of(boot);
+    for (const Boot &known : results_.boots)
+        if (known.label == candidate && seen++ == number)
+            return &known;
     if (skipped_.contains(candidate))
-        return std::nullopt;
+        return nullptr;
 
     auto reason = install(candidate);
     if (!reason)
         reason = boot_once(candidate, number);
     if (!reason)
-        return score_of(results_.boots.back());
+        return &results_.boots.back();
     skip(candidate, *reason);
-    return std::nullopt;
+    return nullptr;
 }
 
 } // namespace strait::bench

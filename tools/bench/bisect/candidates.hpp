@@ -6,6 +6,7 @@
 //   logs/            why each was skipped
 #pragma once
 
+#include "bench/analysis/metrics.hpp"
 #include "bench/bisect/git.hpp"
 #include "bench/boot.hpp"
 
@@ -21,16 +22,19 @@ class Candidates {
     // Leaves the repository as it was found.
     ~Candidates();
 
-    // As a Measure. Boots that are on record are not made again.
-    std::optional<double> score(const std::string &candidate, std::size_t number);
+    // Its boot of that number, or null if it cannot be built or run. Boots that are on record are
+    // not made again. It lasts until the next call. Throws if something else has booted.
+    const Boot *boot(const std::string &candidate, std::size_t number);
 
+    [[nodiscard]] const Results &results() const { return results_; }
     [[nodiscard]] const Facts &skipped() const { return skipped_; }
     [[nodiscard]] std::size_t boots() const { return results_.boots.size(); }
 
   private:
     void load_notes();
     void save_notes() const;
-    [[nodiscard]] double score_of(const Boot &boot) const;
+    void check_release(const Boot &boot);
+    void check_distinct(const Boot &boot);
     // These return why the candidate is to be skipped, if it is.
     std::optional<std::string> install(const std::string &candidate);
     std::optional<std::string> boot_once(const std::string &candidate, std::size_t number);
@@ -48,6 +52,7 @@ class Candidates {
     Facts skipped_;    // with the reason
     std::string head_; // to go back to; "" while we have not touched the repository
     std::string installed_;
+    std::string built_release_; // of that, if it is a kernel's tree
 };
 
 } // namespace strait::bench

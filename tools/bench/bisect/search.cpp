@@ -31,6 +31,7 @@ class Search {
         Finding finding;
         for (round_ = 0; round_ < kRounds; round_++) {
             finding.ends_differ = ends_differ();
+            finding.ends_agree = !finding.ends_differ && ends_agree();
             finding.ends = ends().ratio();
             if (!finding.ends_differ)
                 return finding;
@@ -102,15 +103,18 @@ class Search {
              count = after(count)) {
             boot_ends(count);
             const Difference difference = ends();
-            const double size = std::abs(difference.value);
-            if (size > difference.margin(kClaimRisk))
+            if (std::abs(difference.value) > difference.margin(kClaimRisk))
                 return true;
             // Too few boots may all have had the same luck.
-            if (count >= limits_.most_boots ||
-                (count >= 2 * kLeastBoots &&
-                 size + difference.margin(kSteeringRisk) < std::log1p(limits_.smallest_change)))
+            if (count >= limits_.most_boots || (count >= 2 * kLeastBoots && ends_agree()))
                 return false;
         }
+    }
+
+    bool ends_agree() {
+        const Difference difference = ends();
+        return std::abs(difference.value) + difference.margin(kSteeringRisk) <
+               std::log1p(limits_.smallest_change);
     }
 
     // Like one end if it is nearer to that, and surely unlike the other.

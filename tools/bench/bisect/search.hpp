@@ -26,6 +26,7 @@ struct SearchLimits {
 // Ratios are of the bad side's figure to the good side's, with their 95% intervals.
 struct Finding {
     bool ends_differ = false;
+    bool ends_agree = false; // the smallest change is ruled out
     Ratio ends;
     Range range;  // if they differ
     Ratio across; // the range
