@@ -134,13 +134,14 @@ rarer_backstores() {
 
 	target straitctl dump --output /tmp/dump.toml
 	says 'nothing to change' target straitctl apply /tmp/dump.toml
-	before=$(configfs)
+	# An ACL's parameters are those of its session, which ends below.
+	before=$(configfs | grep -v '/acls/.*/param/')
 	target eval 'start_dbus; targetctl save /tmp/saved.json'
 	ctl import /tmp/saved.json --output /tmp/imported.toml
 	initiator reset_guest
 	tear_down
 	ctl apply /tmp/imported.toml
-	diff <(echo "$before") <(configfs)
+	diff <(echo "$before") <(configfs | grep -v '/acls/.*/param/')
 }
 
 add_case "export makes a file and a ramdisk" afresh made_by_export
