@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "bench/matrix.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <functional>
 
+#include "bench/analysis/fields.hpp"
 #include "common/names.hpp"
 
 namespace strait::bench {
@@ -176,9 +175,8 @@ void read_fio_option(const TomlValue &value, Facts &options) {
          "the figures would be wrong"}};
     const std::string option = read_key(value);
     for (const auto &[patterns, reason] : refused)
-        for (const std::string &pattern : split(patterns, ' '))
-            if (fnmatch(pattern.c_str(), option.c_str(), 0) == 0)
-                throw Error("{}: fio's {} cannot be set: {}", value.where(), option, reason);
+        if (fits_any(option, patterns))
+            throw Error("{}: fio's {} cannot be set: {}", value.where(), option, reason);
     options[option] = read_word(value);
 }
 

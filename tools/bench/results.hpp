@@ -24,9 +24,6 @@ struct HostFacts {
     Facts builds; // the build IDs of "vmlinux", and of each module that was loaded during a case
 };
 
-// That a run keeps of a host, unless it has more CPUs.
-constexpr std::size_t kMostThreads = 24;
-
 struct ThreadUsage {
     std::string name;            // a kworker's has its workqueue: "kworker/3:1H-ib-comp-wq"
     std::optional<unsigned> cpu; // where it last ran; fio does not say
@@ -49,6 +46,9 @@ struct Usage {
     double context_switches_per_second = 0;
     Figures counters; // how much the adapters' counters rose, such as "mlx5_0/1/out_of_buffer"
     Figures profile;  // perf's samples by stack, which is written "thread;outer;inner"
+
+    // Keeps the busiest: 24, or one for each CPU.
+    void add_threads(const std::vector<ThreadUsage> &more);
 };
 
 // The target's instructions for each I/O, as counted in the lab.

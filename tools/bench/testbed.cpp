@@ -22,13 +22,6 @@ std::string random_token() {
     return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-void add_threads(const std::vector<ThreadUsage> &more, Usage &usage) {
-    const std::size_t most = std::max(kMostThreads, usage.core_percent.size());
-    std::ranges::copy(more, std::back_inserter(usage.threads));
-    std::ranges::stable_sort(usage.threads, std::greater(), &ThreadUsage::percent);
-    usage.threads.resize(std::min(usage.threads.size(), most));
-}
-
 } // namespace
 
 Testbed::Testbed(const Plan &plan, Seconds patience) : plan_(&plan) {
@@ -199,7 +192,7 @@ Run Testbed::measure(const Load &load) {
     if (counter_)
         run.instructions = counter_->stop(run.ios);
     for (const auto &[role, usage] : call_all("close window", {{"ios", run.ios}}))
-        add_threads(threads[role], usage.get_to(run.hosts[role]));
+        usage.get_to(run.hosts[role]).add_threads(threads[role]);
     for (const auto &[unit, total] : served())
         run.served[unit] = total - before[unit];
     check_served(run, load, workers_.size() * workers_.front().disks.size());

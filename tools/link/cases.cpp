@@ -80,7 +80,7 @@ std::vector<Case> list_cases(const Sweep &sweep, const Method &method) {
     const Words names = split(sweep.operations.empty() ? "read,write,send" : sweep.operations, ',');
     const auto shapes = list_shapes(sweep, method.pause_us != 0);
     const Numbers counts = parse_numbers(sweep.queue_pairs, "--queue-pairs", kMostQueuePairs, {1});
-    if (names.size() * shapes.size() * counts.size() * (method.bidirectional ? 2 : 1) > kMostCases)
+    if (names.size() * shapes.size() * counts.size() * method.directions() > kMostCases)
         throw Error("a run can have at most {} cases", kMostCases);
 
     std::vector<Case> cases;

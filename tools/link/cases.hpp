@@ -44,6 +44,9 @@ struct Method {
     unsigned threads = 1;
     bool bidirectional = false;
     RouteChoice route;
+
+    // The cases that run at once.
+    [[nodiscard]] unsigned directions() const { return bidirectional ? 2 : 1; }
 };
 
 // As on the command line: lists like "8,4k" or "1-64", which doubles. "" is the default.

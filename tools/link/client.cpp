@@ -51,7 +51,7 @@ void measure_round(std::span<Result> results, Report &report, const Peer &peer, 
 // Rounds take turns, each on fresh queue pairs, so that a bad moment does not hit one case alone.
 void measure(Report &report, const Peer &peer, unsigned rounds, bool with_table) {
     auto before = read_port_counters(Machine().adapters());
-    const std::size_t together = report.method.bidirectional ? 2 : 1;
+    const std::size_t together = report.method.directions();
     for (unsigned round = 1; round <= rounds; round++) {
         for (std::size_t first = 0; first < report.results.size(); first += together) {
             const auto results = std::span(report.results).subspan(first, together);
@@ -99,7 +99,7 @@ int run_client(const ClientOptions &options) {
         source = local->address;
     }
     // The last of them first, so that a CPU that is missing shows before anything is sent.
-    for (unsigned thread = report.method.threads * (report.method.bidirectional ? 2 : 1);
+    for (unsigned thread = report.method.threads * report.method.directions();
          report.method.cpu && thread-- > 0;)
         pin_to(*report.method.cpu + thread);
     report.clock_overhead_ns = clock_overhead();

@@ -32,7 +32,7 @@ Connection::Connection(Peer peer, const Case &item, const Method &method)
       inline_(method.inline_sends && item.operation != Operation::Read &&
               item.size <= kLargestInline) {
     const std::uint64_t bytes = request_.bytes() * item.queue_pairs * (method.verify ? 2 : 1) *
-                                method.threads * (method.bidirectional ? 2 : 1);
+                                method.threads * method.directions();
     if (std::cmp_greater(bytes, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2))
         throw Error("{} of buffers are more than half of this machine's memory; ask for less",
                     format_size(bytes));

@@ -121,7 +121,7 @@ Figures rises(const Figures &first, const Figures &last, double divisor) {
     return result;
 }
 
-std::vector<ThreadUsage> busiest_threads(const Sample &first, const Sample &last, double seconds) {
+std::vector<ThreadUsage> active_threads(const Sample &first, const Sample &last, double seconds) {
     std::vector<ThreadUsage> threads;
     for (const auto &[id, thread] : last.threads) {
         const auto before = first.threads.find(id);
@@ -130,8 +130,6 @@ std::vector<ThreadUsage> busiest_threads(const Sample &first, const Sample &last
         if (used > 0)
             threads.push_back({thread.name, thread.cpu, std::min(100.0, 100 * used / seconds)});
     }
-    std::ranges::stable_sort(threads, std::greater(), &ThreadUsage::percent);
-    threads.resize(std::min(threads.size(), std::max(kMostThreads, last.idle_seconds.size())));
     return threads;
 }
 
@@ -184,7 +182,7 @@ Usage usage_between(const Sample &first, const Sample &last, double ios) {
         for (const auto &[cpu, rate] : vector.per_second)
             *usage.interrupts_per_io += rate * seconds / ios;
     }
-    usage.threads = busiest_threads(first, last, seconds);
+    usage.add_threads(active_threads(first, last, seconds));
     usage.context_switches_per_second = (last.context_switches - first.context_switches) / seconds;
     usage.counters = rises(first.counters, last.counters, 1);
     return usage;

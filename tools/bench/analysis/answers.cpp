@@ -231,12 +231,17 @@ Answer answer(const Question &question, const Results &a, const Results &b) {
     return found;
 }
 
+bool is_history(const Results &results) {
+    constexpr std::size_t kFewLabels = 3;
+    return labels_of(results).size() > kFewLabels;
+}
+
 std::vector<Question> questions_of(const Results &results) {
     if (!results.questions.empty())
         return results.questions;
     std::vector<Question> questions = peer_questions(results);
-    const Words labels = labels_of(results);
-    for (std::size_t i = 1; i < labels.size() && labels.size() <= kFewLabels; i++)
+    const Words labels = is_history(results) ? Words() : labels_of(results);
+    for (std::size_t i = 1; i < labels.size(); i++)
         questions.push_back({{"label=" + labels[i - 1]}, {"label=" + labels[i]}});
     return questions;
 }

@@ -29,7 +29,7 @@ Answer answer(const Question &question, const Results &a, const Results &b);
 // The plan's. Or else Strait against each peer, and each of a few labels against the one before.
 std::vector<Question> questions_of(const Results &results);
 
-// A few can be compared pair by pair. More are a history.
-constexpr std::size_t kFewLabels = 3;
+// It has too many labels to compare them pair by pair.
+bool is_history(const Results &results);
 
 } // namespace strait::bench

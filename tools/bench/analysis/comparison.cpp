@@ -46,36 +46,44 @@ const char *name_of(Change change) {
     return kNames.at(static_cast<std::size_t>(change));
 }
 
-std::vector<Comparison> compare_cases(const Cases &a, const Cases &b,
+std::vector<Comparison> compare_pairs(const std::vector<Pair> &pairs,
                                       const std::vector<const Metric *> &chosen,
                                       double smallest_change) {
     std::vector<Comparison> rows;
     std::vector<Evidence> evidence;
-    std::set<std::string> names;
+    std::set<const Pair *> compared;
     for (const Metric *metric : chosen) {
-        for (const Series &left : a) {
-            const auto right = std::ranges::find(b, left.name, &Series::name);
-            if (right == b.end())
-                continue;
-            Evidence boots = evidence_of(left, *right, *metric);
-            const Comparison row{left.name, metric, side_of(left, boots.a),
+        for (const Pair &pair : pairs) {
+            const auto [left, right] = pair;
+            Evidence boots = evidence_of(*left, *right, *metric);
+            const Comparison row{left->name, metric, side_of(*left, boots.a),
                                  side_of(*right, boots.b)};
             if (!row.has_ratio() && row.a.failed + row.b.failed == 0)
                 continue;
             rows.push_back(row);
             evidence.push_back(std::move(boots));
-            names.insert(row.name);
+            compared.insert(&pair);
         }
     }
 
     for (std::size_t i = 0; i < rows.size(); i++) {
         Comparison &row = rows[i];
         if (row.has_ratio())
-            row.judgement = judge(evidence[i], {smallest_change, rows.size(), names.size(),
+            row.judgement = judge(evidence[i], {smallest_change, rows.size(), compared.size(),
                                                 row.metric->depends_on_placement()});
         row.change = change_of(row);
     }
     return rows;
+}
+
+std::vector<Comparison> compare_cases(const Cases &a, const Cases &b,
+                                      const std::vector<const Metric *> &chosen,
+                                      double smallest_change) {
+    std::vector<Pair> pairs;
+    for (const Series &left : a)
+        if (const auto right = std::ranges::find(b, left.name, &Series::name); right != b.end())
+            pairs.emplace_back(&left, &*right);
+    return compare_pairs(pairs, chosen, smallest_change);
 }
 
 } // namespace strait::bench

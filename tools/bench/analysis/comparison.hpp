@@ -31,7 +31,15 @@ struct Comparison {
     [[nodiscard]] bool has_ratio() const { return a.boots != 0 && b.boots != 0; }
 };
 
-// For each case that both have. All rows together have a risk of 5% of a false alarm.
+// A case, on side A and on side B.
+using Pair = std::pair<const Series *, const Series *>;
+
+// For each metric, a row for each pair that has figures or failures. All rows together have a risk
+// of 5% of a false alarm.
+std::vector<Comparison> compare_pairs(const std::vector<Pair> &pairs,
+                                      const std::vector<const Metric *> &chosen,
+                                      double smallest_change);
+// The same, of the cases that both have.
 std::vector<Comparison> compare_cases(const Cases &a, const Cases &b,
                                       const std::vector<const Metric *> &chosen,
                                       double smallest_change = kSmallestChange);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "bench/analysis/fields.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <charconv>
 
@@ -42,6 +44,12 @@ Words split_fields(std::string_view line, char separator) {
     for (std::string &field : fields)
         field = trimmed(field, " \t", " \t");
     return fields;
+}
+
+bool fits_any(const std::string &text, const char *patterns) {
+    return std::ranges::any_of(split(patterns, ' '), [&](const std::string &pattern) {
+        return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+    });
 }
 
 std::optional<double> parse_decimal(std::string text, char mark) {

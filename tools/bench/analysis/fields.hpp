@@ -12,6 +12,8 @@ constexpr std::string_view kSeparators = ";\t,";
 Words table_lines(std::string_view text);
 // Without the quotes and the spaces around each.
 Words split_fields(std::string_view line, char separator);
+// Of the shell's patterns, which spaces separate.
+bool fits_any(const std::string &text, const char *patterns);
 // Digits, and perhaps the mark, more digits and an exponent.
 std::optional<double> parse_decimal(std::string text, char mark);
 

@@ -118,11 +118,6 @@ Words boot_by_boot(const Results &results, const Metric &metric) {
     return charts;
 }
 
-// Many kernels are shown as a history, and a few side by side.
-bool is_history(const Results &results) {
-    return labels_of(results).size() > kFewLabels;
-}
-
 std::string overview(const Results &results) {
     const std::vector<const Metric *> leading = leading_metrics(choose_cases(results));
     std::string text;

@@ -227,6 +227,13 @@ Results load_folder(const fs::path &folder) {
 
 } // namespace
 
+void Usage::add_threads(const std::vector<ThreadUsage> &more) {
+    constexpr std::size_t kMostThreads = 24;
+    std::ranges::copy(more, std::back_inserter(threads));
+    std::ranges::stable_sort(threads, std::greater(), &ThreadUsage::percent);
+    threads.resize(std::min(threads.size(), std::max(kMostThreads, core_percent.size())));
+}
+
 Results parse_results(const std::string &text, const std::string &file) {
     Results results = parse_any(text, file);
     results.file = file;

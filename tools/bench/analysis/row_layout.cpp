@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "bench/analysis/row_layout.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "bench/analysis/fields.hpp"
@@ -11,12 +9,6 @@ namespace strait::bench {
 namespace {
 
 constexpr const char *kDecimalDigits = "0123456789";
-
-bool fits_any(const std::string &text, const char *patterns) {
-    return std::ranges::any_of(split(patterns, ' '), [&](const std::string &pattern) {
-        return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
-    });
-}
 
 bool names_a_disk(const std::string &field) {
     return fits_any(field, "/dev/* [sv]d[a-z] sd[a-z][a-z] nvme[0-9]*n[0-9]* dm-[0-9]*");

@@ -139,8 +139,7 @@ std::vector<Section> opening_sections(const Results &results) {
     std::vector<Section> ratios;
     for (const Question &question : questions_of(results))
         add_answer(question, results, verdict, ratios);
-    if (const auto leading = leading_metrics(cases);
-        labels_of(results).size() > kFewLabels && !leading.empty()) {
+    if (const auto leading = leading_metrics(cases); is_history(results) && !leading.empty()) {
         const Trend trend = trend_of(results, *leading.front());
         std::ranges::copy(trend.verdict(), std::back_inserter(verdict));
         add_section(ratios, {"Kernels against paths", {}, {trend.table}});
@@ -161,8 +160,7 @@ std::vector<Section> opening_sections(const Results &results) {
 std::vector<Section> figure_sections(const Results &results) {
     const Cases cases = choose_cases(results);
     Section medians{"Medians over the boots"};
-    if (const auto leading = leading_metrics(cases);
-        labels_of(results).size() <= kFewLabels || leading.empty()) {
+    if (const auto leading = leading_metrics(cases); !is_history(results) || leading.empty()) {
         medians.tables = {summary_table(results)};
     } else {
         for (const Metric *metric : known_metrics(cases))

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 namespace strait::bench {
 namespace {
@@ -26,31 +27,6 @@ std::string cell_of(const Series &series, const Metric &metric) {
         return series.failed() != 0 ? "failed" : "-";
     return format_figure(median(figures)) + (series.failed() != 0 ? ", and failed" : "");
 }
-
-// All are judged in one go, so that they share the risk of a false alarm.
-class Moves {
-  public:
-    void add(const ByLabel &parts, const std::string &from, const std::string &to) {
-        const std::string key = std::to_string(moves_.size());
-        moves_.push_back({from, to, {parts.at(from).name}});
-        before_.emplace_back(parts.at(from)).name = key;
-        after_.emplace_back(parts.at(to)).name = key;
-    }
-
-    std::vector<Move> judged(const Metric &metric, double smallest_move) {
-        for (Comparison &row : compare_cases(before_, after_, {&metric}, smallest_move)) {
-            Comparison &kept = moves_.at(std::stoul(row.name)).comparison;
-            row.name = kept.name;
-            kept = row;
-        }
-        return std::move(moves_);
-    }
-
-  private:
-    std::vector<Move> moves_;
-    Cases before_;
-    Cases after_;
-};
 
 bool has_moved(const Comparison &step, double smallest_move) {
     return step.change == Change::Failed ||
@@ -112,9 +88,11 @@ Trend trend_of(const Results &results, const Metric &metric, double smallest_mov
         trend.table.push_back({label});
 
     // Of each path, the whole comes first.
-    Moves moves;
+    std::vector<Move> moves;
+    std::vector<Pair> pairs;
+    std::deque<ByLabel> paths; // which the pairs point into
     for (const Series &series : merge_families(choose_cases(results), metric)) {
-        const ByLabel parts = by_label(series);
+        const ByLabel &parts = paths.emplace_back(by_label(series));
         Words known;
         trend.table[0].push_back(series.name);
         for (std::size_t i = 0; i < labels.size(); i++) {
@@ -123,11 +101,19 @@ Trend trend_of(const Results &results, const Metric &metric, double smallest_mov
             if (trend.table[i + 1].back() != "-")
                 known.push_back(labels[i]);
         }
-        for (std::size_t i = 0; i < known.size() && known.size() > 1; i++)
-            moves.add(parts, known[i == 0 ? 0 : i - 1], i == 0 ? known.back() : known[i]);
+        for (std::size_t i = 0; i < known.size() && known.size() > 1; i++) {
+            const Move &move = moves.emplace_back(i == 0 ? Move{known.front(), known.back(), {}}
+                                                         : Move{known[i - 1], known[i], {}});
+            pairs.emplace_back(&parts.at(move.from), &parts.at(move.to));
+        }
     }
 
-    for (const Move &move : moves.judged(metric, smallest_move)) {
+    // In one go, so that they share the risk of a false alarm. Each has figures or failures on both
+    // sides, and so gets a row.
+    const std::vector<Comparison> rows = compare_pairs(pairs, {&metric}, smallest_move);
+    for (std::size_t i = 0; i < moves.size(); i++) {
+        Move &move = moves[i];
+        move.comparison = rows.at(i);
         if (trend.paths.empty() || trend.paths.back().whole.comparison.name != move.comparison.name)
             trend.paths.push_back({move, {}});
         else if (has_moved(move.comparison, smallest_move))
