@@ -33,7 +33,29 @@ Results swapping_paths(std::mt19937 &random, unsigned boots, double level = 1e6)
 }
 
 Change change_between(const Results &a, const Results &b) {
-    return compare_cases(choose_cases(a), choose_cases(b), {&find_metric("iops")}).at(0).change;
+    Change doubt = Change::None;
+    for (const Comparison &row :
+         compare_cases(choose_cases(a), choose_cases(b), {&find_metric("iops")})) {
+        if (row.change == Change::Unknown)
+            doubt = row.change;
+        else if (row.change != Change::None)
+            return row.change;
+    }
+    return doubt;
+}
+
+TEST(Comparing, RarelyTakesSwapsForADifference) {
+    std::mt19937 random(1);
+    int alarms = 0;
+    int noticed = 0;
+    for (int trial = 0; trial < 400; trial++) {
+        const Results a = swapping_paths(random, 6);
+        const Change same = change_between(a, swapping_paths(random, 6));
+        alarms += same == Change::Better || same == Change::Worse ? 1 : 0;
+        noticed += change_between(a, swapping_paths(random, 6, 5e5)) == Change::Worse ? 1 : 0;
+    }
+    EXPECT_LE(alarms, 20);
+    EXPECT_GE(noticed, 380);
 }
 
 TEST(Comparing, CannotTellFromOneBootASide) {

@@ -134,14 +134,15 @@ rarer_backstores() {
 
 	target straitctl dump --output /tmp/dump.toml
 	says 'nothing to change' target straitctl apply /tmp/dump.toml
-	# An ACL's parameters are those of its session, which ends below.
-	before=$(configfs | grep -v '/acls/.*/param/')
+	# An iSCSI ACL shows its session's parameters, so neither snapshot may have a session.
+	initiator reset_guest
+	target await eval "! grep -qsvx 'No Active iSCSI Session' $LIO/iscsi/*/*/acls/*/param/* /dev/null"
+	before=$(configfs)
 	target eval 'start_dbus; targetctl save /tmp/saved.json'
 	ctl import /tmp/saved.json --output /tmp/imported.toml
-	initiator reset_guest
 	tear_down
 	ctl apply /tmp/imported.toml
-	diff <(echo "$before") <(configfs | grep -v '/acls/.*/param/')
+	diff <(echo "$before") <(configfs)
 }
 
 add_case "export makes a file and a ramdisk" afresh made_by_export
