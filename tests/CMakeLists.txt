@@ -26,7 +26,7 @@ target_compile_options(straitctl-tests PRIVATE -O0)
 
 add_executable(measuring-tests unit/analysis_test.cpp unit/bisect_test.cpp unit/boots_test.cpp
   unit/instructions_test.cpp unit/link_test.cpp unit/plan_test.cpp unit/results_test.cpp
-  unit/statistics_test.cpp unit/usage_test.cpp unit/verdict_test.cpp)
+  unit/statistics_test.cpp unit/undo_test.cpp unit/usage_test.cpp unit/verdict_test.cpp)
 target_link_libraries(measuring-tests bench-parts link-parts test-support GTest::gtest_main)
 target_compile_options(measuring-tests PRIVATE -O0)
 

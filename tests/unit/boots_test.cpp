@@ -166,5 +166,21 @@ TEST_F(MadeUpHosts, AreCaughtWithABootLoaderThatIgnoresTheCandidate) {
     EXPECT_TRUE(has(error("old,new"), "new has not booted"));
 }
 
+TEST_F(MadeUpHosts, AreNotBootedAgainForABisectionOfTheFirstRelease) {
+    const fs::path unit = fs::path(__FILE__).parent_path();
+    options.plan = unit / "../samples/74c830d/plan.toml";
+    fs::copy(unit / "../samples/74c830d/bisection", folder / "bisection");
+    fs::create_directory_symlink(unit, folder / "unit");
+    fs::current_path(folder);
+
+    const Json found = bisect("6.1,6.2,6.3,6.4,6.5");
+    EXPECT_EQ(found["suspects"].dump(), R"(["6.3","6.4"])");
+    EXPECT_EQ(found["boots"], 14);
+    EXPECT_TRUE(has(found["skipped"].at("6.3"), "the build command has failed"));
+    EXPECT_EQ(read_value("boot"), "0");
+    EXPECT_FALSE(present("bisection/logs")) << "6.3 has been tried again";
+    EXPECT_TRUE(has(error_of([&] { static_cast<void>(bisect("6.1,6.5")); }), "another plan"));
+}
+
 } // namespace
 } // namespace strait::bench

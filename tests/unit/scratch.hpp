@@ -16,13 +16,20 @@ class WithFolder : public testing::Test {
         folder = pattern;
     }
 
-    void TearDown() override { fs::remove_all(folder); }
+    void TearDown() override {
+        fs::current_path(started_in_);
+        fs::remove_all(folder);
+    }
 
     void put(const std::string &file, const std::string &value) const {
         StagedFile(folder / file, value + "\n", kPrivate).commit();
     }
 
     fs::path folder;
+
+  private:
+    // A test may change to its folder.
+    fs::path started_in_ = fs::current_path();
 };
 
 // One of tests/samples.
