@@ -164,6 +164,12 @@ class Planner {
             read_setting(object.folder, spec).value_or(spec.fallback.value_or(""));
         if (value == now || (value == kHidden && spec.is_secret()))
             return;
+        // No apply could carry this step out, so it would be pending for ever.
+        if (spec.need() == Spec::Need::Hint && !present(object.folder / spec.file)) {
+            plan_.notes.push_back(fmt::format("{} goes without {} = {}, which this kernel lacks",
+                                              object.label, spec.name, value));
+            return;
+        }
         Step &step = additions_.emplace_back(step_for(Action::Set, key, object));
         step.spec = &spec;
         step.value = value;
