@@ -18,13 +18,13 @@ setup() {
 	goes_on
 }
 
-# Both paths work, and fio has verified more.
+# fio has verified more, and both paths work. Only I/O shows multipathd that a path has broken.
 goes_on() {
 	local reads
-	initiator await has_good_paths 2
 	reads=$(initiator reads_of "$MAP")
 	initiator await eval "((\$(reads_of $MAP) > $reads + 64)) || ! job_running fio"
 	initiator job_running fio || fail "$(initiator job_output fio)"
+	initiator await has_good_paths 2
 }
 
 logs_in_anew() {
@@ -67,11 +67,11 @@ new_lid() {
 	goes_on
 }
 
-# bounces PATHS: the cable is out until only so many paths are good.
+# bounces [COMMAND...]: the cable is out until the initiator has seen that, and the command has run there.
 bounces() {
 	target hca_switch cable 0
 	initiator await grep -q DOWN "$ADAPTER_PORT/state"
-	initiator await has_good_paths "$1"
+	(($# == 0)) || initiator "$@"
 	target hca_switch cable 1
 	target await has_carrier
 	goes_on
@@ -92,8 +92,8 @@ nothing_was_lost() {
 add_case "opensm restarts" manager_restarts
 add_long_case "another node's opensm takes over" manager_moves
 add_case "the target gets a new LID" new_lid
-add_long_case "its port bounces" bounces 2
-add_case "its port is down until the paths fail" bounces 0
+add_long_case "its port bounces" bounces
+add_case "its port is down until the paths fail" bounces await has_good_paths 0
 add_own_case "its adapter has a fatal error" adapter_dies
 add_case "fio has seen no error" nothing_was_lost
 run_cases setup
