@@ -18,9 +18,11 @@ setup() {
 	goes_on
 }
 
-# fio has verified more, and both paths work. Only I/O shows multipathd that a path has broken.
+# Both paths work, and fio has verified more. The paths are counted again afterwards, since
+# multipathd may not have failed a broken one before.
 goes_on() {
 	local reads
+	initiator await has_good_paths 2
 	reads=$(initiator reads_of "$MAP")
 	initiator await eval "((\$(reads_of $MAP) > $reads + 64)) || ! job_running fio"
 	initiator job_running fio || fail "$(initiator job_output fio)"
