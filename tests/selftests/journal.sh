@@ -5,8 +5,9 @@
 # test that holds its counts. Journals of several machines can be copied into one.
 
 # Of every file's name, content and right to run, and of the variables that change a test.
+# checkpatch leaves a cache in the tree, which is no part of it.
 tree_digest() {
-	local files=(find . '(' -path ./build -o -path ./.git ')' -prune -o -type f)
+	local files=(find . '(' -path ./build -o -path ./.git -o -path './.checkpatch-*' ')' -prune -o -type f)
 	{
 		"${files[@]}" -print0 | LC_ALL=C sort -z | xargs -0 sha256sum
 		"${files[@]}" -perm -u+x -print | LC_ALL=C sort

@@ -58,6 +58,13 @@ forgotten() {
 	refuses has_passed 6.12 a/one
 }
 
+outlasts_lint() {
+	small_tree
+	: >.checkpatch-camelcase.git.0123abc
+	open_journal
+	has_passed 6.12 a/one
+}
+
 broken_off() {
 	small_tree
 	complains 'broke off after 2 of 3 results' end_report 3 logs
@@ -68,5 +75,6 @@ add_case "the journal holds passes, and no failure" only_passes
 add_case "not once a file has changed" forgotten 'echo more >>file'
 add_case "or has been added" forgotten ': >new'
 add_case "nor with another seed" forgotten 'STRAIT_SEED+=7'
+add_case "but still after make lint has left checkpatch's cache" outlasts_lint
 add_case "a run that lacks a result has failed" broken_off
 run_cases
