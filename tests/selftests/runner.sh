@@ -124,7 +124,8 @@ needs_siw() {
 initiator_for() {
 	case $1:$2 in
 	debug:faults/iwarp) echo debug ;;
-	debug:* | arm64:* | 6.1:faults/link@srp+long | 6.1:faults/soak@srp+long) echo "$STAND_IN" ;;
+	debug:* | arm64:*) echo "$STAND_IN" ;;
+	6.1:faults/link@srp+long | 6.1:faults/removal@srp+long | 6.1:faults/soak@srp+long) echo "$STAND_IN" ;;
 	*) echo "${STRAIT_INITIATOR:-$1}" ;;
 	esac
 }
