@@ -80,6 +80,7 @@ logout_under_load() {
 	target await has_channels 0
 	target await poller_sleeps "$cpu"
 	target put "$TPG/enable" 1
+	await_safe_logout 1
 	disconnect 1
 	initiator job_stop fio >/dev/null
 }

@@ -41,6 +41,7 @@ start_victim() {
 
 # Its jobs may be waiting for a session that will not come back.
 stop_victim() {
+	await_safe_logout 1
 	disconnect 1 || true
 	stop_checked slow >/dev/null
 	stop_checked plain >/dev/null

@@ -57,6 +57,7 @@ is_removed() {
 	start_fio "$(disk 2 1)"
 	target reset_guest
 	target test ! -e /sys/module/strait
+	await_safe_logout 2
 	disconnect 2 || true
 	initiator job_stop fio >/dev/null
 }

@@ -51,6 +51,7 @@ idle_channel_goes_too() {
 		target resume slow
 		target await has_channels 1
 	)
+	await_safe_logout 1
 	disconnect 1 || true
 	initiator job_stop stuck >/dev/null
 	target setting idle_probe_seconds 60

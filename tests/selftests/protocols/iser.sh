@@ -31,6 +31,11 @@ disconnect() {
 	initiator iscsi_logout iser "$1"
 }
 
+# ib_iser can log out at any time.
+await_safe_logout() {
+	:
+}
+
 connect_by_ipv6() {
 	target eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iser_target"
 	initiator eval "PORTAL=[$TARGET_IP6]:$ISCSI_PORT iscsi_login iser ${*@Q}" >/dev/null

@@ -28,6 +28,12 @@ disconnect() {
 	initiator srp_logout "$1"
 }
 
+# await_safe_logout INITIATOR: after its connection has broken with commands outstanding, ib_srp's
+# logout uses freed memory unless it has tried to reconnect first; see known-faults.md.
+await_safe_logout() {
+	initiator await srp_has_tried_again "$1"
+}
+
 connect_by_ipv6() {
 	initiator eval "DEST=[$TARGET_IP6] srp_login ${*@Q} ch_count=1" >/dev/null
 }

@@ -21,6 +21,7 @@ ends_session() {
 	target "$@"
 	target await none "$SESSIONS/*"
 	target none '/sys/kernel/strait/adapters/*'
+	await_safe_logout 1
 	disconnect 1
 	initiator job_stop fio >/dev/null
 }

@@ -97,6 +97,15 @@ srp_is_up() {
 	[ "$(<"/sys/class/srp_remote_ports/port-${host#host}:1/state")" = running ]
 }
 
+# srp_has_tried_again EXT: since its connection broke. Its state would not tell, for that is still
+# "running" until it notices.
+srp_has_tried_again() {
+	local host
+	host=$(host_of srp "$1")
+	(($(get "/sys/class/srp_remote_ports/port-${host#host}:1/failed_reconnects") > 0)) ||
+		sg_turs "$(disk_of "$host")" &>/dev/null
+}
+
 # Until its removal has ended, ib_srp refuses a new login with the same IDs.
 srp_is_idle() {
 	! grep -qs srp_remove_work /proc/[0-9]*/stack
