@@ -78,7 +78,8 @@ identities() {
 		--chap-user u0 --chap-secret-file /tmp/secret >/dev/null
 	# shellcheck disable=SC2016 # for the guest
 	initiator eval 'for host in /run/host-*; do for lun in /sys/class/scsi_device/"$(sed s/host// $host)":*; do
-		disk=$(disk_of "$(<$host)" "${lun##*:}") || continue; echo "$host ${lun##*:}"; sg_turs $disk &>/dev/null || true
+		disk=$(disk_of "$(<$host)" "${lun##*:}") || continue; echo "$host ${lun##*:}"
+		scsi-tool $disk send,cdb=000000000000 >/dev/null
 		sg_inq $disk; sg_vpd -p sn $disk; sg_vpd -p di $disk; sg_vpd -p bl $disk; sg_rtpg --readonly -d $disk; done; done'
 }
 

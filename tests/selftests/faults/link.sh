@@ -52,7 +52,7 @@ idle_channel_goes_too() {
 		target await has_channels 1
 	)
 	await_safe_logout 1
-	disconnect 1 || true
+	disconnect 1
 	initiator job_stop stuck >/dev/null
 	target setting idle_probe_seconds 60
 	only_the_bystander_is_left

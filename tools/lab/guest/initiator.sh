@@ -98,12 +98,12 @@ srp_is_up() {
 }
 
 # srp_has_tried_again EXT: since its connection broke. Its state would not tell, for that is still
-# "running" until it notices.
+# "running" until it notices. Nor would Debian 13's sg_turs, which succeeds without sending anything.
 srp_has_tried_again() {
 	local host
 	host=$(host_of srp "$1")
 	(($(get "/sys/class/srp_remote_ports/port-${host#host}:1/failed_reconnects") > 0)) ||
-		sg_turs "$(disk_of "$host")" &>/dev/null
+		prints good scsi-tool "$(disk_of "$host")" send,cdb=000000000000 2>/dev/null
 }
 
 # Until its removal has ended, ib_srp refuses a new login with the same IDs.
