@@ -11,7 +11,7 @@ VERDICTS=$(mktemp -d)
 # run_libiscsi SUITES DISK...: a process for each word of SUITES, since ReportLUNs crashes on a disk
 # that the kernel has logged in to. Some skips are named only among the SCSI commands.
 run_libiscsi() {
-	initiator job_start libiscsi eval "for suite in $1; do
+	initiator job_start libiscsi without_huge_pages eval "for suite in $1; do
 		iscsi-test-cu --dataloss --verbose --Verbose-scsi --test=\$suite ${*:2} 2>&1 || true; echo; done |
 		grep -aiE '^Suite: |^  Test: |skip|passed|failed|^ +[0-9]+\. '"
 	REMOTE_TIMEOUT=1700 initiator job_wait libiscsi

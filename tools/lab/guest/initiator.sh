@@ -14,6 +14,20 @@ reload_initiator() {
 	: >"/run/changed-$1"
 }
 
+# without_huge_pages COMMAND...: for a program whose buffers for SG_IO are not aligned to a page;
+# see known-faults.md. A host of your own keeps its setting.
+without_huge_pages() {
+	local file=/sys/kernel/mm/transparent_hugepage/enabled status=0
+	if ! in_lab || ! grep -qsF '[always]' $file; then
+		"$@"
+		return
+	fi
+	put $file madvise
+	"$@" || status=$?
+	put $file always
+	return $status
+}
+
 # host_of srp|iser|tcp INITIATOR: its SCSI host, such as host2.
 host_of() {
 	get "/run/host-$1-$2"
