@@ -43,6 +43,15 @@ without_stock_warnings() {
 	sed '/^initiator: .*__iscsi_unbind_session.* is flushing !WQ_MEM_RECLAIM pm:/,/^initiator: .*end trace/d'
 }
 
+# is_stock_crash CONSOLE COMPLAINT: the initiator has died as ib_core armed a queue that it had
+# freed (see known-faults.md), and nothing had gone wrong before, nor at all in the target's kernel.
+is_stock_crash() {
+	local first
+	first=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$1") || return
+	[[ ${first%%$'\n'*} == 'initiator: '*@(Oops|BUG)* && $first == *'RIP: 0010:rxe_req_notify_cq+'*' ib_poll_handler+'* ]] &&
+		[[ $2 == *'the initiator guest hung or crashed'* ]] && ! grep -qE "^target: .*($SPLAT)" <<<"$1"
+}
+
 # verdict_fault OUTPUT STATUS: says what is wrong with a program's report, if anything.
 verdict_fault() {
 	local planned reported
@@ -71,7 +80,7 @@ reset_guests() {
 }
 
 # judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT, CASES as
-# count_cases has them, the first SKIP_REASON, and the DURATION.
+# count_cases has them, the first SKIP_REASON, STOCK_CRASH, and the DURATION.
 judge() {
 	local folder output status=0 console started=$SECONDS
 	folder=$(mktemp -d) output=$folder/output
@@ -93,6 +102,8 @@ judge() {
 
 	in_lab || fetch_kernel_logs || FAULT=${FAULT:-a kernel log could not be read}
 	console=$(new_console_lines | without_stock_warnings)
+	STOCK_CRASH=
+	! is_stock_crash "$console" "$COMPLAINT" || STOCK_CRASH=yes
 	if grep -qE "$SPLAT" <<<"$console"; then
 		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"
 		COMPLAINT=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$console")
@@ -154,8 +165,8 @@ guests_for() {
 	((${#GUEST_PIDS[@]})) || start_guests "$1"
 }
 
-# run_test SERIES NAME [NEXT]: a search for leaks is slow, so it waits for the end of the group.
-run_test() {
+# try_test SERIES NAME [NEXT]: a search for leaks is slow, so it waits for the end of the group.
+try_test() {
 	local variant=${2%%/*} conditions LEAKS_CAN_WAIT=
 	[[ ${3:-} != "${2%%/*}"/* ]] || needs_siw "$2" || needs_siw "$3" || LEAKS_CAN_WAIT=yes
 	[[ $2 != *@* ]] || variant=${2#*@}
@@ -166,4 +177,12 @@ run_test() {
 		"$(sed -sn 's/^timeout=//p' "$SELFTESTS"/{"${2%%/*}/",}settings 2>/dev/null | head -n 1)"
 
 	[ -z "$FAULT" ] || retire_guests "${2//\//-}"
+}
+
+# run_test SERIES NAME [NEXT]: on the debug kernel, a second try would miss earlier tests' leaks.
+run_test() {
+	try_test "$@"
+	[[ -n $STOCK_CRASH && $1 != debug ]] || return 0
+	echo "# The stock initiator has crashed by a known fault of its own, so the test is run once more."
+	try_test "$@"
 }

@@ -68,6 +68,20 @@ only_the_stock_warning() {
 	)
 }
 
+only_the_stock_crash() {
+	local crash died='# the initiator guest hung or crashed in: reset_guest'
+	crash=$(printf 'initiator: [1] %s\n' 'Oops: general protection fault' \
+		'RIP: 0010:rxe_req_notify_cq+0x3a/0x70 [rdma_rxe]' 'Call Trace:' ' ib_poll_handler+0x73/0xc0 [ib_core]')
+	is_stock_crash "$crash" "$died"
+	refuses is_stock_crash '' "$died"
+	refuses is_stock_crash "$crash" '# failed at a case before it'
+	refuses is_stock_crash "${crash//initiator/target}" "$died"
+	refuses is_stock_crash "${crash/rxe_req_notify_cq/srp_send_done}" "$died"
+	refuses is_stock_crash "${crash/ib_poll_handler/another_caller}" "$died"
+	refuses is_stock_crash $'initiator: WARNING: another\n'"$crash" "$died"
+	refuses is_stock_crash "$crash"$'\ntarget: WARNING: another' "$died"
+}
+
 # A channel's folder goes some time before its session has ended.
 session_without_channels() {
 	target mkdir -p /tmp/sessions/1/channel0
@@ -104,5 +118,6 @@ add_case "a hung guest" hung_guest
 add_case "a warning in the target's kernel" judged warns_target 'a kernel warned: target: *WARNING*'
 add_case "a warning in the initiator's kernel" judged warns_initiator 'a kernel warned: initiator: *'
 add_case "one warning of the stock initiator is let pass, and no other" only_the_stock_warning
+add_case "one crash of the stock initiator earns a second try, and no other" only_the_stock_crash
 add_case "something left behind" leak
 run_cases
