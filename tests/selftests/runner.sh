@@ -43,11 +43,16 @@ without_stock_warnings() {
 	sed '/^initiator: .*__iscsi_unbind_session.* is flushing !WQ_MEM_RECLAIM pm:/,/^initiator: .*end trace/d'
 }
 
+# first_splat CONSOLE: with its trace. Fails if there is none.
+first_splat() {
+	grep -m 1 -A 24 -E "$SPLAT" <<<"$1"
+}
+
 # is_stock_crash CONSOLE COMPLAINT: the initiator has died as ib_core armed a queue that it had
 # freed (see known-faults.md), and nothing had gone wrong before, nor at all in the target's kernel.
 is_stock_crash() {
 	local first
-	first=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$1") || return
+	first=$(first_splat "$1") || return
 	[[ ${first%%$'\n'*} == 'initiator: '*@(Oops|BUG)* && $first == *'RIP: 0010:rxe_req_notify_cq+'*' ib_poll_handler+'* ]] &&
 		[[ $2 == *'the initiator guest hung or crashed'* ]] && ! grep -qE "^target: .*($SPLAT)" <<<"$1"
 }
@@ -82,7 +87,7 @@ reset_guests() {
 # judge PROGRAM SECONDS: shows the program's output, and sets FAULT, COMPLAINT, CASES as
 # count_cases has them, the first SKIP_REASON, STOCK_CRASH, and the DURATION.
 judge() {
-	local folder output status=0 console started=$SECONDS
+	local folder output status=0 console splat started=$SECONDS
 	folder=$(mktemp -d) output=$folder/output
 	TMPDIR=$folder timeout --kill-after=5 "$2" "$1" 2>&1 </dev/null | tee "$output" | sed -u 's/^/# /' ||
 		status=${PIPESTATUS[0]}
@@ -103,10 +108,10 @@ judge() {
 	in_lab || fetch_kernel_logs || FAULT=${FAULT:-a kernel log could not be read}
 	console=$(new_console_lines | without_stock_warnings)
 	STOCK_CRASH=
-	! is_stock_crash "$console" "$COMPLAINT" || STOCK_CRASH=yes
-	if grep -qE "$SPLAT" <<<"$console"; then
-		FAULT="a kernel warned: $(grep -m 1 -E "$SPLAT" <<<"$console")"
-		COMPLAINT=$(grep -m 1 -A 24 -E "$SPLAT" <<<"$console")
+	if splat=$(first_splat "$console"); then
+		! is_stock_crash "$console" "$COMPLAINT" || STOCK_CRASH=yes
+		FAULT="a kernel warned: ${splat%%$'\n'*}"
+		COMPLAINT=$splat
 	fi
 	[ -z "$FAULT" ] || tail -n 60 <<<"$console" | sed 's/^/# /'
 	rm -rf "$folder"

@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Logs the stock initiators in and out.
 
+HUGE_PAGES=/sys/kernel/mm/transparent_hugepage/enabled
+
 initiator_start() {
 	modprobe -a sd_mod ib_srp
 	IDLE_CONTEXTS=$(rdma resource show ctx dev "$RDMA_DEVICE")
@@ -17,15 +19,20 @@ reload_initiator() {
 # without_huge_pages COMMAND...: for a program whose buffers for SG_IO are not aligned to a page;
 # see known-faults.md. A host of your own keeps its setting.
 without_huge_pages() {
-	local file=/sys/kernel/mm/transparent_hugepage/enabled status=0
-	if ! in_lab || ! grep -qsF '[always]' $file; then
-		"$@"
-		return
+	local status=0
+	if in_lab && grep -qsF '[always]' $HUGE_PAGES; then
+		: >/run/no-huge-pages
+		put $HUGE_PAGES madvise
 	fi
-	put $file madvise
 	"$@" || status=$?
-	put $file always
+	restore_huge_pages
 	return $status
+}
+
+restore_huge_pages() {
+	[ -e /run/no-huge-pages ] || return 0
+	put $HUGE_PAGES always
+	rm -f /run/no-huge-pages
 }
 
 # host_of srp|iser|tcp INITIATOR: its SCSI host, such as host2.
@@ -98,26 +105,29 @@ srp_add_target() {
 		"${options%,}" && disk srp "$ext"
 }
 
+# srp_port_of EXT: the folder of its remote port.
+srp_port_of() {
+	local host
+	host=$(host_of srp "$1") || return
+	echo "/sys/class/srp_remote_ports/port-${host#host}:1"
+}
+
 # srp_transport EXT ATTRIBUTE VALUE
 srp_transport() {
-	local host
-	host=$(host_of srp "$1")
-	put "/sys/class/srp_remote_ports/port-${host#host}:1/$2" "$3"
+	local port
+	port=$(srp_port_of "$1") || return
+	put "$port/$2" "$3"
 }
 
 srp_is_up() {
-	local host
-	host=$(host_of srp "$1")
-	[ "$(<"/sys/class/srp_remote_ports/port-${host#host}:1/state")" = running ]
+	[ "$(<"$(srp_port_of "$1")/state")" = running ]
 }
 
 # srp_has_tried_again EXT: since its connection broke. Its state would not tell, for that is still
 # "running" until it notices. Nor would Debian 13's sg_turs, which succeeds without sending anything.
 srp_has_tried_again() {
-	local host
-	host=$(host_of srp "$1")
-	(($(get "/sys/class/srp_remote_ports/port-${host#host}:1/failed_reconnects") > 0)) ||
-		prints good scsi-tool "$(disk_of "$host")" send,cdb=000000000000 2>/dev/null
+	(($(get "$(srp_port_of "$1")/failed_reconnects") > 0)) ||
+		prints good scsi-tool "$(disk_of "$(host_of srp "$1")")" send,cdb=000000000000 2>/dev/null
 }
 
 # Until its removal has ended, ib_srp refuses a new login with the same IDs.
@@ -258,6 +268,7 @@ reset_guest() {
 	# Just after a logout, iscsid can miss a SIGTERM.
 	[ ! -e /run/jobs/iscsid.pid ] || kill -KILL "$(</run/jobs/iscsid.pid)"
 	stop_jobs
+	restore_huge_pages
 	await no_program_uses_rdma
 	unload_modules strait_test_ib
 	for port in /sys/class/srp_remote_ports/*; do put "$port/delete" 1; done
