@@ -93,7 +93,7 @@ finds_nothing() {
 	output=$(bisect c0 c1 --smallest-change 10)
 	echo "$output"
 	says 'No difference between the ends' echo "$output"
-	says 'no difference' strait-bench compare "$WORK/c0-c1/results.json" \
+	says 'no difference' strait-bench compare "$WORK/c0-c1/results.json" --smallest-change 10 \
 		-a "label=$(in_tree rev-parse c0)" -b "label=$(in_tree rev-parse c1)"
 }
 
