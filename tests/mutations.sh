@@ -81,6 +81,7 @@ mutation fatal-error infiniband/transport@srp+mlx5 $CORE/rdma/queue_pair.c \
 	'(!flushes && READ_ONCE(qp->adapter->leaving))' 'false'
 mutation notifications adapter/notifications@srp+mlx5 $CORE/rdma/cq.c \
 	'compat_await_notifications(cq->ibcq);' '' KERNEL=6.1
+mutation counter faults/logout@srp drivers/strait/compat/compat-fabric.h 'synchronize_rcu();' '' KERNEL=debug
 mutation allocations faults/allocations@srp+long $CORE/session/nexus.c \
 	'return ch->nexuses.all ? 0 : -ENOMEM;' 'return 0;' KERNEL=debug
 mutation leak faults/soak@srp+long $CORE/rdma/receive.c \

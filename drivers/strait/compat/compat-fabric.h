@@ -3,6 +3,7 @@
 #ifndef STRAIT_COMPAT_FABRIC_H
 #define STRAIT_COMPAT_FABRIC_H
 
+#include <linux/rcupdate.h>
 #include <target/target_core_base.h>
 #include <target/target_core_fabric.h>
 
@@ -47,6 +48,20 @@ static inline void compat_complete_template(struct target_core_fabric_ops *ops)
 }
 
 #endif
+
+/*
+ * Stops a session and waits for its commands. Afterwards it may be freed.
+ *
+ * LIO's wait ends once the count is zero, but the CPU that dropped it has then
+ * still to use the counter's wait queue. It does so in the RCU read-side section
+ * of percpu_ref_put().
+ */
+static inline void compat_stop_session(struct se_session *sess)
+{
+	target_stop_session(sess);
+	target_wait_for_sess_cmds(sess);
+	synchronize_rcu();
+}
 
 /*
  * LIO counts a session's commands, and drops the count after ->release_cmd().
@@ -110,8 +125,7 @@ static inline void compat_mark_stopped(struct se_session *sess)
 
 static inline void compat_await_releases(struct se_session *sess)
 {
-	target_stop_session(sess);
-	target_wait_for_sess_cmds(sess);
+	compat_stop_session(sess);
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include <linux/wait_bit.h>
 #include <target/target_core_fabric.h>
 
+#include "compat-fabric.h"
 #include "srp.h"
 
 static LIST_HEAD(sessions);
@@ -43,8 +44,7 @@ struct srp_session *srp_session_find(struct srp_port *port,
 
 static void remove_lio_session(struct se_session *se_sess)
 {
-	target_stop_session(se_sess);
-	target_wait_for_sess_cmds(se_sess);
+	compat_stop_session(se_sess);
 	target_remove_session(se_sess);
 }
 

@@ -265,7 +265,7 @@ reset_guest() {
 	! in_lab || restore_link
 	! on_lab_infiniband || restore_fabric
 	stop_jobs
-	unload_modules strait_test_starve
+	unload_modules strait_test_starve strait_test_late_wakeup
 	remove_fabric srpt
 	remove_fabric iscsi
 	remove_backstores

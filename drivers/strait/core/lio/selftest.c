@@ -275,8 +275,7 @@ static const char *__init run_in_session(struct selftest *test)
 				run(test, check_unit_attention);
 
 	if (!test->abandoned) {
-		target_stop_session(sess);
-		target_wait_for_sess_cmds(sess);
+		compat_stop_session(sess);
 		target_remove_session(sess);
 	}
 	return fault;
