@@ -69,6 +69,42 @@ from_the_initramfs() {
 	booted strait_is_loaded
 }
 
+# back_to DRIVER...: the kernel's, as the initramfs left them.
+back_to() {
+	target unload_modules strait_srp strait_iser strait
+	target modprobe --ignore-install --all "$@"
+	target systemctl reset-failed
+}
+
+# A module that is loaded anew gets another inode.
+only_the_driver_goes() {
+	local driver module before
+	for driver in ib_srpt ib_isert; do
+		for module in target_core_mod rdma_cm; do
+			back_to "$driver"
+			before=$(target stat -c %i "/sys/module/$module")
+			target systemctl start "strait-replace@$driver"
+			target test ! -e "/sys/module/$driver" -a -e /sys/module/strait
+			expect "$before" target stat -c %i "/sys/module/$module"
+		done
+	done
+}
+
+# replace_both FIRST SECONDS SECOND: nothing orders the two units at boot.
+replace_both() {
+	back_to "$1" "$3"
+	target eval "systemctl start strait-replace@$1 & sleep $2; systemctl start strait-replace@$3 && wait \$!"
+	target test -e /sys/module/strait_srp -a -e /sys/module/strait_iser
+}
+
+in_any_order() {
+	local delay
+	for delay in 0 0.05 0.1 0.15 0.2 0.3; do
+		replace_both ib_srpt "$delay" ib_isert
+		replace_both ib_isert "$delay" ib_srpt
+	done
+}
+
 kernel_serves() {
 	has_the_same_disks
 	target test -e /sys/module/ib_srpt -a -e /sys/module/ib_isert -a ! -e /sys/module/strait
@@ -88,5 +124,7 @@ build_fails() {
 add_case "the upgrade keeps the configuration and every command" upgraded
 add_case "after a boot, Strait serves the same disks" booted strait_serves
 add_case "Strait takes the place of drivers that the initramfs has loaded" from_the_initramfs
+add_case "replacing a driver leaves the modules that it shares loaded" booted only_the_driver_goes
+add_case "both drivers are replaced, whichever starts first" booted in_any_order
 add_case "a kernel that Strait cannot be built for installs, and its own drivers serve" build_fails
 run_cases
